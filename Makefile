@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := benchmarks core indexing learning memory models retrieval service
+
+.PHONY: setup demo test lint types
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/harkback demo
+
+test: setup
+	$(BIN)/pytest -q
+
+lint: setup types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/python .ci/check_imports.py
+
+# mypy needs the folders laid out as the package that they install as.
+types:
+	mkdir -p build/tree/harkback
+	find build/tree/harkback -maxdepth 1 -type l -delete
+	for path in api/*.py $(FOLDERS); do ln -s ../../../$$path build/tree/harkback/; done
+	$(BIN)/mypy

@@ -1,0 +1,97 @@
+"""What a store holds and what a query returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+MemoryKind = Literal[
+    "fact", "preference", "decision", "lesson", "instruction", "event", "todo", "note", "correction",
+    "experience", "scene", "persona", "skill", "prompt", "subagent",
+]  # fmt: skip
+Kind = Literal["turn", MemoryKind]
+Scope = Literal["user", "project", "session"]
+Status = Literal["active", "pending", "rejected", "superseded", "archived", "forgotten"]
+Author = Literal["user", "agent"]
+Role = Literal["user", "assistant", "tool"]
+Trait = Literal["language", "framework", "package_manager"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """A memory, or a captured turn when `kind` is "turn"."""
+
+    id: str
+    text: str
+    kind: Kind
+    scope: Scope
+    project: str | None = None
+    session: str | None = None
+    ref: str | None = None
+    tags: tuple[str, ...] = ()
+    importance: float = 0.5
+    confidence: float
+    compatibility: Mapping[Trait, str] = field(default_factory=dict)
+    at: datetime
+    """When it was said, or became true."""
+    created: datetime
+    updated: datetime
+    expires: datetime | None = None
+    ended: datetime | None = None
+    """When it stopped being believed, for a record that was superseded or archived."""
+    status: Status = "active"
+    author: Author
+    source: str
+    """The interface, host or file that it came through."""
+    pinned: bool = False
+    observations: int = 1
+    supersedes: str | None = None
+    cites: tuple[str, ...] = ()
+    """The ids of the records that it was derived from."""
+    role: Role | None = None
+    speaker: str | None = None
+    position: int | None = None
+    """A turn's place in its session, from 0."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON that belongs to one kind, such as a tool turn's arguments."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    """A record that a query found. `text` is its best passage."""
+
+    id: str
+    ref: str | None
+    text: str
+    kind: Kind
+    scope: Scope
+    project: str | None
+    session: str | None
+    at: datetime
+    tags: tuple[str, ...]
+    status: Status
+    author: Author
+    role: Role | None
+    speaker: str | None
+    relevance: float
+    """The probability that it answers the query."""
+    confidence: float
+    """How far it can be taken as true and current."""
+    why: dict[str, Any]
+    """Each channel's `rank` and `score`, and the `boosts` that applied."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Text for an agent's prompt. It is empty, and false, when there is nothing to say."""
+
+    text: str = ""
+    hits: list[Hit] = field(default_factory=list)
+    reason: Literal["recall", "profile", "fix", "stuck"] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.text)

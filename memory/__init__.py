@@ -1,0 +1,1 @@
+"""What may be written, and what becomes of it."""

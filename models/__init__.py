@@ -1,0 +1,1 @@
+"""How text becomes a vector or a score."""

@@ -1,0 +1,1 @@
+"""How a store is reached from outside Python."""
