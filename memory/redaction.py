@@ -9,6 +9,7 @@ from harkback.memory.secret_rules import SECRET_RULES, SecretRule
 from harkback.memory.secret_values import KEY_NAME, NAME_SUFFIX, PASSWORD_NAME, is_key, is_literal
 
 REDACTED = "[redacted]"
+_MOST_PASSES = 10
 
 _PASSWORD_FIELD = re.compile(rf"(?i)(?:{PASSWORD_NAME}|^pass|secret|(?:api|secret|private)[_-]?key){NAME_SUFFIX}s?$")
 _KEY_FIELD = re.compile(rf"(?i)(?:(?!_key)(?:{KEY_NAME})|(?-i:_KEY)|^auth|authorization|cookie){NAME_SUFFIX}s?$")
@@ -16,13 +17,15 @@ _KEY_FIELD = re.compile(rf"(?i)(?:(?!_key)(?:{KEY_NAME})|(?-i:_KEY)|^auth|author
 
 def redact(text: str) -> str:
     """Replace each secret, and nothing around it, with `[redacted]`. Redacting the result changes nothing."""
-    while True:
+    for _ in range(_MOST_PASSES):
         before = text
         for position in _prefilter().matching(text):
             text = _pattern(position).sub(partial(_replace, SECRET_RULES[position]), text)
         # Taking one secret out can uncover another that was joined to it.
         if text == before:
             return text
+    # Only a chain of secrets, each hiding the next, gets here; a pass for each would take quadratic time.
+    return REDACTED
 
 
 def redact_json(value: Any) -> Any:

@@ -17,6 +17,7 @@ from harkback.memory.secret_values import (
     is_literal,
     is_password,
     is_random,
+    is_scrambled,
 )
 
 
@@ -94,7 +95,7 @@ def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
         return _is_named_key(match, value)
     if not bare:
         # Quotes that close one string and open the next, as in input("Password: ") + "...", hold no value.
-        return is_literal(value) and value[0] not in " ),+" and not _is_label(value)
+        return is_literal(value) and (value[0] not in " ),+" or is_scrambled(value)) and not _is_label(value)
     return is_password(value) or (len(value) >= 4 and is_literal(value) and _is_setting(match))
 
 
@@ -145,7 +146,8 @@ SECRET_RULES = (
     # The end of a key whose beginning was cut off. The footer is optional so that a run of lines is read only once.
     SecretRule(
         _KEY_FOOTER,
-        rf"(?a){_START}((?:[A-Za-z0-9+/=]{{16,}}+{_KEY_GAP})++(?:(?:{_KEY_TAIL}{_KEY_GAP}){{0,2}}{_KEY_FOOTER})?)",
+        rf"(?a)(?:{_START}|(?<=-))((?:[A-Za-z0-9+/=]{{16,}}+{_KEY_GAP})++"
+        rf"(?:(?:{_KEY_TAIL}{_KEY_GAP}){{0,2}}{_KEY_FOOTER})?)",
         lambda _, value: value.endswith("----"),
     ),
     SecretRule("Private-Lines: ", rf"Private-Lines: \d++{_BREAK}++((?:{_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++)", _always),
@@ -165,7 +167,7 @@ SECRET_RULES = (
         r"([\w/%+=-]{16,}+)",
         lambda _, value: is_random(value),
     ),
-    SecretRule(r"://[^\s/]*:[^\s/]*@", r"://[^\s/:\"'<>]{0,128}+:(?!\d{1,5}[?#,])([^\s/\"'`]{1,512})@(?=[\w\[$<{])"),
+    SecretRule(r"://[^\s/]*:[^\s/]*@", r"://[^\s/:\"'<>]{0,128}+:(?!\d{2,5}[?#,])([^\s/\"'`]{1,512})@(?=[\w\[$<{])"),
     SecretRule(r"://[\w-]{20,}@", r"(?a)://([\w-]{20,}+)@", lambda _, value: is_random(value)),
     SecretRule(r":\S+@tcp\(", r"\w:([^\s:\"'`]{1,128})@tcp\("),
     SecretRule(
@@ -186,8 +188,9 @@ SECRET_RULES = (
     ),
     SecretRule(
         r"(?i)--[\w-]*(?:pass(?:word|wd|phrase)?|pwd)[ =]|sshpass -p|-(?:store|key)pass |identified (?:with \w+ )?by ",
-        r"(?ai)(?:(?<![\w-])--(?!no-|ask-)(?:[\w-]{0,30}-)?(?:pass(?:word|wd|phrase)?|pwd)(?:=| (?=[\"']|\S{0,64}[\d!@#]"
-        rf"|\S++(?: -|$|\n)))|sshpass -p ?|-(?:store|key)pass |identified (?:with \w++ )?by (?=')){_ARGUMENT}",
+        r"(?ai)(?:(?<![\w-])--(?!no-|ask-)(?:[\w-]{0,30}-)?(?:pass(?:word|wd|phrase)?|pwd)"
+        r"(?:=| (?=[\"']|\S{0,64}[\d!@#]|\S{1,64}+(?: -|$|\n)))"
+        rf"|sshpass -p ?|-(?:store|key)pass |identified (?:with \w++ )?by (?=')){_ARGUMENT}",
         lambda _, value: is_literal(value) and not (value.isalpha() and value.isupper()),
     ),
     SecretRule(
@@ -211,6 +214,13 @@ SECRET_RULES = (
         rf"(?ai)(?P<name>{_NAME})>(?P<bare>[^<>\s]{{1,4096}}+)</",
         lambda match, value: is_key(value) or ("pass" in match["name"].lower() and is_literal(value)),
     ),
+    # An unquoted, generated password runs to the next space, whatever punctuation it holds.
+    SecretRule(
+        rf"(?i)(?:{PASSWORD_NAME}|secret(?:_key)?){NAME_SUFFIX}(?:=|: |：| is )[!-~]{{10}}",
+        rf"(?ai)(?:{PASSWORD_NAME}|secret(?:_key)?){NAME_SUFFIX}(?:=|: |：| is )"
+        r"((?:(?![.,;)](?![!-~])|[&;]\w{2,40}=)[!#-&(-\[\]-_a-~]){10,128}+)",
+        lambda _, value: is_scrambled(value) and is_literal(value) and not is_code(value),
+    ),
     SecretRule(
         rf"(?i){_NAME}{_ASSIGNS}",
         rf"(?ai)(?P<name>{_NAME}){_ASSIGNS}(?![=:]){_TYPE}(?:\*\* )?[ \t]{{0,40}}+{_VALUE}",
@@ -225,7 +235,8 @@ SECRET_RULES = (
         ),
     ),
     SecretRule(
-        rf"(?i)(?:{PASSWORD_NAME}|{KEY_NAME})(?:{_SAYS})(?:[\"'`“‘「]|[!-~]{{6}})|密[码碼]\w",
+        rf"(?i)(?:{PASSWORD_NAME})(?:{_SAYS})(?:[\"'`“‘「]|[!-~]{{6}})|密[码碼]\w"
+        rf"|(?:{KEY_NAME})(?:{_SAYS})[“‘「]?[!-~]{{16}}",
         rf"(?ai)(?P<name>{PASSWORD_NAME}|{KEY_NAME})(?P<says>{_SAYS}|(?<=[码碼])){_VALUE}",
         _is_stated_secret,
     ),

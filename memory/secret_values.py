@@ -12,8 +12,10 @@ NAME_SUFFIX = r"(?:[_-]?(?:\d{1,2}|value|prod|production|staging|dev|test|live|o
 
 _PLACEHOLDER = re.compile(
     r"""(?xi)
-      \[redacted\] | \$[{(] | \{\{ | %\( | \.\.\. | … | \*\*\* | xxxx | ^(.)\1*+$ | ^\W*+$
-    | ^(?: \$[a-z_]+(?:[:./]\w+)* | (?-i:\$[A-Z_][A-Z\d_]*) | \$\d | %\w+% | %[sdrv] | [#$]?\{.*\} | <.*> | \[.*\] )$
+      \[redacted\] | ^\$[{(] | \$\{\w++[}:.] | ^\{\{ | \{\{[\w. ]++\}\} | %\(\w++\)s
+    | \.\.\. | … | \*\*\* | xxxx | ^(.)\1*+$ | ^\W*+$
+    | ^(?: \$[a-z_]+(?:[:./]\w+)* | (?-i:\$[A-Z_][A-Z\d_]*) | \$\d | %\w+%
+       | \W?%[sdrv]\W? | [#$]?\{.*\} | <.*> | \[.*\] )$
     | ^(?:your|my|the|some|insert|enter|replace|example|sample|dummy|fake|test|new|old)?[_ -]?
        (?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api[_ -]?)?key)$
     | (?:^|[_ -])(?:your|placeholder|redacted|example|dummy|here)(?:$|[_ -]) | ^change[_-]?(?:me|it|this)$
@@ -23,19 +25,32 @@ _PLACEHOLDER = re.compile(
 )
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|(?:/[a-z_.][\w.-]*+){2}|/[a-z]+/?$|/Users/|[a-z]+://|arn:")
 _REFERENCE = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)++!?$|[\w$.:>-]++[(\[<]|[(\[{<*&`]")
-_WORDS = re.compile(r"(?:[_. /:-]*+(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+|v(?=\d))\d{0,3}+(?!\d))++[_.-]*+$")
+_WORDS = re.compile(r"(?:[_. /:-]*+(?:[A-Z]?[a-z]{2,18}+|[A-Z]{2,15}+|v(?=\d))\d{0,3}+(?!\d))++[_.-]*+$")
+_JUMP = re.compile(r"[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])|[!@#$%^&*+]")
 _UUID_OR_HEX = re.compile(r"[\da-fA-F-]{16,}+$")
+_STARTS_WITH_A_NAME = re.compile(r"[$&*]?(?:[a-z_]{2,}+\d*+|[A-Z][a-z]{2,}+\d*+)(?:[A-Z][a-z]++\d*+)*+[.(\[?:-]")
 _NAMES_A_SECRET = re.compile(r"(?i)(?:pass(?:word|wd)?|pwd|secret|token|key)$")
 
 
 def is_literal(value: str) -> bool:
     """Whether the value stands for itself, and is no placeholder, variable or path."""
-    return bool(value) and not (_PLACEHOLDER.search(value) or _PATH.match(value))
+    if not value or _PLACEHOLDER.search(value):
+        return False
+    # One base64 key in 64 starts with a slash.
+    return not _PATH.match(value) or (value[0] == "/" and "-" not in value and is_scrambled(value))
+
+
+def is_scrambled(value: str) -> bool:
+    """Whether the value jumps between cases, digits and symbols more often than names do."""
+    jumps = len(_JUMP.findall(value))
+    return jumps >= 3 and jumps * 5 >= len(value) >= 10 and value.isascii() and " " not in value
 
 
 def is_code(value: str) -> bool:
     """Whether an unquoted value is an expression, such as `os.environ[...]` or `settings.db_password`."""
-    return bool(_REFERENCE.match(value) or (value.isidentifier() and _NAMES_A_SECRET.search(value)))
+    if value.isidentifier():
+        return bool(_NAMES_A_SECRET.search(value))
+    return bool(_REFERENCE.match(value)) and (not is_scrambled(value) or bool(_STARTS_WITH_A_NAME.match(value)))
 
 
 def is_random(value: str) -> bool:
@@ -45,7 +60,7 @@ def is_random(value: str) -> bool:
     if _UUID_OR_HEX.match(value):
         return True
     if _WORDS.match(value):
-        return False
+        return is_scrambled(value) and len(re.findall("(?i)[aeiou]", value)) * 4 < len(value)
     return len(value) >= 16 or (any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
 
 

@@ -1,8 +1,11 @@
 import json
 import random
 import string
+import time
 
 import pytest
+from hypothesis import Phase, given, seed, settings
+from hypothesis import strategies as st
 
 from harkback.memory.redaction import redact, redact_json
 
@@ -64,6 +67,10 @@ def test_cut_off_private_key_is_replaced():
     assert redact(block[:130] + "\n\nThat is the output.") == "[redacted]\n\nThat is the output."
     assert redact(block[:100]) == "[redacted]"
     assert redact("It ends:\n" + block[50:]) == "It ends:\n[redacted]"
+
+
+def test_ends_of_keys_joined_together_are_each_replaced():
+    assert redact("It ends: " + key_block(PRIVATE)[50:] * 30) == "It ends: " + "[redacted]" * 30
 
 
 @pytest.mark.parametrize(
@@ -182,3 +189,55 @@ def test_json_is_redacted_at_every_depth_and_the_original_is_kept():
 def test_json_fields_that_hold_no_secret_are_left_alone():
     value = {"password": "${DB_PASSWORD}", "max_tokens": 5, "token": "comma", "sort_key": TOKEN, "pwd": "/src/shop"}
     assert redact_json(value) == value
+
+
+@pytest.mark.parametrize("password", ["NNQiP()$UXsV0VE#", "q7(Lk)0(9T@1i@NPC", "*c&NCe&&OgL@l4g", "wxjCwcoDytnSq"])
+@pytest.mark.parametrize("frame", ["DB_PASSWORD={}\n", "password: {}", "password = '{}'", "The password is {}."])
+def test_generated_password_is_replaced_with_all_its_punctuation(frame, password):
+    assert redact(frame.format(password)) == frame.format("[redacted]")
+
+
+PIECES = [
+    *ISSUED,
+    *key_block(PRIVATE).split("\n"),
+    *[
+        "password",
+        "token",
+        "_KEY",
+        "secret",
+        "密码",
+        " is ",
+        "=",
+        ": ",
+        '"',
+        "'",
+        "\\",
+        "\\n",
+        "\n",
+        " ",
+        "://",
+        "@",
+        ":",
+    ],
+    *["-", "--", ".", "(", "[", "]", "/", "a", "A1", "eyJ", "sk-", "Bearer ", "curl ", "-u ", "mysql ", "-p", "{", "$"],
+    *[PASSWORD, TOKEN, "[redacted]", "Cookie: ", "; ", "Authorization: ", "SG.", "ya29.", ">", " for "],
+]
+
+
+@seed(1)
+@settings(max_examples=500, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    once = redact(text)
+    assert redact(once) == once
+
+
+@seed(1)
+@settings(max_examples=4, deadline=None, database=None, phases=[Phase.generate])
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join))
+def test_two_megabytes_of_near_secrets_do_not_hang(unit):
+    # The pieces at the end make the rules run. One that took quadratic time would need hours.
+    text = unit * (2_000_000 // len(unit)) + "\n" + " ".join(PIECES)
+    started = time.process_time()
+    assert ISSUED[0] not in redact(text)
+    assert time.process_time() - started < 60
