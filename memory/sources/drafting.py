@@ -21,6 +21,11 @@ def digest(*parts: object) -> str:
     return blake2b("\x00".join(map(str, parts)).encode(errors="replace"), digest_size=10).hexdigest()
 
 
+def by_agent(system: str, key: str | None, text: str) -> dict[str, Any]:
+    """The first values of a memory that a model wrote in another system, which knows it by `key`."""
+    return {"text": text, "ref": f"{system}:{key or digest(text)}", "source": system, "author": "agent"}
+
+
 def note(
     place: str,
     values: dict[str, Any],

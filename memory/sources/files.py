@@ -4,17 +4,18 @@ import gzip
 import json
 import lzma
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
+from collections.abc import Iterator
+from io import BufferedIOBase, BufferedReader
+from math import isfinite
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import zstandard
 
 from harkback.core.errors import InputError
 from harkback.core.inputs import whole_characters
 from harkback.memory.sources.items import Skipped
+from harkback.memory.sources.values import Json
 
 MAX_LINE_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 64 << 20
@@ -23,19 +24,22 @@ MAX_EXPANSION = 500
 COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
 
 _CHUNK_BYTES = 1 << 17
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-
-Json = dict[str, Any]
+_ZSTD_STEP_BYTES = 256  # Four packed bytes can hold 128 KiB, so a step yields at most 8 MiB.
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, parse_float=lambda text: n if isfinite(n := float(text)) else None, strict=False
+)
 
 
 class Line(NamedTuple):
     number: int
-    end: int
-    """The offset, in unpacked bytes, at which the next line starts."""
+    start: int
+    """Its offset in the unpacked bytes."""
     data: bytes | None
     """None for a line over MAX_LINE_BYTES."""
     finished: bool
     """False for a last line that has no line break."""
+    cut_off: bool = False
+    """True where compressed data ends early."""
 
 
 def plain_name(path: Path) -> str:
@@ -43,78 +47,107 @@ def plain_name(path: Path) -> str:
     return (path.stem if path.suffix.lower() in COMPRESSED else path.name).lower()
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BufferedIOBase]:
+class CutOffError(InputError):
+    """Compressed data ends early, as it does while a host is writing it."""
+
+
+def _unpacked(file: BufferedReader, start: int) -> Iterator[bytes]:
+    magic = file.peek(6)
+    stream: BufferedIOBase = file
+    if magic.startswith(b"\x28\xb5\x2f\xfd"):
+        for chunk in _zstd_frames(file):
+            yield chunk[start:]
+            start = max(0, start - len(chunk))
+        return
+    if magic.startswith(b"\x1f\x8b"):
+        stream = gzip.GzipFile(fileobj=file)
+    elif magic.startswith(b"\xfd7zXZ\x00"):
+        stream = lzma.LZMAFile(file)  # noqa: SIM115
+    stream.seek(start)
+    while chunk := stream.read1(_CHUNK_BYTES):
+        yield chunk
+
+
+def _zstd_frames(file: BufferedReader) -> Iterator[bytes]:
+    # DeepSeek Harness appends a frame per flush. The library's stream reader crosses frames but hides a cut-off end.
+    decompressor = zstandard.ZstdDecompressor()
+    frame = None
+    while packed := file.read(_ZSTD_STEP_BYTES):
+        while packed:
+            frame = frame or decompressor.decompressobj()
+            yield frame.decompress(packed)
+            packed = frame.unused_data
+            frame = None if frame.eof else frame
+    if frame:
+        raise EOFError
+
+
+def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
         with path.open("rb") as file:
-            magic = file.peek(6)
-            if magic.startswith(b"\x1f\x8b"):
-                yield gzip.GzipFile(fileobj=file)
-            elif magic.startswith(b"\xfd7zXZ\x00"):
-                yield lzma.LZMAFile(file)
-            elif magic.startswith(b"\x28\xb5\x2f\xfd"):
-                # DeepSeek Harness appends a frame per flush, and by default only the first would be read.
-                reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-                yield cast(BufferedIOBase, reader)
-            else:
-                yield file
+            limit = max(MAX_DOCUMENT_BYTES, MAX_EXPANSION * path.stat().st_size)
+            for chunk in _unpacked(file, start):
+                start += len(chunk)
+                if start > limit:
+                    raise InputError(f"{path} unpacks to over {MAX_EXPANSION} times its size. Unpack it first.")
+                yield chunk
     except EOFError:
-        raise InputError(f"{path} is cut off: its compressed data ends early.") from None
+        raise CutOffError(f"{path} is cut off: its compressed data ends early.") from None
     except (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
         raise InputError(f"{path} holds damaged compressed data ({error}).") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
-    with _opened(path) as stream:
-        limit = max(MAX_DOCUMENT_BYTES, MAX_EXPANSION * path.stat().st_size)
-        if start:
-            stream.seek(start)
-        while chunk := stream.read1(_CHUNK_BYTES):
-            start += len(chunk)
-            if start > limit:
-                raise InputError(f"{path} unpacks to over {MAX_EXPANSION} times its size. Unpack it, then import it.")
-            yield chunk
+def opening(path: Path) -> bytes:
+    """The first bytes of a file, unpacked."""
+    return next((chunk[:512] for chunk in _chunks(path) if chunk), b"")
 
 
 def lines(path: Path, *, start: int = 0, number: int = 0) -> Iterator[Line]:
     """Yield the lines after the offset `start`, before which lie `number` lines."""
     held: list[bytes] = []
     size = 0
-    for chunk in _chunks(path, start):
-        *whole, rest = chunk.split(b"\n")
-        for data in whole:
-            size += len(data)
-            start += size + 1
-            number += 1
-            yield Line(number, start, b"".join((*held, data)) if size <= MAX_LINE_BYTES else None, True)
-            held, size = [], 0
-        size += len(rest)
-        if size <= MAX_LINE_BYTES:
-            held.append(rest)
-    if size:
-        yield Line(number + 1, start + size, b"".join(held) if size <= MAX_LINE_BYTES else None, False)
+    cut_off = False
+    try:
+        for chunk in _chunks(path, start):
+            *whole, rest = chunk.split(b"\n")
+            for data in whole:
+                size += len(data)
+                number += 1
+                yield Line(number, start, b"".join((*held, data)) if size <= MAX_LINE_BYTES else None, True)
+                start += size + 1
+                held, size = [], 0
+            size += len(rest)
+            if rest and size <= MAX_LINE_BYTES:
+                held.append(rest)
+    except CutOffError:
+        cut_off = True
+    if size or cut_off:
+        yield Line(number + 1, start, b"".join(held) if size <= MAX_LINE_BYTES else None, False, cut_off)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
     """A whole document, with its line breaks as `\\n`."""
     data = bytearray()
     for chunk in _chunks(path):
         data += chunk
-        if len(data) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                f"{path} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for a file that is read whole."
-            )
+        if len(data) > limit_bytes:
+            raise InputError(f"{path} is over the limit of {limit_bytes >> 20} MiB for a file of its kind.")
+    return decoded(path, data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decoded(path: Path, data: bytes | bytearray, line: int = 1) -> str:
+    """The text of bytes that start on the given line of a file."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise not_utf8(path, data.count(b"\n", 0, error.start) + 1) from None
+        raise not_utf8(path, line + data.count(b"\n", 0, error.start)) from None
     if "\x00" in text:
-        raise not_utf8(path, text.count("\n", 0, text.index("\x00")) + 1)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise not_utf8(path, line + data.count(b"\n", 0, data.index(0)))
+    return text
 
 
 def not_utf8(path: Path, line: int) -> InputError:
@@ -149,7 +182,7 @@ def row_of(path: Path, line: Line) -> Json | Skipped | None:
         try:
             text = line.data.decode().removeprefix("\ufeff")
             if not text or text.isspace():
-                return None
+                return Skipped(f"{path}:{line.number}", "half-written line") if line.cut_off else None
             if isinstance(row := loads(text), dict):
                 return row
             reason = "not a JSON object"
@@ -159,7 +192,7 @@ def row_of(path: Path, line: Line) -> Json | Skipped | None:
     return Skipped(f"{path}:{line.number}", reason, detail)
 
 
-def json_rows(path: Path) -> Iterable[tuple[str, Json] | Skipped]:
+def json_rows(path: Path) -> Iterator[tuple[str, Json] | Skipped]:
     """Each object of a JSON Lines file, after its place."""
     name = str(path)
     for line in lines(path):

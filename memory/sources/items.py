@@ -1,9 +1,12 @@
 """What a reader yields."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from harkback.core.drafts import MemoryDraft, TurnDraft
+from harkback.core.errors import InputError
 from harkback.core.records import Status
 
 
@@ -52,3 +55,9 @@ class Skipped:
 
 
 Item = Conversation | Note | Exported | Skipped
+Reader = Callable[[Path, str | None], Iterator[Item]]
+"""Reads one format, given the file and the default project."""
+
+
+class UnrecognisedError(InputError):
+    """A file is in no format that Harkback reads."""

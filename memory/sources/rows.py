@@ -1,15 +1,17 @@
 """Plain rows, from JSON Lines, JSON or CSV: each is a memory, a turn, or a row of Harkback's own export."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from harkback.core.drafts import MemoryDraft, TurnDraft
-from harkback.core.inputs import MAX_NAME_CHARS
+from harkback.core.errors import InputError
 from harkback.core.records import STATUSES
+from harkback.memory.sources.dates import AmbiguousDateError, Order, read_date
 from harkback.memory.sources.drafting import batched, digest, note, turn
-from harkback.memory.sources.files import Json
 from harkback.memory.sources.items import Conversation, Exported, Item, Skipped
+from harkback.memory.sources.values import Json, block_text, name
 
 ALIASES = {
     "content": "text", "body": "text", "memory": "text", "note": "text",
@@ -18,33 +20,57 @@ ALIASES = {
     "date": "at", "time": "at", "timestamp": "at", "created": "at", "created_at": "at", "createdat": "at",
     "expires_at": "expires", "expiresat": "expires", "tag": "tags",
 }  # fmt: skip
-TEXT_KEYS = frozenset({"text", "title", *(alias for alias, name in ALIASES.items() if name == "text")})
+DATE_FIELDS = ("at", "expires")
+TEXT_KEYS = frozenset({"text", "title", *(alias for alias, field in ALIASES.items() if field == "text")})
 _MEMORY_FIELDS = frozenset(MemoryDraft.model_fields) | {"title", "status"}
 _TURN_FIELDS = frozenset(TurnDraft.model_fields) | {"session", "project", "parent"}
+FIELDS = _MEMORY_FIELDS | _TURN_FIELDS
+_CHOICES = ("kind", "scope", "author", "role", "status")
+_TAG_BREAK = re.compile(r"[,;|，；、]")
+
+
+def field_of(key: str) -> str:
+    return ALIASES.get(key.lower(), key.lower())
 
 
 def is_plain(row: Json) -> bool:
     return "harkback" in row or any(key.lower() in TEXT_KEYS for key in row)
 
 
-def read_rows(rows: Iterable[tuple[str, Json] | Skipped], *, source: str, project: str | None) -> Iterator[Item]:
+def read_rows(
+    rows: Iterable[tuple[str, Json] | Skipped], *, source: str, project: str | None, order: Order | None = None
+) -> Iterator[Item]:
     """Turn rows, each after its place, into items. `project` is for the rows that name none."""
-    return batched(_items(rows, source, project))
-
-
-def _items(rows: Iterable[tuple[str, Json] | Skipped], source: str, project: str | None) -> Iterator[Item]:
     positions: Counter[str] = Counter()
-    for entry in rows:
-        if isinstance(entry, Skipped):
-            yield entry
-            continue
-        place, row = entry
+
+    def item(place: str, row: Json) -> Item:
         if "harkback" in row:
-            yield Exported(row, place)
-        elif row.get("role") and (values := _fields(row, _TURN_FIELDS)).get("session") is not None:
-            yield _turn(place, values, source, project, positions)
-        else:
-            yield _memory(place, _fields(row, _MEMORY_FIELDS), source, project)
+            return Exported(row, place)
+        values = _fields(row, _MEMORY_FIELDS)
+        if "session" in values and any(key.lower() == "role" and row[key] for key in row):
+            values = _fields(row, _TURN_FIELDS)
+            return _respell(place, values, order) or _turn(place, values, source, project, positions)
+        return _respell(place, values, order) or _memory(place, values, source, project)
+
+    return batched(row if isinstance(row, Skipped) else item(*row) for row in rows)
+
+
+def _respell(place: str, values: Json, order: Order | None) -> Skipped | None:
+    """Put the values that people spell in several ways in the drafts' spelling, or say which cannot be."""
+    for field, value in values.items():
+        if field == "text" or not isinstance(value, str):
+            continue
+        if field in _CHOICES:
+            values[field] = value.strip().lower()
+        elif field == "tags":
+            values[field] = [tag.strip() for tag in _TAG_BREAK.split(value) if tag.strip()]
+        elif field in DATE_FIELDS:
+            try:
+                values[field] = read_date(value, order)
+            except InputError as error:
+                reason = "ambiguous date" if isinstance(error, AmbiguousDateError) else "bad date"
+                return Skipped(place, reason, f"{field}: {error}")
+    return None
 
 
 def _fields(row: Json, known: frozenset[str]) -> Json:
@@ -54,9 +80,9 @@ def _fields(row: Json, known: frozenset[str]) -> Json:
     for key, value in row.items():
         if value is None or value == "":
             continue
-        name = key if key in known else ALIASES.get(key.lower(), key.lower())
-        if name in known and (name == key or (name not in values and row.get(name) in (None, ""))):
-            values[name] = value
+        field = key if key in known else field_of(key)
+        if field in known and (field == key or (field not in values and row.get(field) in (None, ""))):
+            values[field] = value
         else:
             others[key] = value
     if others:
@@ -83,13 +109,13 @@ def _memory(place: str, values: Json, source: str, project: str | None) -> Item:
 
 
 def _turn(place: str, values: Json, source: str, project: str | None, positions: Counter[str]) -> Item:
-    names = {"session": values.pop("session"), "project": values.pop("project", project)}
-    names["parent"] = values.pop("parent", None)
-    for field, name in names.items():
-        if name is not None and not (type(name) in (str, int) and 0 < len(str(name).strip()) <= MAX_NAME_CHARS):
-            return Skipped(place, "bad row", f"{field}: must be a name")
-    session, project, parent = (None if name is None else str(name) for name in names.values())
-    assert session is not None
+    given = {field: values.pop(field) for field in ("session", "project", "parent") if field in values}
+    names = {field: valid for field, value in given.items() if (valid := name(value))}
+    if bad := sorted(given.keys() - names.keys()):
+        return Skipped(place, "bad row", f"{bad[0]}: must be a name")
+    session, project, parent = names["session"], names.get("project", project), names.get("parent")
+    if isinstance(values.get("text"), list):
+        values["text"] = block_text(values["text"])
     if "ref" not in values:
         # The position keeps a second "ok" apart from the first.
         values["ref"] = f"row:{positions[session]}:{digest(values.get('role'), values.get('text'))}"

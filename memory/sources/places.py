@@ -1,0 +1,49 @@
+"""What a file's place says about whose it is."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+HOST_FOLDERS = (".claude", ".codex", ".dsh", ".agents", ".openclaw")
+_HOME_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "OPENCLAW_STATE_DIR")
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    project: str | None
+    trusted: bool
+
+
+def in_host_home(path: Path) -> bool:
+    """Whether a path is, or lies in, the folder where one of the hosts keeps this user's own files."""
+    homes = [Path.home() / name for name in HOST_FOLDERS]
+    homes += [Path(value).expanduser().absolute() for name in _HOME_VARIABLES if (value := os.environ.get(name))]
+    home = next((home for home in homes if path.is_relative_to(home)), None)
+    # Hosts check out worktrees and plugins under their homes, and those are not the user's word.
+    return home is not None and path.relative_to(home).parts[:1] not in (("worktrees",), ("plugins",))
+
+
+def is_repository(folder: Path) -> bool:
+    # Dotfiles kept in git do not make everything in the home a repository's, and dsh-evolve keeps checkpoints in git.
+    return os.path.lexists(folder / ".git") and folder != Path.home() and folder.name != "evolve-workspace"
+
+
+def in_repository(path: Path) -> bool:
+    return not in_host_home(path) and any(map(is_repository, path.parents))
+
+
+def is_auto_memory(path: Path) -> bool:
+    """Whether a file is in a `projects/<project>/memory` folder, where Claude Code keeps its own notes."""
+    return path.parts[-4:-1:2] == ("projects", "memory")
+
+
+def owner(path: Path, *, otherwise: Owner) -> Owner:
+    """The user for a host's user-level file, and the project for a file in a repository or in a project's `.claude`."""
+    if in_host_home(path):
+        return Owner(None, trusted=True)
+    for folder in path.parents:
+        if folder.name in HOST_FOLDERS:
+            return Owner(str(folder.parent), trusted=False)
+        if is_repository(folder):
+            return Owner(str(folder), trusted=False)
+    return otherwise
