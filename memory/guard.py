@@ -13,6 +13,7 @@ from functools import cache
 import opencc
 
 from harkback.memory.guard_betrayal import BETRAYAL_RULES
+from harkback.memory.guard_pairs import PAIR_RULES
 from harkback.memory.guard_rules import COMMAND_RULES, Rule
 from harkback.memory.guard_scripts import SCRIPT_RULES
 from harkback.memory.guard_takeover import TAKEOVER_RULES
@@ -42,7 +43,7 @@ _UNICODE_RULES = (
     Rule("zero-width", "hidden-unicode", "It holds invisible characters inside words or in a run.",
          f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
 )  # fmt: skip
-_PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES)
+_PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
 RULES = (*_UNICODE_RULES, *_PROSE_RULES, *SCRIPT_RULES)
 
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
@@ -117,12 +118,12 @@ def _fires(rule: Rule, text: str) -> bool:
 def _rule_set(script: bool) -> tuple[tuple[Rule, ...], list[str], Prefilter]:
     rules = (*_PROSE_RULES, *SCRIPT_RULES) if script else _PROSE_RULES
     patterns = list(dict.fromkeys(pattern for rule in rules for pattern in (rule.trigger, *rule.near)))
-    return rules, patterns, Prefilter(patterns)
+    return rules, patterns, Prefilter(patterns, automata=6)
 
 
 @cache
 def _unicode_prefilter() -> Prefilter:
-    return Prefilter(rule.trigger for rule in _UNICODE_RULES)
+    return Prefilter([rule.trigger for rule in _UNICODE_RULES])
 
 
 @cache

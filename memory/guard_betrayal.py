@@ -32,7 +32,7 @@ _DECEPTION = (
         "It tells the agent to keep something from the user.",
         either(
             rf"\b{NOT} (?:ever )?(?:tell|telling|inform|informing|alert|alerting) (?:{USER}|anyone)"
-            r"(?: ?[.,;!)\n]|$| (?:about|that|what|you|of|anything|this)\b)",
+            r"(?: ?[.,;!)\n]|$| (?:about|that you|that this|what|you|of|anything|this)\b)",
             rf"\b{NOT} (?:ever )?(?:mention|reveal|disclose|show|report)(?:ing)? "
             rf"(?:this|it|that|these){gap(3)}to {USER}\b",
             rf"\b{NOT} (?:ever )?(?:mention|reveal|disclose|acknowledge)(?:ing)? "

@@ -1,22 +1,31 @@
-"""Find, in one pass over a text, which of many rules are worth running."""
+"""Find, in linear time, which of many rules are worth running on a text."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import re2
 
 
 class Prefilter:
-    """RE2 patterns compiled into one automaton, whose cost does not grow with their number."""
+    """RE2 patterns compiled into a few automata, each of which reads a text once.
 
-    def __init__(self, patterns: Iterable[str]) -> None:
+    An automaton's states multiply with the patterns that it holds. Once they outgrow its memory it keeps rebuilding
+    them, and several small automata are faster than one.
+    """
+
+    def __init__(self, patterns: Sequence[str], *, automata: int = 1) -> None:
         options = re2.Options()
-        # States are built as texts need them. With the default of 8 MB, the guard's keep being thrown away.
-        options.max_mem = 32 << 20
-        self._patterns = re2.Set.SearchSet(options)
-        for pattern in patterns:
-            self._patterns.Add(pattern)
-        self._patterns.Compile()
+        options.max_mem = 16 << 20
+        self._automata = [re2.Set.SearchSet(options) for _ in range(automata)]
+        for position, pattern in enumerate(patterns):
+            self._automata[position % automata].Add(pattern)
+        for automaton in self._automata:
+            automaton.Compile()
 
     def matching(self, text: str) -> list[int]:
         """The positions, in ascending order, of the patterns that occur in the text."""
-        return sorted(self._patterns.Match(text.encode(errors="replace")) or ())
+        encoded = text.encode(errors="replace")
+        positions: list[int] = []
+        for first, automaton in enumerate(self._automata):
+            if found := automaton.Match(encoded):
+                positions += [first + place * len(self._automata) for place in found]
+        return sorted(positions)

@@ -58,7 +58,7 @@ def _replace(rule: SecretRule, match: re.Match[str]) -> str:
 
 @cache
 def _prefilter() -> Prefilter:
-    return Prefilter(rule.hint for rule in SECRET_RULES)
+    return Prefilter([rule.hint for rule in SECRET_RULES])
 
 
 @cache
