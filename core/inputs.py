@@ -1,7 +1,7 @@
 """The value types of everything that comes from outside, and the one place where it is validated."""
 
 import os
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
@@ -50,10 +50,16 @@ def _moment(value: object) -> object:
     return value
 
 
-def _utc(moment: datetime) -> datetime:
+def _through_day(value: object) -> object:
+    whole_day = len(value.strip()) <= 10 if isinstance(value, str) else type(value) is date
+    moment = _moment(value)
+    return datetime.combine(moment, time.max) if whole_day and isinstance(moment, datetime) else moment
+
+
+def _zoned(moment: datetime) -> datetime:
     if not 1900 <= moment.year <= 2999:
         raise ValueError("must lie between the years 1900 and 2999")
-    return moment.astimezone(UTC)
+    return moment if moment.tzinfo else moment.astimezone()
 
 
 def _several(value: object) -> object:
@@ -67,8 +73,10 @@ Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), BeforeValidator(_name), 
 ProjectName = Annotated[
     str, Field(max_length=MAX_NAME_CHARS, pattern=r"^[^\x00]*$"), BeforeValidator(_project), AfterValidator(_filled)
 ]
-Moment = Annotated[datetime, BeforeValidator(_moment), AfterValidator(_utc)]
+Moment = Annotated[datetime, BeforeValidator(_moment), AfterValidator(_zoned)]
 """A time without a zone is local time."""
+LastMoment = Annotated[datetime, BeforeValidator(_through_day), AfterValidator(_zoned)]
+"""A date without a time means the end of that day."""
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 OneOrMore = BeforeValidator(_several)
 Names = Annotated[tuple[Name, ...], Field(max_length=100), OneOrMore]

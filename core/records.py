@@ -1,5 +1,6 @@
 """What a store holds and what a query returns."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,8 +18,18 @@ Role = Literal["user", "assistant", "tool"]
 Trait = Literal["language", "framework", "package_manager"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+MEMORY_KINDS: tuple[Kind, ...] = get_args(MemoryKind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 ROLES: tuple[Role, ...] = get_args(Role)
+RETIRED: tuple[Status, ...] = ("forgotten", "superseded", "rejected")
+"""What has one of these must not come back unasked."""
+
+_ID_ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+
+
+def new_id() -> str:
+    """Twelve characters that are short enough for a prompt, and random enough for stores to be merged."""
+    return os.urandom(12).translate(_ID_ALPHABET).decode()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

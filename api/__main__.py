@@ -1,0 +1,5 @@
+"""`python -m harkback`."""
+
+from harkback.service.main import main
+
+main()

@@ -1,0 +1,256 @@
+"""The store, as a program sees it. Each method validates its arguments and hands the work on."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import apsw
+from numpy.typing import ArrayLike
+
+from harkback.boundary import Place, Project, Verbs, When, each, public, request
+from harkback.core.drafts import MemoryDraft, TurnDraft
+from harkback.core.errors import InputError, RefusedError
+from harkback.core.home import default_home
+from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
+from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
+from harkback.core.settings import Settings
+from harkback.indexing.embedder import Progress
+from harkback.indexing.files import translate
+from harkback.memory import admission, exporting, finding, health, ledger, lifecycle, recalling
+from harkback.memory.capture import Origin, capture
+from harkback.memory.engine import Engine
+from harkback.memory.health import Check, StoreStatus
+from harkback.memory.importing import ImportReport, import_path
+from harkback.models import encoder as encoders
+from harkback.models.encoder import Encoder
+from harkback.retrieval.ranker import Stopwatch
+
+
+def open(
+    path: str | PathLike[str] | None = None,
+    *,
+    encoder: str | PathLike[str] | Encoder | None = None,
+    background: bool = True,
+    **settings: Any,
+) -> "Store":
+    """Open a store, making it if need be. The default is $HARKBACK_HOME, else the platform's data folder.
+
+    Further arguments override settings. With `background` false, bulk writes get their vectors only in `wait_indexed`.
+    """
+    home = Path(default_home() if path is None else path).expanduser().absolute()
+    if isinstance(encoder, str | PathLike):
+        settings["encoder"], encoder = str(encoder), None
+    try:
+        return Store(Engine(home, settings, encoder, background=background))
+    except (apsw.Error, OSError) as error:
+        raise translate(error, home) from error
+
+
+def load_encoder(name: str | None = None) -> Encoder:
+    """An encoder that several stores can share, and that gives the `vector` for `search`."""
+    settings = Settings()
+    return encoders.load_encoder(name or settings.encoder, settings.model_folder)
+
+
+class Store(Verbs):
+    """Any number of threads and processes may use one store at once."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.close()
+
+    # Writing
+
+    @public
+    def remember(
+        self,
+        text: str,
+        *,
+        kind: MemoryKind | None = None,
+        project: Project = None,
+        session: str | None = None,
+        scope: Scope | None = None,
+        ref: str | None = None,
+        tags: Sequence[str] | None = None,
+        importance: float | None = None,
+        confidence: float | None = None,
+        compatibility: Mapping[Trait, str] | None = None,
+        at: When = None,
+        expires: When = None,
+        pinned: bool = False,
+        author: Author = "user",
+        source: str = "library",
+        cites: Sequence[str] | None = None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Record:
+        """Write a memory. A restatement returns the memory that it reinforced."""
+        (outcome,) = admission.remember(self.engine, [request(MemoryDraft, locals())], "single")
+        if outcome.result in ("retired", "purged"):
+            fate = outcome.record.status if outcome.result == "retired" else "purged"
+            raise RefusedError(f"Not saved: this was {fate} before, and only the user can bring it back.")
+        return outcome.record
+
+    @public
+    def remember_many(self, memories: Iterable[Mapping[str, Any]], *, source: str = "library") -> list[Record]:
+        """Write all of the memories or none. Each has `remember`'s arguments. What was purged is left out."""
+        outcomes = admission.remember(self.engine, each(MemoryDraft, memories, {"source": source}), "bulk")
+        return [outcome.record for outcome in outcomes if outcome.result != "purged"]
+
+    @public
+    def capture(
+        self,
+        session: str,
+        turns: Iterable[Mapping[str, Any] | TurnDraft],
+        *,
+        project: Project = None,
+        parent: str | None = None,
+        source: str = "library",
+    ) -> list[Record]:
+        """Add turns to a session, and return those that were new. `parent` is the session that started a subagent."""
+        place = request(Place, locals())
+        if place.session is None:
+            raise InputError("session: must not be empty")
+        origin = Origin(place.session, place.project, place.source, place.parent)
+        return capture(self.engine, origin, each(TurnDraft, turns, {}))
+
+    @public
+    def forget(self, id: str, *, reason: str | None = None, source: str = "library") -> Record:
+        """Hide a memory or a turn. `unforget` brings it back."""
+        return lifecycle.forget(self.engine, id, source=source, reason=reason)
+
+    @public
+    def unforget(self, id: str, *, source: str = "library") -> Record:
+        return lifecycle.unforget(self.engine, id, source=source)
+
+    @contextmanager
+    def batch(self, *, source: str = "library") -> Iterator[None]:
+        """Apply this thread's writes in the block wholly or not at all. Searches in it do not see them yet."""
+        try:
+            with ledger.batch(self.engine, "batch", source):
+                yield
+        except apsw.Error as error:
+            raise translate(error, self.home) from error
+
+    @public
+    def wait_indexed(self, progress: Progress | None = None) -> None:
+        """Return when every record has its vectors, or at once if there is no encoder."""
+        self.engine.embedder.finish(progress)
+        self.engine.index.tidy()
+
+    # Finding
+
+    @public
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        project: Project = None,
+        all_projects: bool = False,
+        session: str | None = None,
+        kinds: Sequence[Kind] | None = None,
+        tags: Sequence[str] | None = None,
+        since: When = None,
+        until: When = None,
+        now: When = None,
+        as_of: When = None,
+        min_relevance: float | None = None,
+        min_confidence: float | None = None,
+        vector: ArrayLike | None = None,
+        deep: bool = False,
+    ) -> list[Hit]:
+        """Rank memories and turns, best first. There is no floor on relevance unless one is asked for."""
+        asked = request(SearchRequest, locals())
+        return [found.hit() for found in finding.search(self.engine, asked, Stopwatch(), vector)]
+
+    @public
+    def recall(
+        self,
+        prompt: str,
+        *,
+        session: str | None = None,
+        project: Project = None,
+        now: When = None,
+        max_items: int | None = None,
+        max_chars: int | None = None,
+    ) -> Block:
+        """What an agent should be told before it acts on the prompt. It is empty when nothing clears the filters."""
+        return recalling.recall(self.engine, request(RecallRequest, locals()))
+
+    @public
+    def compacted(self, session: str) -> None:
+        """Say that a session has lost its context, so that what it was given may be given again."""
+        recalling.compacted(self.engine, request(Place, locals()).session or "")
+
+    @public
+    def get(self, id: str) -> Record:
+        """A whole record, whatever its status."""
+        return self.engine.get(id)
+
+    @public
+    def records(
+        self,
+        *,
+        project: Project = None,
+        all_projects: bool = False,
+        session: str | None = None,
+        kinds: Sequence[Kind] | None = None,
+        statuses: Sequence[Status] | None = None,
+        tags: Sequence[str] | None = None,
+        since: When = None,
+        until: When = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Record]:
+        """List active memories, newest first. Turns and other statuses are listed when asked for."""
+        return finding.browse(self.engine, request(ListRequest, locals()))
+
+    # Moving in and out
+
+    @public
+    def import_path(
+        self,
+        path: str | PathLike[str],
+        *,
+        project: Project = None,
+        dry_run: bool = False,
+        progress: Callable[[int], None] | None = None,
+    ) -> ImportReport:
+        """Import a file or a folder. `project` is for records that name none. Vectors follow later."""
+        project = request(Place, {"project": project}).project
+        report = import_path(self.engine, Path(path).expanduser(), project=project, dry_run=dry_run, progress=progress)
+        self.engine.embedder.resume()
+        return report
+
+    @public
+    def export(self, write: Callable[[str], object], *, project: Project = None) -> int:
+        """Pass `write` each record of the store, or of one project, as a line of JSON. Return how many there were."""
+        count = 0
+        for line in exporting.json_lines(self.engine, request(Place, {"project": project}).project):
+            write(line)
+            count += 1
+        return count
+
+    # Looking after it
+
+    @public
+    def status(self) -> StoreStatus:
+        return health.status(self.engine)
+
+    @public
+    def doctor(self) -> list[Check]:
+        """Check the database, the encoder and the indexes."""
+        return health.checks(self.engine)
+
+    @public
+    def reindex(self, *, vectors: bool = False) -> None:
+        """Rebuild the indexes from SQLite. With `vectors`, every passage is also embedded again."""
+        health.reindex(self.engine, with_vectors=vectors)
+        self.engine.embedder.resume()

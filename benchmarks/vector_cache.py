@@ -1,0 +1,36 @@
+"""An encoder that keeps each passage's vector on disk, so that a corpus is embedded once."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harkback import Encoder
+from harkback.core.vectors import Floats
+from harkback.indexing.blobs import BlobCache
+
+
+class CachingEncoder:
+    """Queries are never cached: their encoding is part of what a benchmark times."""
+
+    def __init__(self, encoder: Encoder, folder: Path) -> None:
+        self.identity, self.centre = encoder.identity, encoder.centre
+        self._encoder = encoder
+        self._cache = BlobCache(folder / f"vectors-{_key(encoder.identity).hex()[:12]}.db")
+
+    def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
+        if query:
+            return self._encoder.encode(texts, query=True, workers=workers)
+        keys = [_key(text) for text in texts]
+        known = self._cache.get(keys)
+        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+            vectors = self._encoder.encode(list(missing.values()), workers=workers)
+            fresh = {key: vector.tobytes() for key, vector in zip(missing, vectors, strict=True)}
+            self._cache.put(fresh)
+            known |= fresh
+        return np.stack([np.frombuffer(known[key], np.float32) for key in keys])
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

@@ -1,0 +1,146 @@
+"""Every setting. A value comes from an argument, else a HARKBACK_* variable, else the store's config.toml."""
+
+import logging
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
+
+from harkback.core.errors import SettingsError
+from harkback.core.inputs import describe
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "config.toml"
+Channel = Literal["keyword", "bigram", "vector"]
+Boost = Literal["neighbours", "session", "speaker", "time", "priors", "newer"]
+Source = Literal["argument", "environment", "file", "default"]
+
+
+def _listed(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+COMMAS = BeforeValidator(_listed)
+
+
+def setting(default: Any, group: str, description: str, *, unit: str | None = None, **limits: Any) -> Any:
+    return Field(default, description=description, json_schema_extra={"group": group, "unit": unit}, **limits)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HARKBACK_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
+
+    enabled: bool = setting(True, "general", "The master switch. Off, nothing is injected, captured or learned.")
+    language: Literal["auto", "en", "zh"] = setting(
+        "auto", "general", "The language of injected text and of the console. auto follows the system."
+    )
+
+    encoder: str = setting(
+        "granite-embedding-97m-multilingual-r2",
+        "models",
+        "A built-in model, a local folder, a sentence-transformers model, or none. A change rebuilds the vectors.",
+        min_length=1,
+    )
+    model_cache: str = setting("", "models", "Where compiled models are kept. Empty means the user's cache folder.")
+
+    recall_enabled: bool = setting(True, "recall", "Inject memories before a step.")
+    recall_max_items: int = setting(3, "recall", "The most records in one block.", unit="items", ge=1, le=50)
+    recall_max_chars: int = setting(1200, "recall", "The size of a whole block.", unit="characters", ge=200, le=100_000)
+    recall_min_relevance: float = setting(
+        0.3, "recall", "How likely a block must be to help before it is given.", unit="probability", ge=0, le=1
+    )
+    recall_min_confidence: float = setting(
+        0.3, "recall", "The least confidence of an injected record.", unit="0 to 1", ge=0, le=1
+    )
+
+    capture_enabled: bool = setting(True, "capture", "Keep conversations and tool calls.")
+    capture_excluded_projects: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(
+        (), "capture", "Projects, by path or name, whose conversations are not kept."
+    )
+
+    approval_mode: Literal["manual", "balanced", "autonomous"] = setting(
+        "balanced", "trust", "Which of an agent's writes wait for you: all, the risky ones, or none."
+    )
+    approval_queue_size: int = setting(
+        100, "trust", "How many writes may wait before more are refused.", unit="writes", ge=1
+    )
+    guard_exempt_rules: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(
+        (), "trust", "Rules of the injection guard that are not applied."
+    )
+
+    channels: Annotated[tuple[Channel, ...], NoDecode, COMMAS] = setting(
+        ("keyword", "bigram", "vector"), "ranking", "The channels that find candidates.", min_length=1
+    )
+    ranking: Literal["model", "weighted-rrf", "rrf"] = setting(
+        "model", "ranking", "What gives the final order. The two kinds of RRF are there to compare with."
+    )
+    boosts: Annotated[tuple[Boost, ...], NoDecode, COMMAS] = setting(
+        ("neighbours", "session", "speaker", "time", "priors", "newer"), "ranking", "What counts beside the text."
+    )
+
+    @property
+    def model_folder(self) -> Path:
+        return Path(self.model_cache).expanduser() if self.model_cache else cache_folder() / "models"
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("harkback", appauthor=False)
+
+
+class LiveSettings:
+    """A store's settings, read again whenever its file changes."""
+
+    def __init__(self, home: Path, arguments: dict[str, Any]) -> None:
+        self.path = home / FILE_NAME
+        self._arguments = arguments
+        self._stamp = self._read_stamp()
+        self._settings = self.validate(self.written())
+
+    def __call__(self) -> Settings:
+        if (stamp := self._read_stamp()) != self._stamp:
+            self._stamp = stamp
+            try:
+                self._settings = self.validate(self.written())
+            except SettingsError as error:
+                log.warning("The settings stay as they were. %s", error)
+        return self._settings
+
+    def written(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.path.read_text("utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except UnicodeDecodeError:
+            raise SettingsError(f"{self.path} is not UTF-8. Save it as UTF-8.") from None
+        except (OSError, tomllib.TOMLDecodeError) as error:
+            raise SettingsError(f"{self.path} cannot be read: {error}") from None
+
+    def sources(self) -> dict[str, Source]:
+        layers: list[tuple[Source, dict[str, Any]]] = [
+            ("default", dict(Settings.model_fields)),
+            ("file", self.written()),
+            ("environment", EnvSettingsSource(Settings)()),
+            ("argument", self._arguments),
+        ]
+        return {name: source for source, values in layers for name in values}
+
+    def validate(self, written: dict[str, Any]) -> Settings:
+        """The settings that a file with these values would give."""
+        values = written | EnvSettingsSource(Settings)() | self._arguments
+        if unknown := [name for name in values if name not in Settings.model_fields]:
+            raise SettingsError(f"{unknown[0]} is not a setting. Check {self.path}; `harkback config` lists them all.")
+        try:
+            return Settings(**values)
+        except ValidationError as error:
+            raise SettingsError(f"{describe(error)}. Check {self.path} and the HARKBACK_* variables.") from None
+
+    def _read_stamp(self) -> tuple[int, int, int] | None:
+        try:
+            stat = self.path.stat()
+        except OSError:
+            return None
+        return stat.st_mtime_ns, stat.st_size, stat.st_ino

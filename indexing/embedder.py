@@ -1,0 +1,140 @@
+"""Gives passages their vectors: at once for a small write, and in the background for a large one."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+import apsw
+import numpy as np
+
+from harkback.core.errors import HarkbackError, ModelError
+from harkback.core.vectors import Floats
+from harkback.indexing import vectors
+from harkback.indexing.database import Database
+from harkback.indexing.passages import split
+from harkback.models.encoder import Encoder, centred
+
+log = logging.getLogger(__name__)
+Progress = Callable[[int, int], None]
+"""Called with the work done and the work in all."""
+
+_AT_ONCE = 16
+_RETRY_S = 600
+
+
+class Embedder:
+    def __init__(self, db: Database, load: Callable[[], Encoder | None], *, background: bool) -> None:
+        self.trouble: str | None = None
+        """Why there is no encoder."""
+        self._db, self._load, self._background = db, load, background
+        self._encoder: Encoder | None = None
+        self._next_try = 0.0
+        self._loading, self._working = threading.Lock(), threading.Lock()
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._hurried = False
+        self._ahead: tuple[str, str, Floats] | None = None
+
+    def encoder(self) -> Encoder | None:
+        """The encoder, loaded on first use, or None if it cannot be had."""
+        if self._encoder is None:
+            with self._loading:
+                if self._encoder is None and time.monotonic() >= self._next_try:
+                    self._start()
+        return self._encoder
+
+    def switch(self, load: Callable[[], Encoder | None]) -> None:
+        with self._loading:
+            self._load, self._encoder, self._next_try, self.trouble = load, None, 0.0, None
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Floats | None:
+        """Vectors as the store keeps them."""
+        encoder = self.encoder()
+        return centred(encoder, encoder.encode(texts, query=query)) if encoder else None
+
+    def embed_ahead(self, text: str) -> Floats | None:
+        """The vector of a text's first passage, kept for when that text is written."""
+        if not (encoder := self.encoder()):
+            return None
+        passage = text[slice(*split(text)[0])].strip()
+        vector: Floats = centred(encoder, encoder.encode([passage]))[0]
+        self._ahead = (encoder.identity, passage, vector)
+        return vector
+
+    def follow(self, uids: Sequence[str]) -> None:
+        """See to the vectors of records that were just written."""
+        waiting = vectors.waiting_in(self._db, uids) if len(uids) <= _AT_ONCE else {}
+        try:
+            if 0 < len(waiting) <= _AT_ONCE and (encoder := self.encoder()):
+                self._fill(encoder, waiting, workers=1)
+        except apsw.Error as error:
+            log.warning("The write is saved, and its vector will follow: %s", error)
+        self.resume()
+
+    def resume(self) -> None:
+        """Work through whatever waits, in a thread that yields to everything else."""
+        if not self._background or self._hurried or self._stop.is_set() or time.monotonic() < self._next_try:
+            return
+        if not (self._thread and self._thread.is_alive()) and vectors.any_waiting(self._db):
+            self._thread = threading.Thread(target=self._trickle, name="harkback-embedder", daemon=True)
+            self._thread.start()
+
+    def finish(self, progress: Progress | None = None) -> None:
+        """Work through whatever waits, on every core."""
+        if not (encoder := self.encoder()):
+            return
+        self._hurried = True
+        try:
+            done, total = 0, vectors.waiting(self._db)
+            while step := self._step(encoder, 1024, workers=min(os.cpu_count() or 1, 8)):
+                done += step
+                if progress:
+                    progress(done, max(done, total))
+        finally:
+            self._hurried = False
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._thread:
+            self._thread.join()
+
+    def _start(self) -> None:
+        self._next_try = time.monotonic() + _RETRY_S
+        try:
+            encoder = self._load()
+        except ModelError as error:
+            self.trouble = str(error)
+            log.warning("Searching by keywords only, as there is no encoder: %s", error)
+            return
+        if encoder:
+            self._next_try = 0.0
+            if vectors.encoder_of(self._db) != encoder.identity:
+                vectors.adopt(self._db, encoder.identity, len(encoder.centre))
+            self._encoder, self.trouble = encoder, None
+            self.resume()
+
+    def _trickle(self) -> None:
+        try:
+            while (encoder := self.encoder()) and not self._stop.is_set() and not self._hurried:
+                if not self._step(encoder, 64, workers=1):
+                    return
+        except (HarkbackError, apsw.Error, OSError) as error:
+            log.warning("Embedding has stopped, and goes on at the next write: %s", error)
+
+    def _step(self, encoder: Encoder, limit: int, *, workers: int) -> int:
+        with self._working:
+            return self._fill(encoder, vectors.newest_waiting(self._db, limit), workers=workers)
+
+    def _fill(self, encoder: Encoder, texts: dict[int, str], *, workers: int) -> int:
+        # A process that opened the store with another encoder has the last word.
+        if not texts or vectors.encoder_of(self._db) != encoder.identity:
+            return 0
+        if (ahead := self._ahead) and (encoder.identity, *texts.values()) == ahead[:2]:
+            vectors.put(self._db, encoder.identity, list(texts), ahead[2][None])
+            return 1
+        distinct = {text: row for row, text in enumerate(dict.fromkeys(texts.values()))}
+        found = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
+        vectors.put(self._db, encoder.identity, list(texts), found[[distinct[text] for text in texts.values()]])
+        return len(texts)

@@ -1,0 +1,137 @@
+"""The keyword and bigram fields in tantivy."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import tantivy
+from tantivy import Occur, Query
+
+from harkback.core.errors import StoreError
+from harkback.core.vectors import Ints
+from harkback.indexing import changelog
+from harkback.indexing.database import Database
+from harkback.indexing.files import private_folder
+
+log = logging.getLogger(__name__)
+Field = Literal["words", "pairs"]
+
+_MARK = -1
+"""The id of the one document that holds the index's position, so that it is committed with the data."""
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for field in ("words", "pairs"):
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+    builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_integer_field("project", indexed=True)
+    builder.add_integer_field("position", stored=True)
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class TextIndex:
+    """An unchanging view of the index on disk. A missing or damaged index is an empty one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.through = self.seq = 0
+        """The highest passage id, and the last change, that it has applied."""
+        self._searcher: tantivy.Searcher | None = None
+        if not (folder / "meta.json").exists():
+            return
+        try:
+            searcher = _open(folder).searcher()
+            for _, address in searcher.search(Query.term_query(_SCHEMA, "id", _MARK), 1).hits:
+                self.through, self.seq = searcher.doc(address).get_all("position")
+                self._searcher = searcher
+        except BaseException as error:
+            if not _is_tantivy_error(error):
+                raise
+            log.info("The text index in %s is not usable (%s), and is rebuilt.", folder, error)
+
+    def frequencies(self, field: Field, terms: Sequence[str]) -> list[int]:
+        searcher = self._searcher
+        return [searcher.doc_freq(field, term) for term in terms] if searcher else [0] * len(terms)
+
+    def search(
+        self, field: Field, terms: Sequence[str], limit: int, *, projects: Sequence[int] = (), among: Ints | None = None
+    ) -> Ints:
+        """The passages that score best by BM25, optionally within some projects or some ids."""
+        query = Query.boolean_query([(Occur.Should, Query.term_query(_SCHEMA, field, term, "freq")) for term in terms])
+        if among is not None:
+            query = _within(query, Query.term_set_query(_SCHEMA, "id", among.tolist()))
+        elif projects:
+            query = _within(query, Query.term_set_query(_SCHEMA, "project", list(projects)))
+        return self._ids(query, limit)
+
+    def with_similar_word(self, word: str, limit: int) -> Ints:
+        return self._ids(Query.fuzzy_term_query(_SCHEMA, "words", word, 1, True), limit)
+
+    def ids(self) -> Ints:
+        return self._ids(Query.all_query(), self.through + 1)
+
+    def _ids(self, query: Query, limit: int) -> Ints:
+        if self._searcher is None:
+            return np.zeros(0, np.int64)
+        hits = self._searcher.search(query, limit, False).hits
+        return np.array(self._searcher.fast_field_values("id", [address for _, address in hits]), np.int64)
+
+
+def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
+    """Bring the index on disk up to date. The caller holds the index lock."""
+    current = TextIndex(folder)
+    through = 0 if afresh else current.through
+    if not through:
+        shutil.rmtree(folder, ignore_errors=True)
+    try:
+        writer = _open(private_folder(folder)).writer(heap_size=64_000_000, num_threads=1)
+        try:
+            with db.connection:
+                seq = changelog.head(db).seq
+                for passage in (_MARK, *(changelog.gone_since(db, current.seq) if through else ())):
+                    writer.delete_documents_by_query(Query.term_query(_SCHEMA, "id", passage))
+                for through, project, words, pairs in changelog.terms_after(db, through):  # noqa: B020
+                    writer.add_document(_document(through, project, words, pairs))
+            mark = _document(_MARK, _MARK, "", "")
+            mark.add_integer("position", through)
+            mark.add_integer("position", seq)
+            writer.add_document(mark)
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+    except BaseException as error:
+        if not _is_tantivy_error(error):
+            raise
+        raise StoreError(f"The text index in {folder} could not be written: {error}") from error
+    for path in folder.iterdir():
+        path.chmod(0o600)
+
+
+def _open(folder: Path) -> tantivy.Index:
+    index = tantivy.Index(_SCHEMA, str(folder))
+    index.config_reader("manual")
+    return index
+
+
+def _document(passage: int, project: int, words: str, pairs: str) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_integer("id", passage)
+    document.add_integer("project", project)
+    document.add_text("words", words)
+    document.add_text("pairs", pairs)
+    return document
+
+
+def _within(query: Query, allowed: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, Query.const_score_query(allowed, 0.0))])
+
+
+def _is_tantivy_error(error: BaseException) -> bool:
+    # A Rust panic arrives as a BaseException whose class cannot be imported.
+    return isinstance(error, ValueError) or type(error).__name__ == "PanicException"

@@ -1,0 +1,56 @@
+"""The open parts of one store, which every operation works on."""
+
+import threading
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harkback.core.errors import NotFoundError
+from harkback.core.inputs import whole_characters
+from harkback.core.records import Record
+from harkback.core.settings import LiveSettings, Settings
+from harkback.indexing import reads
+from harkback.indexing.activity import Activity
+from harkback.indexing.database import Database
+from harkback.indexing.embedder import Embedder
+from harkback.indexing.index import Index
+from harkback.models.encoder import Encoder, load_encoder
+from harkback.retrieval.ranker import Ranker
+
+
+class Engine:
+    def __init__(self, home: Path, arguments: dict[str, Any], encoder: Encoder | None, *, background: bool) -> None:
+        self.home = home
+        self.live_settings = LiveSettings(home, arguments)
+        self.db = Database(home)
+        self.activity = Activity(home)
+        self.index = Index(self.db)
+        self.local = threading.local()
+        """What each thread is in the middle of."""
+        self._own_encoder = encoder
+        self._encoder_name = self.live_settings().encoder
+        self.embedder = Embedder(self.db, partial(self._load, self.live_settings()), background=background)
+        self.ranker = Ranker(self.db, self.index, self.embedder)
+
+    def settings(self) -> Settings:
+        settings = self.live_settings()
+        if settings.encoder != self._encoder_name:
+            self._encoder_name = settings.encoder
+            self.embedder.switch(partial(self._load, settings))
+        return settings
+
+    def get(self, uid: str) -> Record:
+        uid = whole_characters(str(uid))
+        if (record := reads.by_id(self.db, uid.strip().lower())) is None:
+            raise NotFoundError(f"No record has the id {uid[:40]!r}.")
+        return record
+
+    def close(self) -> None:
+        self.embedder.close()
+        self.activity.close()
+        self.db.close()
+
+    def _load(self, settings: Settings) -> Encoder | None:
+        if self._own_encoder or settings.encoder == "none":
+            return self._own_encoder
+        return load_encoder(settings.encoder, settings.model_folder)

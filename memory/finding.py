@@ -1,0 +1,71 @@
+"""Search and browsing: from a request to the filter that retrieval understands."""
+
+from datetime import datetime
+from typing import Any
+
+from harkback.core import clock
+from harkback.core.queries import ListRequest, SearchRequest
+from harkback.core.records import KINDS, MEMORY_KINDS, Record
+from harkback.core.settings import Settings
+from harkback.indexing import places, reads
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.retrieval.freshness import newer_first
+from harkback.retrieval.query import Query
+from harkback.retrieval.ranker import Found, Stopwatch
+from harkback.retrieval.selection import Filter
+
+_LEAST_RANKED = 8
+"""A newer rival can only be put first if it was ranked at all."""
+
+
+def search(engine: Engine, request: SearchRequest, watch: Stopwatch, vector: Any = None) -> list[Found]:
+    settings = engine.settings()
+    now = request.now or clock.now().astimezone()
+    query, encoded = engine.ranker.read(request.query, now, settings, vector)
+    watch.lap("encode")
+    found = rank(engine, query, encoded, search_filter(engine, request, now), settings, request.limit, watch)
+    return [item for item in found if item.relevance >= request.min_relevance][: request.limit]
+
+
+def rank(
+    engine: Engine, query: Query, vector: Any, wanted: Filter, settings: Settings, limit: int, watch: Stopwatch
+) -> list[Found]:
+    found = engine.ranker.rank(query, vector, wanted, settings, limit=max(limit, _LEAST_RANKED), watch=watch)
+    return newer_first(found, query) if "newer" in settings.boosts and settings.ranking == "model" else found
+
+
+def search_filter(engine: Engine, request: SearchRequest, now: datetime) -> Filter:
+    db = engine.db
+    return Filter(
+        project=None if request.all_projects else projects.find(db, request.project)[1],
+        now=clock.to_ticks(request.as_of or now),
+        sessions=places.session_ids(db, places.lineage(db, request.session)) if request.session else None,
+        kinds=request.kinds,
+        tags=request.tags,
+        since=_ticks(request.since),
+        until=_ticks(request.until),
+        as_of=_ticks(request.as_of),
+        min_confidence=request.min_confidence,
+    )
+
+
+def browse(engine: Engine, request: ListRequest) -> list[Record]:
+    """Memories, unless turns or a session are asked for."""
+    db = engine.db
+    return reads.browse(
+        db,
+        kinds=request.kinds or (KINDS if request.session else MEMORY_KINDS),
+        statuses=request.statuses,
+        projects=None if request.all_projects else (0, projects.find(db, request.project)[1]),
+        sessions=places.session_ids(db, [request.session]) if request.session else None,
+        tags=request.tags,
+        since=request.since,
+        until=request.until,
+        limit=request.limit,
+        offset=request.offset,
+    )
+
+
+def _ticks(moment: datetime | None) -> int | None:
+    return None if moment is None else clock.to_ticks(moment)

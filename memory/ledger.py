@@ -1,0 +1,115 @@
+"""The one way into the store. Every change is made through a Writer, which gives it an author and a history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from harkback.core import clock
+from harkback.core.records import Author, Record
+from harkback.indexing import history, writes
+from harkback.indexing.writes import Passage
+from harkback.memory.engine import Engine
+from harkback.memory.redaction import redact
+
+
+@dataclass(slots=True)
+class Run:
+    """Changes that can be undone together."""
+
+    action: str
+    source: str
+    id: int | None = None
+    """None until it has changed something."""
+    bulk: bool = False
+    """Whoever runs it sees to the vectors and the index files."""
+
+
+class Writer:
+    def __init__(self, engine: Engine, run: Run) -> None:
+        self.run = run
+        self.written: list[str] = []
+        self._db = engine.db
+
+    def add(
+        self,
+        records: Sequence[Record],
+        cuts: Sequence[list[Passage]] | None = None,
+        *,
+        action: str = "create",
+        author: Author | None = None,
+        reason: str | None = None,
+    ) -> None:
+        """Add records that are already redacted."""
+        if records:
+            rows = writes.insert(self._db, records, cuts or [writes.cut(record.text) for record in records])
+            history.note_created(self._db, self._run_id(), rows, action, author, reason and redact(reason))
+            self.written += [record.id for record in records]
+
+    def change(self, old: Record, action: str, by: Author, reason: str | None = None, /, **fields: Any) -> Record:
+        """Change fields of a record that was read in this transaction. A change to nothing is not recorded."""
+        if (new := replace(old, **fields)) == old:
+            return old
+        if "updated" not in fields:
+            new = replace(new, updated=clock.now())
+        history.note_change(self._db, self._run_id(), old.id, action, by, reason and redact(reason))
+        writes.update(self._db, old, new)
+        self.written.append(new.id)
+        return new
+
+    def _run_id(self) -> int:
+        if self.run.id is None:
+            self.run.id = history.start_run(self._db, self.run.action, redact(self.run.source))
+        return self.run.id
+
+
+@contextmanager
+def running(engine: Engine, action: str, source: str, *, bulk: bool = False) -> Iterator[Run]:
+    """Make one run of all that this thread writes in the block, over any number of transactions."""
+    if outer := getattr(engine.local, "run", None):
+        yield outer
+        return
+    engine.local.run = Run(action, source, bulk=bulk)
+    try:
+        yield engine.local.run
+    finally:
+        engine.local.run = None
+
+
+@contextmanager
+def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
+    """One transaction, synced before the block ends. Inside another, it is part of that one."""
+    if outer := getattr(engine.local, "writer", None):
+        # A savepoint, so that a caller who catches this block's error does not keep half of its work.
+        run_id = outer.run.id
+        try:
+            with engine.db.connection:
+                yield outer
+        except BaseException:
+            outer.run.id = run_id
+            raise
+        return
+    with running(engine, action, source) as run:
+        writer = engine.local.writer = Writer(engine, run)
+        run_id = run.id
+        try:
+            with engine.db.transaction():
+                yield writer
+        except BaseException:
+            run.id = run_id
+            raise
+        finally:
+            engine.local.writer = None
+    if writer.written and not run.bulk:
+        engine.embedder.follow(writer.written)
+        engine.index.tidy()
+
+
+@contextmanager
+def batch(engine: Engine, action: str, source: str) -> Iterator[Writer]:
+    """Like `writing`, for a block that also searches. It finds what was there before the block."""
+    engine.embedder.encoder()
+    with engine.index.reading():
+        pass
+    with writing(engine, action, source) as writer:
+        yield writer

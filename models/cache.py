@@ -1,0 +1,99 @@
+"""Downloads a model and compiles it, once per user."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from harkback.core.errors import ModelError
+from harkback.models.catalogue import Model
+
+log = logging.getLogger(__name__)
+Loaded = TypeVar("Loaded")
+
+_COMPILER_VERSION = 1
+
+
+def compiled_folder(model: Model, local: Path | None, cache: Path) -> Path:
+    origin = "hub"
+    if local:
+        stat = (local / model.weights).stat()
+        origin = hashlib.sha256(f"{local} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:12]
+    return cache / f"{model.name}-{origin}-v{_COMPILER_VERSION}"
+
+
+def obtain(
+    model: Model,
+    local: Path | None,
+    cache: Path,
+    *,
+    build: Callable[[Path, Path], None],
+    load: Callable[[Path], Loaded],
+) -> Loaded:
+    """Load a compiled model. One that is missing or damaged is built first, by `build(source, target)`."""
+    folder = compiled_folder(model, local, cache)
+    if loaded := _try_load(folder, load):
+        return loaded
+    # Hubs, tokenizers and onnxruntime raise unrelated types, some of them bare Exception.
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / f"{folder.name}.lock"):
+            if loaded := _try_load(folder, load):
+                return loaded
+            try:
+                _compile(model, local or _download(model, again=False), folder, build)
+            except (ModelError, OSError):
+                raise
+            except Exception:
+                if local:
+                    raise
+                _compile(model, _download(model, again=True), folder, build)
+            return load(folder)
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"{model.name} could not be prepared in {cache}: {error}") from error
+
+
+def fingerprint(weights: Path) -> str:
+    with weights.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+
+
+def _try_load(folder: Path, load: Callable[[Path], Loaded]) -> Loaded | None:
+    if not folder.is_dir():
+        return None
+    try:
+        return load(folder)
+    except Exception as error:
+        log.info("The compiled model in %s is not usable (%s).", folder, error)
+        return None
+
+
+def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Path], None]) -> None:
+    log.info("Compiling %s for this machine. This happens once.", model.name)
+    partial = folder.with_name(f"{folder.name}.partial")
+    for stale in (folder, partial):
+        shutil.rmtree(stale, ignore_errors=True)
+    partial.mkdir()
+    build(source, partial)
+    partial.rename(folder)
+
+
+def _download(model: Model, *, again: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    log.info("Downloading %s from Hugging Face. This happens once.", model.repository)
+    try:
+        paths = [hf_hub_download(model.repository, name, force_download=again) for name in model.files]
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"{model.repository} could not be downloaded ({reason}). "
+            "Check the network or HF_ENDPOINT, or name a local copy in the settings."
+        ) from error
+    return Path(paths[0]).parent

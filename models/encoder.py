@@ -1,0 +1,52 @@
+"""Picks and loads an encoder by name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from harkback.core.errors import ModelError
+from harkback.core.vectors import Floats, unit
+from harkback.models.cache import obtain
+from harkback.models.catalogue import GRANITE, find_encoder
+
+
+class Encoder(Protocol):
+    identity: str
+    """Differs between any two encoders whose vectors must not be mixed."""
+    centre: Floats
+    """The mean vector of ordinary text."""
+
+    def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
+        """One unit vector for each text, as the model's makers define it."""
+        ...
+
+
+def centred(encoder: Encoder, vectors: Floats) -> Floats:
+    """Take out what all of an encoder's vectors share, so that unrelated texts score near 0."""
+    return unit(vectors - encoder.centre)
+
+
+def load_encoder(name: str, cache: Path) -> Encoder:
+    """Load a built-in model, a local folder, or a sentence-transformers model."""
+    try:
+        found = find_encoder(name)
+    except (OSError, ValueError) as error:
+        raise ModelError(f"The model in {name} cannot be read: {error}") from error
+    if found is None:
+        from harkback.models.torch_encoder import TorchEncoder
+
+        return TorchEncoder(name)
+    model, local = found
+    if model is GRANITE:
+        from harkback.models.granite import GraniteEncoder
+
+        return obtain(model, local, cache, build=_build_granite, load=GraniteEncoder.checked)
+    from harkback.models import minilm
+
+    return obtain(model, local, cache, build=minilm.build, load=minilm.MiniLMEncoder)
+
+
+def _build_granite(source: Path, target: Path) -> None:
+    from harkback.models import modernbert  # Importing onnx is slow, and only compiling needs it.
+
+    modernbert.build(source, target)

@@ -1,0 +1,45 @@
+"""Runs the compiled default encoder."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harkback.core.vectors import Floats, Ints, unit
+from harkback.models.catalogue import GRANITE
+from harkback.models.probes import PROBES, shipped_centre
+from harkback.models.runtime import run_batches, start_session
+from harkback.models.vocabulary import Vocabulary
+
+MAX_TOKENS = 2048
+
+
+class GraniteEncoder:
+    def __init__(self, folder: Path) -> None:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        self.identity: str = manifest["identity"]
+        self.centre = shipped_centre(GRANITE)
+        self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
+        self._vocabulary = Vocabulary(folder / "vocabulary.npz")
+        self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+        self._session = start_session(folder / "graph.onnx")
+
+    @classmethod
+    def checked(cls, folder: Path) -> "GraniteEncoder":
+        """Load it, and make sure that it still gives the vector that it gave when it was compiled."""
+        encoder = cls(folder)
+        if not encoder.encode(PROBES[:1])[0] @ np.load(folder / "probe.npy") > 0.99:
+            raise ValueError("it gives wrong vectors")
+        return encoder
+
+    def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
+        tokens = [[self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last] for text in texts]
+        return unit(run_batches(self._run, tokens, workers=workers))
+
+    def _run(self, ids: Ints) -> Floats:
+        places = np.arange(ids.shape[1], dtype=np.int16)
+        window = (np.abs(places[:, None] - places) > self._reach) * np.float32(-1e4)
+        feed = {"embedded": self._table[ids].astype(np.float32), "window": window[None, None]}
+        states: Floats = self._session.run(None, feed)[0]
+        return states[:, 0]

@@ -1,0 +1,101 @@
+"""A small builder of ONNX graphs for transformer encoders, with 8-bit weights."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnx
+import safetensors
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from harkback.core.vectors import Floats
+
+Precision = Literal["fast", "blockwise", "full"]
+"""fast: int8 with one scale for all activations. blockwise: int8 with a scale per block of 64. full: fp32."""
+
+_BLOCK = 64
+
+
+def read_weights(path: Path) -> dict[str, Floats]:
+    """Read a safetensors file as fp32. numpy has no bfloat16, which is the upper half of an fp32."""
+    weights = {}
+    for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
+        if tensor["dtype"] == "BF16":
+            values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
+        elif tensor["dtype"] in ("F16", "F32"):
+            values = np.frombuffer(tensor["data"], np.float16 if tensor["dtype"] == "F16" else np.float32)
+        else:
+            continue
+        weights[name] = values.astype(np.float32).reshape(tensor["shape"])
+    return weights
+
+
+class Graph:
+    """Collects nodes. Each method takes and returns the names of tensors."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+
+    def input(self, name: str, shape: list[int | str], *, integers: bool = False) -> str:
+        kind = TensorProto.INT64 if integers else TensorProto.FLOAT
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def constant(self, values: NDArray[Any]) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
+        return name
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        """Add an operator. A leading "ms." picks onnxruntime's own set."""
+        name = f"t{len(self._nodes)}"
+        domain = "com.microsoft" if kind.startswith("ms.") else ""
+        self._nodes.append(helper.make_node(kind.removeprefix("ms."), inputs, [name], domain=domain, **attributes))
+        return name
+
+    def first_token(self, hidden: str) -> str:
+        return self.op("Gather", hidden, self.constant(np.array([0])), axis=1)
+
+    def norm(self, hidden: str, scale: Floats, bias: Floats | None = None, *, epsilon: float) -> str:
+        constants = [self.constant(part) for part in (scale, bias) if part is not None]
+        return self.op("LayerNormalization", hidden, *constants, axis=-1, epsilon=epsilon)
+
+    def linear(self, hidden: str, weight: Floats, precision: Precision, bias: Floats | None = None) -> str:
+        """Multiply by a weight in torch's layout, outputs by inputs."""
+        outputs, inputs = weight.shape
+        if precision == "fast":
+            levels, scales = _quantise(weight)
+            constants = [self.constant(levels.astype(np.int8).T), self.constant(scales)]
+            product = self.op("ms.DynamicQuantizeMatMul", hidden, *constants)
+        elif precision == "blockwise":
+            levels, scales = _quantise(weight.reshape(outputs, -1, _BLOCK))
+            constants = [self.constant((levels + 128).astype(np.uint8)), self.constant(scales)]
+            shape = {"K": inputs, "N": outputs, "block_size": _BLOCK}
+            product = self.op("ms.MatMulNBits", hidden, *constants, bits=8, accuracy_level=4, **shape)
+        else:
+            product = self.op("MatMul", hidden, self.constant(weight.T))
+        return product if bias is None else self.op("Add", product, self.constant(bias))
+
+    def spiky_linear(self, hidden: str, weight: Floats, precision: Precision, bias: Floats | None = None) -> str:
+        """Like `linear`, for an MLP's output, where a few tokens are so large that one scale would flatten the rest."""
+        if precision != "fast":
+            return self.linear(hidden, weight, precision, bias)
+        last = self.constant(np.array([-1]))
+        highest, lowest = self.op("ReduceMax", hidden, last), self.op("ReduceMin", hidden, last)
+        peak = self.op("Max", highest, self.op("Neg", lowest), self.constant(np.array([1e-6], np.float32)))
+        product = self.op("Mul", self.linear(self.op("Div", hidden, peak), weight, precision), peak)
+        return product if bias is None else self.op("Add", product, self.constant(bias))
+
+    def serialise(self, output: str) -> bytes:
+        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
+        graph = helper.make_graph(self._nodes, "encoder", self._inputs, [result], self._constants)
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+
+
+def _quantise(weight: Floats) -> tuple[Floats, Floats]:
+    scales = np.maximum(np.abs(weight).max(axis=-1), 1e-12) / np.float32(127)
+    return np.rint(weight / scales[..., None]), scales

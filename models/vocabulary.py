@@ -1,0 +1,47 @@
+"""The default encoder's byte-pair vocabulary, run by tiktoken.
+
+`tokenizers` gives the same ids, but needs ten times the memory and the time to load them.
+"""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import tiktoken
+
+
+def convert(tokenizer_json: Path, target: Path) -> None:
+    spec = json.loads(tokenizer_json.read_bytes())
+    # Byte-level BPE writes printable bytes as themselves, and the others as the code points from 256 up.
+    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    others = [byte for byte in range(256) if byte not in printable]
+    spelling = {256 + place: byte for place, byte in enumerate(others)}
+    vocabulary = spec["model"]["vocab"]
+    tokens = [token.translate(spelling).encode("latin-1") for token in vocabulary]
+    np.savez(
+        target,
+        tokens=np.frombuffer(b"".join(tokens), np.uint8),
+        bounds=np.cumsum([0, *map(len, tokens)]),
+        ids=np.array(list(vocabulary.values())),
+        pattern=np.array(spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]),
+    )
+
+
+class Vocabulary:
+    def __init__(self, path: Path) -> None:
+        with np.load(path) as saved:
+            joined, ids, pattern = saved["tokens"].tobytes(), saved["ids"].tolist(), str(saved["pattern"])
+            tokens = (joined[start:end] for start, end in pairwise(saved["bounds"].tolist()))
+        ranks = dict(zip(tokens, ids, strict=True))
+        # Some control bytes have no token. tiktoken needs one for each; the model's own tokenizer drops them.
+        self._size = max(ids) + 1
+        for byte in range(256):
+            ranks.setdefault(bytes([byte]), self._size + byte)
+        self._encoding = tiktoken.Encoding(path.stem, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+        # The Rust core has its own copy. This one would stay only to make the object picklable.
+        ranks.clear()
+
+    def encode(self, text: str, limit: int) -> list[int]:
+        """The ids of the text's first tokens."""
+        return [token for token in self._encoding.encode_ordinary(text[: 16 * limit])[:limit] if token < self._size]

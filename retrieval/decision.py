@@ -1,0 +1,73 @@
+"""Decides which of the ranked hits are worth an agent's attention."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from harkback.retrieval.ranker import Found
+from harkback.retrieval.rivals import relate
+
+_NEAR_DUPLICATE = 0.93
+_COMPANION = 0.25
+"""A hit comes along with the best one if it has this share of its relevance."""
+_MOST_EXPERIENCES = 3
+
+
+def choose(
+    found: Sequence[Found],
+    *,
+    min_relevance: float,
+    max_items: int,
+    known: Collection[str],
+    objection: Callable[[Found], str | None],
+) -> list[Found]:
+    """The hits to inject. Each of the others gets `stopped` in its `why`, naming the filter.
+
+    `known` holds the ids of what the session has said or been given. Such a hit still counts as the answer, so that
+    a poorer one does not take its place.
+    """
+    live: list[Found] = []
+    for item in found:
+        if item.relevance < min_relevance * _COMPANION:
+            item.why["stopped"] = "relevance"
+        elif reason := objection(item):
+            item.why["stopped"] = reason
+        elif "outdated_by" in item.why and _is_settled(item, live):
+            item.why["stopped"] = "outdated"
+        elif twin := next((other for other in live if _repeats(item, other)), None):
+            item.why["stopped"] = "duplicate"
+            if item.record.id in known:
+                twin.why["stopped"] = "repeat"
+        else:
+            live.append(item)
+    # A record's chance is spread over its rivals, so the block is judged by the chance that any of the best helps.
+    worthwhile = sum(item.relevance for item in live[:3]) >= min_relevance
+    chosen: list[Found] = []
+    for place, item in enumerate(live):
+        experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
+        if not worthwhile or item.relevance < live[0].relevance * _COMPANION:
+            item.why["stopped"] = "relevance"
+        elif item.record.id in known or any(cited in known for cited in item.record.cites) or "stopped" in item.why:
+            item.why["stopped"] = "repeat"
+        elif place >= max_items or experiences > _MOST_EXPERIENCES:
+            item.why["stopped"] = "budget"
+        else:
+            chosen.append(item)
+    return chosen
+
+
+def _is_settled(old: Found, live: Sequence[Found]) -> bool:
+    """An outdated hit is given after its successor, with its date, unless the successor flatly denies it."""
+    return any(
+        new.record.id == old.why["outdated_by"] and relate(old.text, new.text, None) == "negated" for new in live
+    )
+
+
+def _repeats(item: Found, other: Found) -> bool:
+    if item.record.id in other.record.cites or other.record.id in item.record.cites:
+        return True
+    cosine = float(item.vector @ other.vector)
+    relation = relate(other.text, item.text, cosine)
+    return relation == "same" or (cosine >= _NEAR_DUPLICATE and relation == "unrelated" and _same_figures(item, other))
+
+
+def _same_figures(item: Found, other: Found) -> bool:
+    return [*filter(str.isdigit, item.text)] == [*filter(str.isdigit, other.text)]

@@ -1,0 +1,82 @@
+"""What is looked for: the part of a prompt that asks, its terms, and the times that it names."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from harkback.core.clock import to_ticks
+from harkback.indexing.analysis import analyse, fold, simplify, topical
+from harkback.retrieval.dates import read_windows
+
+ORDINARY_BYTES = 900
+"""A prompt up to this size, about 150 English words or 300 Chinese characters, is encoded whole."""
+
+_FOCUS_BYTES = 420
+_SCANNED_CHARS = 6000
+_MOST_TERMS = 64
+_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
+_MACHINE = re.compile(r"[\d=_/\\|<>{}\[\]():;#$@*]")
+_ASKING = re.compile(
+    r"[?？]\s*$|^\s*(?:how|why|what|where|when|which|who|can|could|should|please|fix|help|any)\b|怎么|为什么|如何|帮我|请|吗",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(r"error|exception|fatal|panic|failed|denied|refused|错误|失败|异常", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"\b[A-Za-z]\w*(?:[a-z][A-Z]|[A-Za-z][_.-][A-Za-z])\w+", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    words: list[str]
+    pairs: list[str]
+    windows: list[tuple[int, int, float]]
+    """The start and end, in ticks, and the weight of each period that it names."""
+
+    @property
+    def correctable(self) -> list[str]:
+        """The words to mend if the store does not know them. In prose, an unknown word is more often a new topic."""
+        if len(self.words) <= 2:
+            return self.words
+        return analyse(" ".join(_IDENTIFIER.findall(self.text))).words
+
+
+def understand(prompt: str, now: datetime) -> Query:
+    text = focus(prompt)
+    words, pairs = analyse(text)
+    windows = read_windows(simplify(fold(text)), now)
+    return Query(
+        text=text,
+        words=_distinct(topical(words) or words),
+        pairs=_distinct(pairs),
+        windows=[(to_ticks(start), to_ticks(end), weight) for start, end, weight in windows],
+    )
+
+
+def focus(prompt: str) -> str:
+    """Of a long prompt, the sentences that a person most likely typed, and the paste's error if there is room."""
+    prompt = prompt.strip()
+    if len(prompt) <= ORDINARY_BYTES and len(prompt.encode()) <= ORDINARY_BYTES:
+        return prompt
+    if len(prompt) > 2 * _SCANNED_CHARS:
+        prompt = f"{prompt[:_SCANNED_CHARS]}\n{prompt[-_SCANNED_CHARS:]}"
+    sentences = list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE.findall(prompt)))))
+    worth = [_worth(sentence, min(place, len(sentences) - 1 - place)) for place, sentence in enumerate(sentences)]
+    kept: list[int] = []
+    size, floor = 0, max(worth, default=0) * 0.4
+    for place in sorted(range(len(sentences)), key=lambda place: -worth[place]):
+        size += len(sentences[place].encode())
+        if kept and (size > _FOCUS_BYTES or worth[place] < floor):
+            break
+        kept.append(place)
+    return " ".join(sentences[place] for place in sorted(kept)) or prompt[:_FOCUS_BYTES]
+
+
+def _worth(sentence: str, from_edge: int) -> float:
+    prose = max(0.0, 1 - 8 * len(_MACHINE.findall(sentence)) / len(sentence))
+    asking = 2.0 if _ASKING.search(sentence) else 0.0
+    failure = 1.8 if _FAILURE.search(sentence) else 0.0
+    return max(failure, (0.2 + prose) * (0.5 + asking + 1.5 / (1 + from_edge)))
+
+
+def _distinct(terms: list[str]) -> list[str]:
+    return list(dict.fromkeys(terms))[:_MOST_TERMS]

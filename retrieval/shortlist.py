@@ -1,0 +1,117 @@
+"""Runs the channels, and fuses what they find into the candidates that the relevance model sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harkback.core.settings import Channel, Settings
+from harkback.core.vectors import Floats, Ints
+from harkback.indexing.mirror import Mirror
+from harkback.retrieval import scan
+from harkback.retrieval.fusion import Ranking, decisiveness, fuse
+from harkback.retrieval.lexical import Lexical
+from harkback.retrieval.query import Query
+from harkback.retrieval.selection import Selection
+
+_SEEDS = 12
+"""How many of each channel's best bring their neighbouring turns along."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    """Arrays with a row for each passage in `ids`. Row 0 is passage 0, which stands for nothing and scores 0."""
+
+    ids: Ints
+    candidates: Ints
+    """The rows that may become hits. The others are only their context."""
+    strengths: Floats
+    rankings: dict[Channel, Ranking]
+    votes: Floats
+    timeliness: Floats
+
+
+def draw(
+    mirror: Mirror,
+    selection: Selection,
+    query: Query,
+    lexical: Lexical,
+    vector: Floats | None,
+    *,
+    depth: int,
+    settings: Settings,
+) -> Shortlist:
+    found = [lexical.nominate("words", selection, depth), lexical.nominate("pairs", selection, depth // 2)]
+    if vector is not None:
+        found.append(scan.nearest(mirror, selection, vector, depth))
+    if query.windows and "time" in settings.boosts:
+        found += _in_time(mirror, selection, query, lexical, vector, depth // 2)
+    candidates = pool = np.concatenate(found)
+    if "neighbours" in settings.boosts and (mirror["before"][pool].any() or mirror["after"][pool].any()):
+        seeds = np.concatenate([ids[:_SEEDS] for ids in found])
+        candidates = np.concatenate([candidates, _beside(mirror, selection, seeds)])
+        near = _beside(mirror, selection, candidates)
+        pool = np.concatenate([candidates, near, _beside(mirror, selection, near)])
+    ids = _distinct(np.append(pool, 0))
+    strengths = lexical.strengths(ids)
+    rankings = _rank(mirror, ids, lexical, strengths, vector, depth)
+    votes = fuse(list(rankings.values()), len(ids), weighted=settings.ranking != "rrf")
+    rows = ids.searchsorted(_distinct(candidates))
+    return Shortlist(ids, rows, strengths, rankings, votes, timeliness(mirror["at"][ids], query))
+
+
+def timeliness(times: Ints, query: Query) -> Floats:
+    """1 inside a period that the query names, fading outside it. Things are often told some days after they happen."""
+    found = np.zeros(len(times), np.float32)
+    day = 86_400e6
+    for start, end, weight in query.windows:
+        slack = day + (end - start) / 10
+        late, early = np.maximum(times - end, 0) / (slack + 3 * day), np.maximum(start - times, 0) / slack
+        found = np.maximum(found, (weight * np.exp(-np.minimum(late + early, 30))).astype(np.float32))
+    return found
+
+
+def _rank(
+    mirror: Mirror, ids: Ints, lexical: Lexical, strengths: Floats, vector: Floats | None, depth: int
+) -> dict[Channel, Ranking]:
+    """Lexical scores are shares of the query's weight, so that they mean the same for any query and store."""
+    rankings: dict[Channel, Ranking] = {}
+    for channel, span, trust in (("keyword", lexical.fields["words"], 1.0), ("bigram", lexical.fields["pairs"], 0.4)):
+        rarity = lexical.rarity[span]
+        scores = strengths[:, span] @ (rarity / rarity.sum()) if len(rarity) else np.zeros(len(ids), np.float32)
+        order = scan.best_first(scores, depth)
+        order = order[scores[order] > 0]
+        rankings[channel] = Ranking(scores, order, trust * decisiveness(scores[order]))  # type: ignore[index]
+    scores, order = np.zeros(len(ids), np.float32), ids[:0]
+    if vector is not None:
+        scores = mirror.cosines(ids, vector)
+        embedded = mirror["scale"][ids].nonzero()[0]
+        order = embedded[scan.best_first(scores[embedded], depth)]
+    rankings["vector"] = Ranking(scores, order, 0.15 + 2 * max(decisiveness(scores[order]), 0) if len(order) else 0)
+    return rankings
+
+
+def _in_time(
+    mirror: Mirror, selection: Selection, query: Query, lexical: Lexical, vector: Floats | None, limit: int
+) -> list[Ints]:
+    """The best passages of the named period, which stronger matches from other times would crowd out."""
+    start, end, _ = query.windows[0]
+    times = mirror["at"]
+    period = Selection(mirror, selection.mask & (times >= start) & (times <= end + (end - start) // 2), None)
+    if not period.count or period.count > selection.count * 0.8:
+        return []
+    if vector is None:
+        return [lexical.nominate("words", period, limit)]
+    return [scan.nearest(mirror, period, vector, limit)]
+
+
+def _beside(mirror: Mirror, selection: Selection, ids: Ints) -> Ints:
+    near = np.concatenate([mirror["before"][ids], mirror["after"][ids]])
+    allowed: Ints = near[selection.mask[near]]
+    return allowed
+
+
+def _distinct(ids: Ints) -> Ints:
+    ids = np.sort(ids)
+    first = np.ones(len(ids), np.bool_)
+    first[1:] = ids[1:] != ids[:-1]
+    return ids[first]

@@ -1,0 +1,1 @@
+"""The command line. Commands parse, call the store and render; heavy imports wait until one runs."""

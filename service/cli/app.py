@@ -1,0 +1,84 @@
+"""The command group, and the one place where errors become messages."""
+
+import io
+import logging
+import sys
+from importlib import import_module
+
+import click
+
+from harkback import __version__
+from harkback.core.errors import HarkbackError
+from harkback.service.cli.context import Context
+
+# By section of the help: each command's name, and the module and function behind it. Only the one that runs is loaded.
+COMMANDS = {
+    "Remember and find": {
+        "remember": "records:remember",
+        "search": "records:search",
+        "recall": "records:recall",
+        "list": "records:list_",
+        "show": "records:show",
+        "forget": "records:forget",
+        "unforget": "records:unforget",
+    },
+    "Move in and out": {
+        "import": "transfer:import_",
+        "export": "transfer:export",
+    },
+    "Look after the store": {
+        "status": "health:status",
+        "doctor": "health:doctor",
+        "reindex": "health:reindex",
+    },
+    "Try it": {
+        "demo": "demo:demo",
+        "bench": "bench:bench",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for section in COMMANDS.values():
+            if cmd_name in section:
+                module, function = section[cmd_name].split(":")
+                command: click.Command = getattr(import_module(f"harkback.service.cli.{module}"), function)
+                return command
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in section}
+            with formatter.section(title):
+                formatter.write_dl([(name, found.get_short_help_str(80)) for name, found in commands.items() if found])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except HarkbackError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group("harkback", cls=_Commands, context_settings={"max_content_width": 110})
+@click.option("--home", metavar="FOLDER", help="The store. Default: $HARKBACK_HOME, else your data folder.")
+@click.version_option(__version__)
+@click.pass_context
+def app(ctx: click.Context, home: str | None) -> None:
+    """Long-term memory for coding agents."""
+    if ctx.obj is None:
+        ctx.obj = Context(home)
+        ctx.call_on_close(ctx.obj.close)
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    log = logging.getLogger("harkback")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    app(prog_name="harkback", windows_expand_args=False)

@@ -1,0 +1,8 @@
+"""Commands that measure Harkback."""
+
+import click
+
+
+@click.group()
+def bench() -> None:
+    """Measure speed and quality."""

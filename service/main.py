@@ -1,0 +1,7 @@
+"""The `harkback` command."""
+
+
+def main() -> None:
+    from harkback.service.cli.app import run
+
+    run()
