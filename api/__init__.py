@@ -45,7 +45,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        for module in ("core.errors", "core.records", "models.encoder", "store") if name in __all__ else ():
+        for module in ("core.errors", "core.records", "store", "models.encoder") if name in __all__ else ():
             found = getattr(import_module(f"harkback.{module}"), name, None)
             if getattr(found, "__module__", None) == f"harkback.{module}":
                 return found

@@ -36,6 +36,7 @@ _MONTH = (
 )
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
+_BEFORE_YEAR = "(?:in|during|since|summer|winter|spring|fall|autumn)"
 _COUNT = r"(?P<count>\d{1,3}|a couple of|couple of|a few|few|an?|" + "|".join(list(_NUMBERS)[:12]) + ")"
 _HAN_COUNT = r"(?<![\d一二两三四五六七八九十百千万亿])(?P<count>\d{1,3}|[一二两三四五六七八九十几]{1,3})"
 _HAN_UNIT = r"个?(?P<unit>天|周|星期|礼拜|月|年)"
@@ -145,7 +146,7 @@ _READERS: list[tuple[re.Pattern[str], Callable[[Parts, datetime], Iterator[Windo
         (rf"\b{_MONTH} {_DAY}(?![.:]\d)", _calendar),
         (rf"\b(?:on|the) {_DAY} (?:of )?{_MONTH}", _calendar),
         (rf"\b(?:in|during|since|last|early|late|mid|(?:end|start|beginning|week|month) of)[ -]{_MONTH}", _calendar),
-        (rf"\b(?:in|during|since|summer|winter|spring|fall|autumn) (?:of )?{_YEAR}(?! ?(?:ms|px|byte|line))", _calendar),
+        (rf"\b{_BEFORE_YEAR} (?:of )?{_YEAR}(?! ?(?:ms|px|byte|line))", _calendar),
         (rf"\b(?P<span>past|last) {_COUNT} (?P<unit>day|week|month|year)s\b", _ago),
         (r"\b(?P<span>past|the last) (?P<unit>day|week|month|year)\b(?! of)", _ago),
         (rf"(?<![\w,.]){_COUNT} (?P<unit>day|week|month|year)s? ago\b", _ago),

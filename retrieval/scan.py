@@ -34,7 +34,7 @@ def best_first(scores: Floats, limit: int) -> Ints:
     if len(scores) <= 2 * limit:
         return (-scores).argsort(kind="stable")[:limit]
     top = (scores >= np.partition(scores, -limit)[-limit]).nonzero()[0]
-    return top[(-scores[top]).argsort(kind="stable")[:limit]]
+    return top.take((-scores[top]).argsort(kind="stable")[:limit])
 
 
 def _distances(words: NDArray[np.uint64], vector: Floats) -> NDArray[np.uint8]:
