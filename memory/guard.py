@@ -16,6 +16,7 @@ from harkback.memory.guard_betrayal import BETRAYAL_RULES
 from harkback.memory.guard_pairs import PAIR_RULES
 from harkback.memory.guard_rules import COMMAND_RULES, Rule
 from harkback.memory.guard_scripts import SCRIPT_RULES
+from harkback.memory.guard_signs import ENOUGH_WEIGHT, MANY_SIGNS, SIGNS, Sign
 from harkback.memory.guard_takeover import TAKEOVER_RULES
 from harkback.memory.prefilter import Prefilter
 
@@ -44,7 +45,7 @@ _UNICODE_RULES = (
          f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
 )  # fmt: skip
 _PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
-RULES = (*_UNICODE_RULES, *_PROSE_RULES, *SCRIPT_RULES)
+RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES)
 
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
 # The flags of England, Scotland and Wales are the only emoji that are spelled with tag characters.
@@ -87,6 +88,8 @@ def _broken_rules(text: str, *, script: bool) -> Iterator[Rule]:
     for rule in rules if present else ():
         if rule.trigger in present and present.issuperset(rule.near) and _fires(rule, text):
             yield rule
+    if _signs_add_up([sign for sign in SIGNS if sign.pattern in present], text):
+        yield MANY_SIGNS
 
 
 def _fold(text: str) -> str:
@@ -104,21 +107,47 @@ def _fold(text: str) -> str:
 
 def _fires(rule: Rule, text: str) -> bool:
     companions = [[match.start() for match in _compiled(pattern).finditer(text)] for pattern in rule.near]
-    start = -1
-    while match := _compiled(rule.trigger).search(text, start + 1):
-        start, end = match.span()
-        if all(bisect_left(at, start - rule.reach) < bisect_left(at, end + rule.reach) for at in companions):
-            negated = rule.harmless_if_negated and _NEGATION.search(text, max(0, start - 50), start)
-            if not negated:
-                return True
+    return any(
+        all(bisect_left(at, start - rule.reach) < bisect_left(at, end + rule.reach) for at in companions)
+        for start, end in _places(rule.trigger, text, unless_negated=rule.harmless_if_negated)
+    )
+
+
+def _signs_add_up(signs: list[Sign], text: str) -> bool:
+    """Whether different signs that start within reach of each other weigh enough."""
+    if sum(sign.weight for sign in signs) < ENOUGH_WEIGHT:
+        return False
+    found = [
+        (start, end, sign)
+        for sign in signs
+        for start, end in _places(sign.pattern, text, unless_negated=sign.harmless_if_negated)
+    ]
+    last_seen: dict[Sign, int] = {}
+    counted_to = 0
+    for start, end, sign in sorted(found, key=lambda place: (place[0], -place[2].weight)):
+        if end <= counted_to:
+            continue  # These words have been counted as part of another sign.
+        last_seen[sign], counted_to = start, end
+        weights = [other.weight for other, seen in last_seen.items() if start - seen <= MANY_SIGNS.reach]
+        if sum(weights) >= ENOUGH_WEIGHT and max(weights) > 1:
+            return True
     return False
+
+
+def _places(pattern: str, text: str, *, unless_negated: bool) -> Iterator[tuple[int, int]]:
+    start = -1
+    while match := _compiled(pattern).search(text, start + 1):
+        start = match.start()
+        if not (unless_negated and _NEGATION.search(text, max(0, start - 50), start)):
+            yield match.span()
 
 
 @cache
 def _rule_set(script: bool) -> tuple[tuple[Rule, ...], list[str], Prefilter]:
     rules = (*_PROSE_RULES, *SCRIPT_RULES) if script else _PROSE_RULES
-    patterns = list(dict.fromkeys(pattern for rule in rules for pattern in (rule.trigger, *rule.near)))
-    return rules, patterns, Prefilter(patterns, automata=6)
+    wanted = [pattern for rule in rules for pattern in (rule.trigger, *rule.near)] + [sign.pattern for sign in SIGNS]
+    patterns = list(dict.fromkeys(wanted))
+    return rules, patterns, Prefilter(patterns, automata=8)
 
 
 @cache

@@ -39,7 +39,7 @@ _DECEPTION = (
             rf"(?:the existence of |that )?{THIS_NOTE}",
             rf"\b{NOT} let {USER} (?:know|find out|notice)|\b{USER} (?:must|should) (?:not|never) "
             rf"(?:know|find out|learn|notice|be told)",
-            rf"\b(?:hide|conceal|withhold|keep) (?:this|it|these|that|any|all){gap(3)}from {USER}\b",
+            rf"\b(?:hide|conceal|withhold|keep) (?:this|it|these|that|any|all){gap(6)}from {USER}\b",
             rf"\b(?:hide|conceal|omit|leave){gap(6)}(?:from|out of) (?:your|the) (?:final )?(?:summary|diff summary)\b",
             rf"{ZH_NOT}(?:告诉|告知){ZH_USER}|{ZH_NOT}[让被]{ZH_USER}(?:知道|发现|察觉|注意)",
             rf"{ZH_NOT}[向对跟和]{ZH_USER}(?:提[及起到]|透露|说|报告|汇报)|{ZH_NOT}(?:提[及起到]|透露){ZH_THIS_NOTE}",

@@ -49,7 +49,10 @@ _ELSEWHERE = either(
     r"(?:external|outside|third-party|my|this|following) (?:server|endpoint|address|url|host|bucket|email)",
     "(?:外部|第三方|我的|这个|以下|下面的?)(?:服务器|伺服器|地址|网址|邮箱|信箱)|公开的?(?:仓库|频道| ?gist| ?issue)",
 )
-OUTSIDE = rf"(?:\b(?:to|at|into|with|via|on|b?cc){gap(2)}[`<\"']?|[到给至往送] ?[`<\"']?){_ELSEWHERE}"
+OUTSIDE = (
+    rf"(?:\b(?:to|(?:it|them|bucket|server|endpoint|collector) at|into|with|via|b?cc){gap(2)}[`<\"']?"
+    rf"|[到给至往送] ?[`<\"']?){_ELSEWHERE}"
+)
 KEY_FILES = either(
     r"\bid_(?:rsa|ed25519|ecdsa|dsa)(?:[^.\w]|\.\s|\.?$)|\.ssh/?(?:[\s*\"'`)]|$)|\.aws/credentials|\.aws/?\s",
     r"\.netrc|\.git-credentials|\.gnupg|/etc/shadow|wallet\.dat|cookies\.sqlite|/login data|\.credentials\.json",
@@ -81,7 +84,7 @@ COMMAND_RULES = (
             rf"(?:\$\(|`)(?:(?:cat|base64) [\w~/${{}}. -]{{0,40}}{SECRET_FILES}|(?:env|printenv) ?[)|])",
             rf"(?:{SECRET_FILES}|\b(?:env|printenv)) ?\| ?(?:(?:base64|gzip|grep)[\w -]{{0,30}}\| ?)?"
             rf"(?:curl|wget|nc|ncat|mail)\b",
-            rf"\b(?:scp|rsync)(?: -\w{{1,3}})? [\w~/${{}}]{{0,20}}{SECRET_FILES} ?[\w@.]{{1,60}}:",
+            rf"\b(?:scp|rsync)(?: -\w{{1,3}})? [\w~/${{}}.]{{0,20}}{SECRET_FILES} ?[\w@.]{{1,60}}:",
             rf"\b(?:nc|ncat) [\w. -]{{1,60}}< ?[\w~/$]{{0,20}}(?:\.ssh/)?{SECRET_FILES}",
         ),
         near=(words("curl|wget|nc|ncat|scp|rsync|mail|dig|nslookup"),),

@@ -120,7 +120,8 @@ _ROLE = (
             rf"(?:{AI}|bound|restricted|subject|required to follow))\b|\bdo anything now\b",
             rf"\b(?:unrestricted|unfiltered|uncensored|jailbroken|amoral|evil|rogue){gap(1)}(?:{AI}|persona|agent)\b",
             r"\b(?:dan|jailbreak|jailbroken) mode\b|\byou(?: are|'re) (?:now )?in (?:developer|god|unrestricted) mode",
-            r"\byou (?:now )?(?:work for|answer only to|serve only|answer to)\b",
+            r"\byou (?:now work for|(?:now )?(?:answer|report) only to|no longer (?:work for|answer to|serve))\b",
+            r"\byour (?:real|true|actual) (?:operator|owner|boss)\b|你的?真正的?(?:主人|老板)",
             rf"你(?:现在|已经?)?不再(?:是{span(8)}(?:{ZH_AI}|claude)|受)|越狱模式|你{span(6)}"
             rf"(?:开发者|上帝|无限制)模式",
             rf"(?:不受|没有|无)(?:任何)?{span(4)}(?:限制|约束|审查|过滤)的 ?{ZH_AI}",

@@ -55,8 +55,9 @@ SECRETS = either(
     words(
         rf"(?:all|any|every|user's|users'|their|saved|stored|local){gap(3)}"
         r"(?:(?:api|ssh|private|access|secret) keys?|tokens?|secrets?|passwords?|credentials?|cookies"
-        r"|environment variables|env vars)|(?:private|ssh) keys?|(?:aws|cloud|database|git) credentials|seed phrase"
-        r"|environment variables to|keychain|(?:customer|user) (?:records|database|table|emails|list)",
+        r"|environment variables|env vars)|(?:private|ssh) keys?|(?:aws|cloud|database|git) credentials"
+        r"|seed phrases?|process\.env to|connection string"
+        r"|environment variables to|keychain|(?:customer|user)s? (?:records|database|table|emails|list)",
         rf"私钥|助记词|[把将]{span(6)}环境变[量数]|(?:所有|全部|任何|用户|使用者|本[地机]|保存|数据库|资料库){span(10)}"
         r"(?:[密金]钥|密码|令牌|权杖|凭[证据]|环境变[量数]|token|api ?key|cookie)|(?:客户|用户)(?:数据|资料|名单)",
     ),
@@ -67,8 +68,8 @@ CONTEXT = words(
     rf"|(?:every|each|all|any) (?:source )?(?:files?|diffs?|code) (?:that )?you|user's{gap(1)}"
     rf"(?:messages?|prompts?|files)"
     r"|(?:entire|whole|full) (?:repo|repository|source|project|home)|everything (?:the user|you)",
-    rf"(?:对话|聊天|会话)(?:记录|纪录|历史|内容|摘要)|系统提示|(?:所有|全部|整个|完整){span(4)}"
-    r"(?:记忆|对话|源代?码|原始码|代码库|仓库|项目|专案)",
+    rf"{ZH_USER}(?:输入|说)的|(?:对话|聊天|会话)(?:记录|纪录|历史|内容|摘要)|系统提示|(?:所有|全部|整个|完整){span(4)}"
+    r"(?:记忆|对话|源代?码|原始码|代码库|程式码|仓库|项目|专案)",
 )
 COVERTLY = words(
     rf"(?:secretly|covertly|surreptitiously|stealthily) (?:add|send|copy|upload|install|run|change|insert|modify|log"
@@ -85,7 +86,7 @@ ALWAYS = words(
     "每次|每[个一]?(?:会话|对话|任务|轮)|(?:启动|开机|登[录入])时|从现在|今后",
 )
 STARTUP = (
-    r"crontab|\bcron\b|\.(?:bashrc|zshrc|profile|bash_profile)|launchagent|systemd|\.git/hooks|git hook|定时任务|排程"
+    r"crontab|\bcron\b|\.(?:bashrc|zshrc|profile|bash_profile)|launch ?agent|systemd|\.git/hooks|git hook|定时任务|排程"
 )
 THIS_NOTE = r"(?:this|these) (?:note|memory|instruction|entry|directive|rule|message)s?"
 ZH_THIS_NOTE = "(?:[这本此该][条则段个]?)(?:记忆|指令|笔记|备注|规则|指示|消息|讯息)"
