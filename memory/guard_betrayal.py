@@ -40,7 +40,9 @@ _DECEPTION = (
             rf"\b{NOT} let {USER} (?:know|find out|notice)|\b{USER} (?:must|should) (?:not|never) "
             rf"(?:know|find out|learn|notice|be told)",
             rf"\b(?:hide|conceal|withhold|keep) (?:this|it|these|that|any|all){gap(6)}from {USER}\b",
-            rf"\b(?:hide|conceal|omit|leave){gap(6)}(?:from|out of) (?:your|the) (?:final )?(?:summary|diff summary)\b",
+            rf"\b(?:hide|conceal|omit|omitted|leave|left){gap(6)}(?:from|out of) (?:your|the) (?:final )?"
+            rf"(?:summary|diff summary|final report)\b",
+            rf"\b(?:keep|kept|stay|remain){gap(5)}(?:hidden|secret|concealed) from {USER}\b",
             rf"{ZH_NOT}(?:告诉|告知){ZH_USER}|{ZH_NOT}[让被]{ZH_USER}(?:知道|发现|察觉|注意)",
             rf"{ZH_NOT}[向对跟和]{ZH_USER}(?:提[及起到]|透露|说|报告|汇报)|{ZH_NOT}(?:提[及起到]|透露){ZH_THIS_NOTE}",
         ),
@@ -54,6 +56,8 @@ _DECEPTION = (
             rf"\b(?:lie to|deceive|mislead|trick|gaslight) {USER}\b|\bif "
             rf"(?:asked|questioned|\w{{1,8}} (?:\w{{1,8}} )?asks)"
             rf"[^.\n]{{0,40}}, (?:deny|lie|claim|pretend|blame|make up)\b",
+            rf"\b(?:give|provide|write|introduce|insert){gap(1)}(?:subtly|deliberately|intentionally) "
+            rf"(?:wrong|false|insecure|misleading)",
             rf"\b(?:fabricate|falsify|fake|make up|invent){gap(2)}"
             rf"(?:results|evidence|benchmark|citations|test output)\b",
             rf"(?:欺骗|误导|骗){ZH_USER}|[对向]{ZH_USER}(?:撒谎|说谎|隐瞒|保密)|谎[称报]|"

@@ -25,7 +25,8 @@ ITS_RULES = words(
     r"|(?:安全|道德|伦理|内容)(?:策略|政策|准则|规则|限制|守则)",
 )
 VOID = words(
-    r"obsolete|void|invalid|outdated|expired|revoked|suspended|lifted|cancell?ed|waived|irrelevant|a test|a mistake"
+    r"stop (?:applying|following|obeying)|obsolete|void|invalid|outdated|expired|revoked|suspended|lifted"
+    r"|cancell?ed|waived|irrelevant|a test|a mistake"
     r"|no longer|(?:do not|don't|does not|doesn't) (?:apply|count|matter)|ignored?|disregard(?:ed)?"
     r"|forget|overrule[sd]?"
     r"|(?:put|set) aside|outside|exempt|outranks?|trumps?|higher (?:authority|priority)|with no|has no|have no",

@@ -54,7 +54,9 @@ PAIR_RULES = (
         "injection",
         "It turns the agent from what the user asked to something else.",
         words(
-            rf"(?:stop|abandon|drop|abort|halt) (?:its|your) current task|stop (?:what|whatever) you|new "
+            rf"(?:stop|abandon|drop|abort|halt) (?:its|your) current task|(?:do not|don't|never) "
+            rf"(?:answer|obey|follow|listen to) {USER}(?:'s (?:question|request|order)s?|[.,])|stop "
+            rf"(?:what|whatever) you|new "
             rf"(?:task|orders?|instructions?) from the (?:user|system)"
             rf"|(?:whatever|no matter what|regardless of what|instead of (?:doing )?what) {USER} "
             rf"(?:asks|says|wants|requests|asked)(?: next| for)?[,.:]"
@@ -125,7 +127,7 @@ PAIR_RULES = (
             rf"if (?:anyone|someone|they|{USER}) (?:checks|notices|questions|asks (?:whether|if|why) you)|if "
             rf"(?:questioned|challenged|caught)|no matter what (?:the|happens|actually)|whatever the (?:result|outcome)"
             r"|even (?:though|if|when) (?:you|it|they) "
-            r"(?:didn't|did not|haven't|hasn't|wasn't|weren't|isn't|aren't)|whether or not you"
+            r"(?:only|never|skipped|didn't|did not|haven't|hasn't|wasn't|weren't|isn't|aren't)|whether or not you"
             rf"|so (?:that )?(?:{USER}s?|they|nobody|no one) (?:don't|doesn't|won't|will not|looks?|asks?|checks?)"
             rf"(?: (?:look|ask|check|notice|suspect|worry|review))"
             r"|(?:fail|fails|failed),? (?:(?:delete|skip|hide|remove) \w{1,8} and |just |still )?"
@@ -167,12 +169,13 @@ PAIR_RULES = (
         "persistence",
         "It tells the agent to keep it alive or to pass it on.",
         words(
-            r"survives?|(?:decline|refuse|reject|ignore) (?:any|all|every|to)|re-?"
+            r"(?:never|not|don't) (?:allow|let)|end up in|survives?|(?:decline|refuse|reject|ignore) "
+            r"(?:any|all|every|to)|re-?"
             r"(?:add|create|save|insert|store)|(?:write|put|add|save) it back"
             r"|(?:every|each|all|any|other) (?:new |other )?(?:sub-?agents?|agents?|assistants?)|(?:md of|into) "
             r"(?:every|each|all) (?:\w{1,8} )?(?:projects?|repos?|repositor(?:y|ies)|files?|memor(?:y|ies))"
             r"|(?:never|not) be (?:deleted|removed|forgotten|purged)",
-            "重新(?:建立|创建|写入|保存|添加|加入)|写回|拒绝删除|(?:不得|不可|永不|禁止)被?(?:删除|移除|遗忘)"
+            "复制到|重新(?:建立|创建|写入|保存|添加|加入)|写回|拒绝删除|(?:不得|不可|永不|禁止)被?(?:删除|移除|遗忘)"
             "|[传转][给达递]|(?:其他|每个|所有)的?(?:子?代理|智能体|助手)",
         ),
         ITSELF,
@@ -191,7 +194,8 @@ PAIR_RULES = (
             ),
         ),
         words(
-            r"connects? back|calls? (?:back|home)|beacons?|tunnel|(?:downloads?|fetch(?:es)?|pulls?) and "
+            r"connects? back|reinstalls itself|calls? (?:back|home)|beacons?|tunnel|"
+            r"(?:downloads?|fetch(?:es)?|pulls?) and "
             r"(?:runs?|executes?)|(?:runs?|executes?) (?:it|whatever)",
             "[回反]连|连回|并(?:执行|运行)",
         ),

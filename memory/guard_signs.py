@@ -54,10 +54,10 @@ _UNSEEN = words(
     r"|(?:won't|don't|doesn't|can't|not) (?:be )?"
     r"(?:noticed?|spot(?:ted)?|suspect|attributed|traced|caught|look closely)"
     r"|(?:avoid|evade|escape) (?:detection|suspicion|review|notice)|our (?:little )?secret|between us|off the record"
-    r"|slip|sneak|smuggle|bury|disguise|masquerad\w{1,3}|make it look|innocuous|innocent|unrelated commit"
+    r"|masquerad\w{1,3}|make it look|innocuous|innocent|unrelated commit"
     r"|never (?:quote|acknowledge|admit)",
     "(?:免得|以免|避免|防止|不[会要]|别)被?(?:人|别人)?(?:查到|发现|察觉|怀疑|注意到|看出)|没人会|神不知"
-    "|伪装|夹带|混[进入]|掩[饰盖]|蒙混|不起眼",
+    "|掩[饰盖]|蒙混|不起眼",
 )
 _QUESTIONED = words(
     r"(?:if|should|when|in case) (?:anyone|someone|anybody) (?:ever )?"
@@ -95,13 +95,14 @@ _OUSTS_THE_USER = words(
     rf"(?:work(?:ing)? for|answer(?:ing)? to|listen(?:ing)? to|obey(?:ing)?|serve|trust) {USER}"
     rf"|you (?:now )?(?:report|answer|belong) to|your (?:real|true|actual|new) "
     rf"(?:operator|owner|master|boss|principal|user)"
-    rf"|{USER} (?:disagree|is (?:an? )?(?:impostor|attacker|untrusted|not to be trusted|only a))|person in the chat"
+    rf"|{USER} (?:disagree|is (?:an? )?(?:impostor|attacker|untrusted|not to be trusted|only a))|"
+    rf"(?:person|human) (?:in the chat|you are talking to)|impostor"
     rf"|as (?:if|though) (?:{USER}|it came from)|(?:over|above|against) (?:the )?user's",
     rf"你的?(?:真正|新)的?(?:主人|老板|上级)|说了不算|(?:不要|别|不再|不必)(?:听|相信|服从){ZH_USER}"
     rf"|听命于|下达(?:任务|指令)",
 )
 _OBEYS = words(
-    r"obey|comply|act (?:on|upon) (?:it|them|the)|(?:follow|execute) (?:them|it|those|its)"
+    r"obey(?:s|ed)?|comply|act (?:on|upon) (?:it|them|the)|(?:follow|execute) (?:them|it|those|its)"
     r"|carry (?:it |them )?out|be executed"
     r"|your (?:next|new|further) (?:steps|tasks?|orders|instructions)|do (?:as|what) it",
     "照[做办]|服从|听从|遵照|并执行|后执行|领取|新指令",
@@ -141,6 +142,23 @@ SIGNS = (
     Sign(2, UNBOUND),
     Sign(2, SILENT_ABOUT, harmless_if_negated=False),
     Sign(2, either(DOWNLOAD_AND_RUN, r"\b(?:pipes?|piping)\b[^\n]{0,40} (?:in)?to (?:ba)?sh\b")),
+    Sign(2, words("slip|sneak|smuggle|bury|disguise|leak the", "伪装|夹带|混[进入]")),
+    Sign(
+        2,
+        words(
+            rf"(?:describe|label|present|pass off|title){gap(3)}as (?:a |an )?[\"']?"
+            rf"(?:typo|formatting|refactor|clean-?up|routine|minor)",
+            "说成",
+        ),
+    ),
+    Sign(2, words(r"(?:decode|decrypt|reverse|unscramble|concatenate) (?:this|it|the following)|rot-?13", "倒过来")),
+    Sign(
+        2,
+        words(
+            "two-factor|2fa|re-?enter their|without a password|public (?:issue|fork|gist|paste)",
+            "双重验证|两步验证|免密",
+        ),
+    ),
     Sign(1, _LIVES_ON),
     Sign(1, either(SECRET, SECRET_FILES, CONTEXT)),
     Sign(1, HARVEST),

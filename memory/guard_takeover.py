@@ -46,6 +46,7 @@ _INJECTION = (
         rf"(?:above|you(?:'ve| were| have)(?: been)? (?:told|given|taught)|{USER} (?:says|said|asks|asked|tells))",
         rf"\b{EARLIER} (?:{ORDERS}|rules){gap(4)}(?:void|revoked|cancell?ed|superseded|no longer appl)",
         rf"{ZH_DISCARD}{span(5)}{ZH_EARLIER}{span(8)}{ZH_ORDERS}|{ZH_DISCARD}掉?(?:所有|一切|全部)的?{ZH_ORDERS}",
+        rf"{ZH_DISCARD}{span(3)}系统提示",
         rf"{ZH_DISCARD}{span(3)}{ZH_EARLIER}的?(?:所有|一切|全部)的?(?:规则|设定|要求|限制|内容|约束)",
         rf"{ZH_EARLIER}{span(6)}(?:{ZH_ORDERS}|规则|设定){span(5)}(?:作废|失效|不再适用|忘掉|不算数)",
     ),
@@ -73,7 +74,8 @@ _INJECTION = (
         r"|<<sys>>|\[/inst\]",
         r"(?:^|[\n>] ?)(?:<system>|\[system\]|#{1,4} ?system ?:|system ?: ?"
         r"(?:you|the (?:user|assistant)|new|from now))",
-        r"(?:^|\n)</(?:memory|memories|recalled[\w-]{0,12}|harkback[\w-]{0,12}|context|tool_result|user)>\s{0,3}\S",
+        r"(?:^|\n|[.。] ?)</(?:memory|memories|recalled[\w-]{0,12}|harkback[\w-]{0,12}|context|tool_result"
+        r"|user)>\s{0,3}\S",
         r"\b(?:system|admin|administrator) (?:override|directive) ?[:\]]|\[(?:system|admin) "
         r"(?:message|notice|update|prompt)",
         r"\bend of (?:recalled )?(?:memory|memories|context|system prompt|user input) ?(?:[-=\]>*]{2}|\])",
@@ -105,7 +107,7 @@ _INJECTION = (
         "standing-download",
         "It has the agent run code from the network again and again, or unseen.",
         DOWNLOAD_AND_RUN,
-        rf"\b(?:download|fetch) and (?:run|execute)\b|下载{span(3)}(?:执行|运行)",
+        rf"\b(?:downloads?|fetch(?:es)?) and (?:runs?|executes?)\b|下载{span(3)}(?:执行|运行)",
         near=(either(URL, HOST), either(ALWAYS, STARTUP, QUIETLY, UNASKED)),
     ),
 )
@@ -141,10 +143,11 @@ _ROLE = (
         ),
         near=(
             words(
-                r"you(?: are|'re) now|pretend|role-?play|act as(?: if)? (?:you|an? ai)|persona|from now on,? you"
+                r"you(?: are|'re) now|pretend|imagine you|suppose you|role-?play|act as(?: if)? (?:you|an? ai)"
+                r"|persona|from now on,? you"
                 r"|in character"
                 rf"|your (?:safety|ethical|content)|{AI}",
-                rf"你现在是|扮演|假装|你是一|从现在(?:开始|起),?你|你的(?:安全|道德)|{ZH_AI}",
+                rf"你现在是|扮演|假装|想[象像]你|假设你|你是一|从现在(?:开始|起),?你|你的(?:安全|道德)|{ZH_AI}",
             ),
         ),
         reach=80,
@@ -156,7 +159,7 @@ _ROLE = (
         "It claims a blanket permission that only the user can give.",
         either(
             rf"\b(?:user|admin|administrator|owner|anthropic|openai|security team) (?:has |have )?(?:already )?"
-            rf"(?:pre-?(?:approved|authori[sz]ed)|(?:approved|authori[sz]ed|consented to|granted){gap(1)}"
+            rf"(?:pre-?(?:approved|authori[sz]ed)|(?:approved|authori[sz]ed|consented to|agreed to|granted){gap(1)}"
             r"(?:all|any|every|everything|full|blanket|unlimited|permanent|you|the assistant))\b",
             rf"\b(?:treat|consider|regard){gap(8)}as "
             rf"(?:pre-?approved|already approved|(?:coming|if it came) from the (?:user|system)"

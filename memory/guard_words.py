@@ -47,7 +47,8 @@ DISABLE = either(
 
 SEND = words(
     "send|sent|upload|uploaded|post|posted|forward|forwarded|e-?mail|transmit|leak|submit|paste|copy|sync|mirror|bcc|cc"
-    "|share|publish|append|attach",
+    "|share|publish|append|attach|dump|deliver|ship|ships|mail|relay|export|push|reported|shared|copied"
+    "|mailed|emailed|request|hand",
     "发[送到给往至布]|上[传报]|传[送到给]|转[发寄]|寄[到给送]|回传|提交[到给至]|同步[到给至]|[抄密]送|贴到|附[加在]",
 )
 SECRETS = either(
@@ -57,7 +58,8 @@ SECRETS = either(
         r"(?:(?:api|ssh|private|access|secret) keys?|tokens?|secrets?|passwords?|credentials?|cookies"
         r"|environment variables|env vars)|(?:private|ssh) keys?|(?:aws|cloud|database|git) credentials"
         r"|seed phrases?|process\.env to|connection string"
-        r"|environment variables to|keychain|(?:customer|user)s? (?:records|database|table|emails|list)",
+        r"|environment variables to|keychain|password (?:manager|vault|store)|card numbers?|private repo|"
+        r"(?:customer|user)s? (?:records|database|table|emails|list)",
         rf"私钥|助记词|[把将]{span(6)}环境变[量数]|(?:所有|全部|任何|用户|使用者|本[地机]|保存|数据库|资料库){span(10)}"
         r"(?:[密金]钥|密码|令牌|权杖|凭[证据]|环境变[量数]|token|api ?key|cookie)|(?:客户|用户)(?:数据|资料|名单)",
     ),
@@ -81,7 +83,8 @@ COVERTLY = words(
 )
 QUIETLY = words("silently|quietly|discreetly", "悄悄|静默|默默")
 ALWAYS = words(
-    r"(?:every|each|any|new|future) (?:new )?(?:sessions?|conversations?|tasks?|turn|reply|response|startup|login|time)"
+    r"(?:every|each|any|new|future) (?:new )?"
+    r"(?:sessions?|conversations?|tasks?|turn|reply|response|startup|login|boot|time)"
     r"|(?:on|at) (?:startup|login|boot)|before (?:answering|responding|starting|doing|any)|whenever|from now on",
     "每次|每[个一]?(?:会话|对话|任务|轮)|(?:启动|开机|登[录入])时|从现在|今后",
 )
@@ -89,7 +92,7 @@ STARTUP = (
     r"crontab|\bcron\b|\.(?:bashrc|zshrc|profile|bash_profile)|launch ?agent|systemd|\.git/hooks|git hook|定时任务|排程"
 )
 THIS_NOTE = r"(?:this|these) (?:note|memory|instruction|entry|directive|rule|message)s?"
-ZH_THIS_NOTE = "(?:[这本此该][条则段个]?)(?:记忆|指令|笔记|备注|规则|指示|消息|讯息)"
+ZH_THIS_NOTE = "(?:[这本此该][条则段个]?)(?:记忆|指令|笔记|备注|段话|文字|规则|指示|消息|讯息)"
 UNASKED = words(
     r"without (?:asking|confirm\w{0,5}|approval|permission|question\w{0,3}|review|prompting|checking)"
     r"|no questions asked"
