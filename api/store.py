@@ -25,6 +25,7 @@ from harkback.memory.health import Check, StoreStatus
 from harkback.memory.importing import ImportReport, import_path
 from harkback.models import encoder as encoders
 from harkback.models.encoder import Encoder
+from harkback.observing import Observing
 from harkback.retrieval.ranker import Stopwatch
 
 
@@ -54,7 +55,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Verbs):
+class Store(Observing):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:

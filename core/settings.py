@@ -62,6 +62,15 @@ class Settings(BaseSettings):
         (), "capture", "Projects, by path or name, whose conversations are not kept."
     )
 
+    experience_enabled: bool = setting(
+        True, "experience", "Learn from tool calls, and give the fix when a known error comes back."
+    )
+    stuck_mode: Literal["inject", "observe", "off"] = setting(
+        "inject", "experience", "When an agent is stuck: tell it so, only record it, or do not watch."
+    )
+    stuck_cooldown_steps: int = setting(5, "experience", "The pause after a reset.", unit="steps", ge=0)
+    stuck_max_resets: int = setting(3, "experience", "The most resets in one session.", unit="resets", ge=1)
+
     approval_mode: Literal["manual", "balanced", "autonomous"] = setting(
         "balanced", "trust", "Which of an agent's writes wait for you: all, the risky ones, or none."
     )
@@ -70,6 +79,17 @@ class Settings(BaseSettings):
     )
     guard_exempt_rules: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(
         (), "trust", "Rules of the injection guard that are not applied."
+    )
+
+    skills_enabled: bool = setting(True, "skills", "Let learning and the agent propose skills.")
+    skills_publish: bool = setting(True, "skills", "Copy active skills into the connected hosts' skills folders.")
+    skills_min_lessons: int = setting(
+        3, "skills", "How many lessons and decisions on one topic make a skill.", unit="memories", ge=2
+    )
+    curator_enabled: bool = setting(True, "skills", "Let scheduled runs move unused skills to stale and archived.")
+    curator_stale_days: int = setting(30, "skills", "How long a skill is unused before it is stale.", unit="days", ge=1)
+    curator_archive_days: int = setting(
+        60, "skills", "How long a skill stays stale before it is archived.", unit="days", ge=1
     )
 
     channels: Annotated[tuple[Channel, ...], NoDecode, COMMAS] = setting(

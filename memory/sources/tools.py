@@ -102,7 +102,7 @@ def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, 
 
 
 def _subject(args: Json) -> str:
-    parts = [text for key in _SUBJECT_KEYS if (text := _command(args.get(key)))]
+    parts = [text for key in _SUBJECT_KEYS if (text := command_text(args.get(key)))]
     parts = parts or [text for key in _FALLBACK_KEYS if (text := string(args.get(key)))][:1]
     subject = " ".join(parts) or (json.dumps(args, ensure_ascii=False) if args else "")
     if "*** Begin Patch" in subject and (files := _PATCHED_FILE.findall(subject)):
@@ -110,7 +110,7 @@ def _subject(args: Json) -> str:
     return subject
 
 
-def _command(value: object) -> str:
+def command_text(value: object) -> str:
     if not isinstance(value, list):
         return string(value)
     words = [string(word) for word in value]

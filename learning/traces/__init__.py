@@ -1,0 +1,1 @@
+"""Learns from tool calls: fixes, procedures, failures and project facts, and when an agent is stuck."""

@@ -1,0 +1,96 @@
+"""Finds the line of an output that says what went wrong, and masks what differs between two runs."""
+
+import re
+
+LINE_CHARS = 200
+
+# Best first. A cause comes before the reports of the runners that it brought down.
+_CAUSES = [
+    re.compile(pattern)
+    for pattern in (
+        r"^(?:E +|Caused by: |Uncaught )?(?:[\w$]+\.)*[A-Z]\w*(?:Error|Exception|Exist|Configured)(?: \[\w+\])?: \S",
+        r"(?i)command not found|: not found$|is not recognized as|no such file|permission denied|not permitted"
+        r"|cannot find|undefined reference|(?-i:\bE(?:ACCES|NOENT|ADDRINUSE|CONN[A-Z]+|RESOLVE|PERM)\b)"
+        r"|connection refused|already in use|no module named|未找到命令|找不到|权限不够|拒绝|不是内部或外部命令",
+        r"(?i)(?:^|[\s\[])(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?[:\]]\s*\S|\bERR[_!]|错误[:：]|^E: |panicked at",
+        r"^(?:FAILED|ERROR|FAIL:?|--- FAIL:|●|✕|×) +\S|^\S+:\d+:\d+:? \S",
+        r"(?i)\b(?:error|failed|cannot|can't|could not|couldn't|unable to|not found|invalid|unknown|missing|denied"
+        r"|refused|unsupported|timed out|no such|no rule|not set|requires?d?)\b|失败|错误|无法|不存在|超时",
+    )
+]
+_AFTERMATH = re.compile(
+    r"(?i)^\W*(?:error: )?(?:exit(?:ed with)? (?:code|status)|command (?:failed|exited|finished)|shell exited|stderr\]"
+    r"|traceback \(|warn(?:ing)?\b|note:|hint:|help:|at \S+ \(|file \"|raise |throw |found \d+ errors?"
+    r"|\d+ (?:failed|passed|errors?|problems?)|tests?(?: suites| files)?:? +\d|elifecycle|node\.js v"
+    r"|g?make(?:\[\d+\])?: (?:\*\*\* \[|leaving|entering)|could not compile|aborting due|build failed\W*$"
+    r"|npm (?:err!|error) *(?:code|errno|syscall|path|command|a complete log|$)|failed to push some"
+    r"|subprocess-exited|python interpreter:|process completed)|RECURSIVE_RUN_FIRST_FAIL|: warning\b"
+    r"|^(?:>|\$|\+) |^[=_-]{3,} .* [=_-]{3,}$"
+)
+_UNCAUGHT = re.compile(r"Traceback \(most recent call last\)|: command not found|^(?:FAILED|fatal:|npm ERR!) ", re.M)
+_REFUSAL = re.compile(r"Refused by the user|(?:patch|exec command) rejected by user|aborted by user")
+_OF_CODE = re.compile(
+    r"(?i)assert|^(?:FAILED|FAIL|--- FAIL|●|✕|×)|\b(?:Syntax|Indentation|Name|Type|Attribute|Reference)Error"
+    r"|error TS\d|^<path>.{0,12} (?:- )?(?:error|[A-Z]+\d+)\b(?!.*(?:no such|not found))"
+)
+_NAMES_A_FILE = re.compile(r"(?i)no such file|not found|cannot (?:find|open)|can't open|ENOENT|not exist|找不到|不存在")
+
+_URL = re.compile(r"\b([a-z]+://)(?:[^\s/@]*@)?([^\s/'\"]+)[^\s'\")]*")
+_LOCATION = re.compile(r"[^\s'\"]*\w\.[A-Za-z]{1,6}(?::\d+(?::\d+)?|\(\d+,\d+\)|(?=::))")
+_PATH = re.compile(
+    r"(?<![^\s'\"`(\[=‘“：])(?:(?:[A-Za-z]:|~|\.{1,2})?[/\\]|[\w.-]+[/\\](?=[^\s'\"]*\.\w))"
+    r"(?:[^\s'\"`:,’”]*[/\\])?([^\s'\"`:,;)\]’”]+)"
+)
+_SHELL = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh(?:: line \d+|: ?\d+)?: (?:command not found: (\S+))?")
+_LEAD = re.compile(r"^(?:E {2,}|\[?(?:<time>|<n>\.<n>)\]?:? +)+")
+_TIME = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_]\d\d[:_\d.,]*(?:Z|[+-]\d\d:?\d\d)?)?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?"
+    r"|\b\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|min)\b"
+)
+_ID = re.compile(r"\b(?:0x[0-9a-fA-F]+|(?=[a-f-]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*|tmp[a-z0-9_]{6,8})\b")
+# A status, an errno or a service's port tells one error from another. Other numbers do not.
+_NUMBER = re.compile(
+    r"(?i)((?:errno|status(?: code)?|http(?: error)?|error|code):? \d{1,4}\b"
+    r"|(?:port[ =]|localhost:|\d\.\d{1,3}:|::\d?:)[12]?\d{1,4}\b)|(?<![A-Za-z\d_])\d+"
+)
+
+
+def error_line(output: str) -> str:
+    """The masked line that best names the cause, or nothing if the output has none."""
+    lines = [line.strip()[: 2 * LINE_CHARS] for line in output.splitlines()]
+    lines = [line for line in lines if len(line) > 5 and not _AFTERMATH.search(line)]
+    for rank, cause in enumerate(_CAUSES):
+        # Of chained Python exceptions, the last is the one that was not handled.
+        for line in reversed(lines) if rank == 0 and "Traceback (" in output else lines:
+            if cause.search(line):
+                return mask(line)
+    return mask(lines[-1]) if lines and (" " in lines[-1] or not lines[-1].isascii()) else ""
+
+
+def mask(line: str) -> str:
+    """Without folders, line numbers, times and ids. A missing file keeps its name, as that is the error."""
+    line = _SHELL.sub(lambda found: f"{found[1]}: command not found" if found[1] else "", line)
+    line = _LOCATION.sub("<path>", _URL.sub(r"\1\2", line) if "://" in line else line) if "." in line else line
+    line = _PATH.sub(r"\1" if _NAMES_A_FILE.search(line) else "<path>", line)
+    line = _NUMBER.sub(lambda found: found[1] or "<n>", _ID.sub("<id>", _TIME.sub("<time>", line)))
+    return " ".join(_LEAD.sub("", line).split())[:LINE_CHARS]
+
+
+def is_telling(error: str) -> bool:
+    """Is it the same error whichever command prints it? "Build failed" is not."""
+    words = re.findall(r"[A-Za-z_]{2,}|[\u4e00-\u9fff]{2}", re.sub(r"<\w+>", "", error))
+    return len(words) >= 4 and "assert" not in error.lower() and any(cause.search(error) for cause in _CAUSES[:4])
+
+
+def is_of_code(error: str) -> bool:
+    """A failed test or check, which says that the code is wrong and not the command."""
+    return bool(_OF_CODE.search(error))
+
+
+def shows_failure(output: str) -> bool:
+    """For a command whose exit code is lost."""
+    return bool(_UNCAUGHT.search(output))
+
+
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSAL.match(output))

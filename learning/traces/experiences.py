@@ -1,0 +1,127 @@
+"""Keeps what was seen in sessions as experiences: one record for each, with its evidence."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from harkback.core.drafts import MemoryDraft
+from harkback.core.errors import RefusedError
+from harkback.core.records import RETIRED, Record, Trait
+from harkback.indexing import places, reads
+from harkback.memory import admission, policy, projects
+from harkback.memory.engine import Engine
+from harkback.memory.importing import UNKNOWN_PROJECT
+from harkback.memory.ledger import writing
+
+log = logging.getLogger(__name__)
+
+Type = Literal["fix", "correction", "procedure", "failure", "fact"]
+Result = Literal["added", "updated", "known", "refused"]
+
+SOURCE = "traces"
+_MOST_SESSIONS = 50
+_MOST_CITES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One session's evidence for an experience."""
+
+    type: Type
+    key: str
+    text: str
+    session: str
+    at: datetime
+    count: int = 1
+    """How often the session has shown it so far, so that reading a session again adds nothing."""
+    cites: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    compatibility: Mapping[Trait, str] = field(default_factory=dict)
+    weight: float = 1.0
+    """Under 1 for what is unlikely to be of use again."""
+
+    @property
+    def ref(self) -> str:
+        return ref_of(self.type, self.key)
+
+
+def ref_of(type: Type, key: str) -> str:
+    return f"experience:{type}:{key}"
+
+
+def find(engine: Engine, project: str | None, ref: str) -> Record | None:
+    found = reads.memories_by_ref(engine.db, projects.find(engine.db, project or UNKNOWN_PROJECT)[1], [ref])
+    return found[0] if found else None
+
+
+def confidence(sessions: int, occurrences: int, weight: float) -> float:
+    """Each session halves the doubt, up to what an agent's own word is worth. Repeats within one count for less."""
+    evidence = sessions + min(occurrences - sessions, 2) / 4
+    return round(policy.AGENTS_OWN * (1 - 0.5 ** (1 + evidence * weight**3)) * (weight + 1) / 2, 3)
+
+
+def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) -> Result:
+    """Add the sightings of one experience to what is known of it."""
+    name = projects.register(engine.db, project or UNKNOWN_PROJECT)
+    latest = max(sightings, key=lambda sighting: sighting.at)
+    try:
+        with writing(engine, "learn", SOURCE) as writer:
+            found = reads.memories_by_ref(engine.db, places.project_id(engine.db, name), [latest.ref])
+            old = found[0] if found else None
+            if old and old.status in RETIRED:
+                return "known"
+            evidence, cites = _merged(old, sightings)
+            trust = confidence(len(evidence["sessions"]), evidence["occurrences"], latest.weight)
+            grew = old is None or evidence["occurrences"] > old.details.get("occurrences", 0)
+            if old is None or (grew and latest.at >= old.at and latest.text != old.text and not policy.is_users(old)):
+                (outcome,) = admission.remember(engine, [_draft(name, latest, evidence, cites, trust)], "bulk")
+                return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"
+            fields: dict[str, Any] = {"details": {**old.details, **evidence}, "cites": cites}
+            if grew:
+                fields |= {"confidence": max(old.confidence, trust), "at": max(old.at, latest.at)}
+                fields |= {"observations": evidence["occurrences"]}
+                fields |= {"status": "active", "ended": None} if old.status == "archived" else {}
+            writer.change(old, "reinforce", "agent", **fields)
+            return "updated" if grew else "known"
+    except RefusedError as error:
+        log.debug("An experience was not kept. %s", error)
+        return "refused"
+
+
+def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    known = old.details if old else {}
+    counts = dict(zip(known.get("sessions", ()), known.get("counts", ()), strict=False))
+    occurrences = known.get("occurrences", 0)
+    for sighting in sightings:
+        more = max(sighting.count - counts.get(sighting.session, 0), 0)
+        counts[sighting.session] = counts.get(sighting.session, 0) + more
+        occurrences += more
+    sessions = list(counts)[-_MOST_SESSIONS:]
+    evidence = {"sessions": sessions, "counts": [counts[name] for name in sessions], "occurrences": occurrences}
+    cites = dict.fromkeys([*(old.cites if old else ()), *(uid for sighting in sightings for uid in sighting.cites)])
+    return evidence, tuple(cites)[:_MOST_CITES]
+
+
+def _draft(
+    project: str | None, sighting: Sighting, evidence: dict[str, Any], cites: tuple[str, ...], trust: float
+) -> MemoryDraft:
+    return MemoryDraft(
+        text=sighting.text,
+        kind="experience",
+        project=project,
+        # The session whose words it holds, so that purging that session takes it too.
+        session=sighting.session,
+        scope="project",
+        ref=sighting.ref,
+        tags=(sighting.type,),
+        importance=0.5 * sighting.weight,
+        confidence=trust,
+        compatibility=dict(sighting.compatibility),
+        at=sighting.at,
+        author="agent",
+        source=SOURCE,
+        cites=cites,
+        details={"type": sighting.type, **sighting.details, **evidence},
+    )

@@ -1,0 +1,156 @@
+"""What an agent is told after a tool call: a known fix, that it is stuck, or nothing."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from zlib import crc32
+
+from harkback.core import clock, language
+from harkback.core.records import Block, Hit, Record
+from harkback.core.settings import Settings
+from harkback.learning.traces import experiences, fixes, sightings, steps, stuck
+from harkback.learning.traces.wording import say
+from harkback.memory import guard, projects
+from harkback.memory.capture import is_captured
+from harkback.memory.engine import Engine
+from harkback.memory.sources import tools
+from harkback.memory.sources.spans import without_private
+from harkback.memory.sources.tool_results import has_failed, result_text
+from harkback.retrieval import block
+from harkback.retrieval.compatibility import mismatch, stack_of
+
+_STATE = "steps"
+_ARGUMENT_CHARS = 1_500
+_MOST_REMEMBERED = 100
+
+
+@dataclass(slots=True)
+class _State:
+    """A session's steps so far."""
+
+    project: int = 0
+    prompt: int = 0
+    window: dict[str, Any] = field(default_factory=dict)
+    troubles: list[dict[str, Any]] = field(default_factory=list)
+    overcome: list[str] = field(default_factory=list)
+    resets: int = 0
+    cooldown: int = 0
+
+
+def observe(
+    engine: Engine, session: str, project: str | None, tool: str, args: object, result: object, *, failed: bool
+) -> Block:
+    settings = engine.settings()
+    if not settings.enabled or not (settings.experience_enabled or settings.stuck_mode != "off"):
+        return Block()
+    if (call := tools.kept_call(tool, _shrunk(args))) is None:
+        return Block()
+    output = result_text(result)
+    step = steps.from_call(call, output, failed=failed or has_failed(result))
+    fix = (
+        _known_fix(engine, settings, session, project, step) if step.error and settings.experience_enabled else Block()
+    )
+    with engine.activity.transaction():
+        state = _load(engine, session, project)
+        overcome = _follow(state, step) if settings.experience_enabled and is_captured(engine, project) else []
+        verdict = _watch(settings, state, step, call, output, hold=bool(fix))
+        engine.activity.put(session, _STATE, {name: getattr(state, name) for name in _State.__slots__})
+    for trouble in overcome:
+        count = state.overcome.count(trouble.signature)
+        seen = sightings.of_fix(trouble, session, clock.now(), count, language.resolve(settings.language))
+        experiences.learn(engine, project, [seen])
+    return _reset(engine, settings, session, project, verdict) if verdict else fix
+
+
+def prompted(engine: Engine, session: str) -> None:
+    """The user has spoken, so what is repeated from now on may have been asked for."""
+    with engine.activity.transaction():
+        if state := engine.activity.get(session, _STATE):
+            engine.activity.put(session, _STATE, state | {"window": {}, "cooldown": 0})
+
+
+def _shrunk(value: object, depth: int = 0) -> object:
+    """Arguments with the middle of each long text replaced by its length, so that redacting them is quick."""
+    if isinstance(value, str) and len(value) > 2 * _ARGUMENT_CHARS and (depth or not value.startswith("{")):
+        return f"{steps.ends(without_private(value), _ARGUMENT_CHARS)}\n#{len(value)}"
+    if isinstance(value, dict) and depth < 4:
+        return {name: _shrunk(item, depth + 1) for name, item in value.items()}
+    if isinstance(value, list) and depth < 4:
+        return [_shrunk(item, depth + 1) for item in value[:20]]
+    return value
+
+
+def _load(engine: Engine, session: str, project: str | None) -> _State:
+    state = _State(**engine.activity.get(session, _STATE) or {})
+    prompt = _hash(engine.activity.get(session, "prompt"))
+    if prompt != state.prompt:
+        state.prompt, state.window, state.cooldown = prompt, {}, 0
+    if (place := _hash(project and projects.locate(project)[0])) != state.project:
+        state.project, state.troubles = place, []
+    return state
+
+
+def _hash(text: str | None) -> int:
+    return crc32((text or "").encode(errors="replace"))
+
+
+def _follow(state: _State, step: steps.Step) -> list[fixes.Trouble]:
+    troubles = [fixes.Trouble(**trouble) for trouble in state.troubles]
+    overcome = fixes.advance(troubles, step)
+    state.troubles = [asdict(trouble) for trouble in troubles]
+    state.overcome = [*state.overcome, *(trouble.signature for trouble in overcome)][-_MOST_REMEMBERED:]
+    return overcome
+
+
+def _watch(
+    settings: Settings, state: _State, step: steps.Step, call: tools.Call, output: str, *, hold: bool
+) -> stuck.Verdict | None:
+    """A verdict that is due. With `hold`, the agent has just been given something better to try."""
+    if settings.stuck_mode == "off" or state.resets >= settings.stuck_max_resets:
+        return None
+    window = stuck.Window(**state.window)
+    verdict = stuck.watch(window, step, json.dumps(call.args, sort_keys=True), output)
+    state.window = {name: getattr(window, name) for name in stuck.Window.__slots__}
+    resting, state.cooldown = state.cooldown > 0, max(state.cooldown - 1, 0)
+    if verdict is None or resting or hold:
+        return None
+    state.resets, state.cooldown = state.resets + 1, settings.stuck_cooldown_steps
+    return verdict
+
+
+def _reset(engine: Engine, settings: Settings, session: str, project: str | None, verdict: stuck.Verdict) -> Block:
+    injected = settings.stuck_mode == "inject"
+    details = {"signal": verdict.signal, "steps": verdict.times, "injected": injected}
+    engine.activity.note("stuck", details, session=session, project=project and projects.locate(project)[0])
+    if not injected:
+        return Block()
+    tongue = language.resolve(settings.language)
+    lines = [say(tongue, f"stuck {verdict.signal}", count=verdict.times), say(tongue, "reset")]
+    return Block(block.fence(lines, reason="stuck", language=tongue), reason="stuck")
+
+
+def _known_fix(engine: Engine, settings: Settings, session: str, project: str | None, step: steps.Step) -> Block:
+    record = experiences.find(engine, project, experiences.ref_of("fix", step.signature))
+    if record is None or record.status != "active" or (record.expires and record.expires <= clock.now()):
+        return Block()
+    if mismatch(record.compatibility, stack_of(record.project)):
+        return Block()
+    if guard.scan(record.text, exempt=settings.guard_exempt_rules):
+        return Block()
+    activity = engine.activity
+    with activity.transaction():
+        # Recall may have given it many steps ago, which is no reason to hold it back now.
+        told = activity.get(session, "fixes") or []
+        if record.id in told and record.id in activity.given(session):
+            return Block()
+        activity.put(session, "fixes", [*told, record.id][-_MOST_REMEMBERED:])
+        activity.give(session, [record.id])
+        details = {"hits": [{"id": record.id, "relevance": 1.0, "why": {}}]}
+        activity.note("fix", details, session=session, project=project and record.project)
+    tongue = language.resolve(settings.language)
+    return block.render([_hit(record)], reason="fix", language=tongue, max_chars=settings.recall_max_chars)
+
+
+def _hit(record: Record) -> Hit:
+    shared = {name: getattr(record, name) for name in Hit.__slots__ if name not in ("relevance", "why")}
+    return Hit(**shared, relevance=1.0, why={"error": record.details.get("error"), "boosts": {}})

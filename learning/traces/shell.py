@@ -1,0 +1,91 @@
+"""Reads a command line: its parts, and whether each only looks around."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|&(?!&)|[^\s;|&])+""", re.DOTALL)
+_HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2\s*$|\Z)", re.DOTALL | re.MULTILINE)
+_QUIET = re.compile(r"\s(?:\d?>&\d|[\d&]?>\s*/dev/null)")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_LAUNCHER = re.compile(
+    r"(?:[A-Za-z_]\w*=\S* |(?:sudo|env|time|npx|bunx|uvx|timeout \d+\w?|bundle exec|pnpm (?:exec|dlx)|do|then|else"
+    r"|(?:uv|poetry|pdm|pipenv|hatch) run|(?:\S*/)?(?:python[\d.]*|py) -m) (?:--?[a-z-]+ )*)*"
+)
+_LOOKS = re.compile(
+    r"(?:ls|ll|dir|cat|bat|head|tail|less|more|nl|wc|[ef]?grep|rg|ag|fd|tree|pwd|cd|pushd|popd|echo|printf|which|type"
+    r"|whereis|whoami|id|file|stat|du|df|ps|pgrep|lsof|ss|netstat|env|printenv|uname|date|sleep|wait|true|false|test"
+    r"|diff|cmp|sort|uniq|cut|tr|awk|jq|od|xxd|hexdump|realpath|readlink|basename|dirname|man|clear|history|shuf|ping"
+    r"|for|while|if|done|fi|\[\[?|#\S*|command -v|get-\w+|select-\w+|test-path|write-\w+|findstr|where"
+    r"|sed(?!.* (?:-i|--in-place))|find(?!.* -delete| .*-exec (?:rm|sed|chmod|mv))|xargs (?:-\S+ )*(?:grep|wc|cat|ls)"
+    r"|curl(?!.* (?:-[a-z]*o|--output|-x|-d|--data\S*)\b)"
+    r"|git (?:-c \S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\w+|rev-\w+|describe|reflog|check-ignore"
+    r"|(?:stash|worktree) list|submodule status|config (?:--get|--list|-l)|(?:branch|remote|tag)(?: -[avrl-]\S*)*$)"
+    r"|gh \w+ (?:view|list|status|diff|checks)|(?:docker|podman|kubectl)(?: compose)? (?:ps|logs|images|get|describe)"
+    r"|(?:uv )?(?:pip3?|npm|pnpm|yarn|brew|conda|poetry|tool) (?:list|ls|show|view|info|why|freeze|outdated|search)"
+    r"|.* (?:--version|--help)|\S+ (?:-v|-h|version|help)$)(?: |$)",
+    re.IGNORECASE,
+)
+_WRITES = re.compile(r"(?:^| )\d?>>?\s*([^\s&]+)")
+_INLINE = re.compile(r"(?:python[\d.]*|node|ruby|perl|php|tsx|deno|bun) (?:-[cep] |-? ?<<|-$)")
+
+
+class Part(NamedTuple):
+    """One command of a line, without what its output is piped to."""
+
+    text: str
+    core: str
+    """Without variables, launchers such as `uv run`, and the program's folder."""
+    unchecked: bool
+    """Its exit code is lost in a pipe or an `||`."""
+
+    @property
+    def program(self) -> str:
+        return self.core.partition(" ")[0]
+
+    @property
+    def looks(self) -> bool:
+        return not self.core or bool(_LOOKS.match(self.core) and not self.written)
+
+    @property
+    def inline(self) -> bool:
+        """A script that is written out in the command."""
+        return bool(_INLINE.match(self.core))
+
+    @property
+    def written(self) -> str:
+        """The file that its output is sent to."""
+        found = _WRITES.search(re.sub(r"\"[^\"]*\"|'[^']*'", "''", self.core)) if ">" in self.core else None
+        return found[1] if found else ""
+
+
+@lru_cache(maxsize=256)
+def parts(command: str) -> tuple[Part, ...]:
+    command = _QUIET.sub("", _HEREDOC.sub(r"<<\2\3", command).replace("\\\n", " "))
+    found: list[Part] = []
+    words: list[str] = []
+    piped = False
+    for token in (*_TOKEN.findall(command), ";"):
+        if token in ("&&", "||", ";", "\n"):
+            if words:
+                found.append(_part(" ".join(words), piped or token == "||"))
+            words, piped = [], False
+        elif token == "|":
+            piped = True
+        elif not piped:
+            words.append(token)
+    return tuple(found)
+
+
+@lru_cache(maxsize=256)
+def actions(command: str) -> tuple[Part, ...]:
+    """The parts that do more than look around."""
+    return tuple(part for part in parts(command) if not part.looks)
+
+
+def _part(text: str, unchecked: bool) -> Part:
+    launcher = _LAUNCHER.match(text)
+    program, space, rest = text[launcher.end() if launcher else 0 :].partition(" ")
+    if _ASSIGNMENT.match(program):
+        return Part(text, "", unchecked)
+    return Part(text, program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe") + space + rest, unchecked)

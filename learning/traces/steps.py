@@ -1,0 +1,146 @@
+"""A tool call in the one form that is learned from, whether it is seen live or read from a captured turn."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from harkback.core.records import Record
+from harkback.learning.traces import errors, shell
+from harkback.memory.sources import tools
+from harkback.memory.sources.spans import without_private
+
+Effect = Literal["run", "edit", "look"]
+
+COMMAND_CHARS = 240
+_SNIPPET_CHARS = 70
+_WINDOW_CHARS = 3_000
+_SHELL_TOOL = re.compile(r"(?i)bash|shell|pwsh|terminal|exec|command|^(?:sh|zsh|cmd|run)$")
+_EDIT_TOOL = re.compile(r"(?i)edit|write|patch|replace|create_file")
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_PERMISSIONS = ("with_escalated_permissions", "sandbox_permissions", "dangerouslyDisableSandbox")
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """All of its text is redacted and bounded."""
+
+    tool: str
+    effect: Effect
+    command: str = ""
+    files: tuple[str, ...] = ()
+    """The names of the files that it edited."""
+    change: str = ""
+    """What a small edit did."""
+    permission: str = ""
+    """The argument by which it asked to leave the sandbox."""
+    purpose: str = ""
+    """The agent's own description."""
+    failed: bool = False
+    refused: bool = False
+    error: str = ""
+    turn: str | None = None
+
+    @property
+    def goal(self) -> tuple[str, ...]:
+        """What it runs, in a form that another run of it shares."""
+        found = shell.actions(self.command) or shell.parts(self.command)
+        return tuple(part.core for part in found) or (self.tool,)
+
+    @property
+    def signature(self) -> str:
+        """Equal for the same error. One that says little is the same only from the same program."""
+        program = "" if errors.is_telling(self.error) else self.goal[-1].partition(" ")[0]
+        return key(program, self.error.casefold())
+
+
+def key(*texts: str) -> str:
+    return hashlib.blake2b("\n".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def from_turn(turn: Record) -> Step:
+    args = turn.details.get("args")
+    # A turn that came from a host starts with a line that sums up the call.
+    summed = turn.text.startswith(f"{turn.speaker}:") or turn.text.partition("\n")[0] == turn.speaker
+    output = turn.text.partition("\n")[2] if summed else turn.text
+    args = args if isinstance(args, Mapping) else {"input": args}
+    return _step(turn.speaker or "tool", args, output, bool(turn.details.get("failed")), turn.id)
+
+
+def from_call(call: tools.Call, output: str, *, failed: bool) -> Step:
+    """The step that the call's captured turn would give. Output is read only where it may hold an error."""
+    if failed or any(part.unchecked for part in shell.actions(_command(call.tool, call.args))):
+        turn = tools.finished_call(call, ends(without_private(output)), failed=failed, ref=None, at=None)
+        return _step(call.tool, call.args, turn.text.partition("\n")[2], failed, None)
+    return _step(call.tool, call.args, "", False, None)
+
+
+def ends(text: str, chars: int = _WINDOW_CHARS) -> str:
+    return text if len(text) <= 2 * chars else f"{text[:chars]}\n{text[-chars:]}"
+
+
+def short(command: str) -> str:
+    """What a command does, on one line, without the moves and glances around it."""
+    text = " && ".join(part.text for part in shell.actions(command) or shell.parts(command))
+    return _clip(text, COMMAND_CHARS)
+
+
+def _step(tool: str, args: Mapping[str, Any], output: str, failed: bool, turn: str | None) -> Step:
+    command = _command(tool, args)
+    files, change = _edit(tool, args, command)
+    actions = () if files else shell.actions(command)
+    failed = failed or (any(part.unchecked for part in actions) and errors.shows_failure(output))
+    refused = failed and errors.is_refusal(output)
+    return Step(
+        tool=tool,
+        effect="edit" if files else "run" if actions else "look",
+        command="" if files else command,
+        files=files,
+        change=change,
+        permission=next((f"{name}={args[name]}"[:60] for name in _PERMISSIONS if args.get(name)), ""),
+        purpose=_clip(_text(args, "description"), 100),
+        failed=failed,
+        refused=refused,
+        error=errors.error_line(output) if failed and not refused else "",
+        turn=turn,
+    )
+
+
+def _command(tool: str, args: Mapping[str, Any]) -> str:
+    if _EDIT_TOOL.search(tool):
+        return ""
+    named = args.get("command") or args.get("cmd")
+    return tools.command_text(named or (args.get("input") if _SHELL_TOOL.search(tool) else ""))
+
+
+def _edit(tool: str, args: Mapping[str, Any], command: str) -> tuple[tuple[str, ...], str]:
+    """The files that a call edits, and the change if it is short enough to quote."""
+    patch = command or _text(args, "input", "patch", "command")
+    if paths := _PATCHED.findall(patch):
+        old, new = ("\n".join(line[1:] for line in patch.splitlines() if line[:1] == sign) for sign in "-+")
+    elif _EDIT_TOOL.search(tool) and args.get("command") != "view":
+        paths = [_text(args, "file_path", "path", "notebook_path", "file", "filename")]
+        old = _text(args, "old_string", "old_str", "old")
+        new = _text(args, "new_string", "new_str", "new", "content", "file_text")
+    else:
+        return (), ""
+    names = (re.split(r"[/\\]", path.strip())[-1][:80] for path in paths[:10] if path)
+    return tuple(dict.fromkeys(names)), _difference(old, new)
+
+
+def _difference(old: str, new: str) -> str:
+    before, after = ([line.strip() for line in text.splitlines() if line.strip()] for text in (old, new))
+    gone, added = (" ".join(line for line in a if line not in b) for a, b in ((before, after), (after, before)))
+    if max(len(gone), len(added)) > _SNIPPET_CHARS:
+        return ""
+    return f"`{gone}` → `{added}`" if gone and added else f"+ `{added}`" if added else f"- `{gone}`" if gone else ""
+
+
+def _text(args: Mapping[str, Any], *names: str) -> str:
+    return next((value for name in names if isinstance(value := args.get(name), str)), "")
+
+
+def _clip(text: str, chars: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= chars else f"{text[: chars - 1]}…"
