@@ -1,6 +1,7 @@
 """Recognise a file by its content and name, or everything in a folder, and read it."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ _FORMATS = "a session log, a memory plugin's store, a skill, Markdown, CSV, JSON
 _TABLES = (".csv", ".tsv")
 _DATA = (".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", *_TABLES)
 _STORE_DOCUMENTS = ("evolve_memory.json", "harness_state.json", "pending-state.json", "pending.json")
+_JSON_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
 _SNIFFED_LINES = 100
 _NEVER_WALKED = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
 _HIDDEN_BUT_WALKED = frozenset({*HOST_FOLDERS, ".archive"})
@@ -47,7 +49,7 @@ def _read_file(path: Path, project: str | None, *, plain: bool) -> Iterator[Item
         return _read_markdown(path, project)
     if name.endswith(_TABLES):
         return tables.read_table(path, project) if plain else _left_alone(path)
-    if name in _STORE_DOCUMENTS or (name.endswith(".json") and start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"["):
+    if name in _STORE_DOCUMENTS or _JSON_LIST.match(start):
         return _read_document(path, project)
     return _read_lines(path, project, plain=plain)
 

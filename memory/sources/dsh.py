@@ -19,7 +19,7 @@ def begin(state: Transcript, header: Json) -> None:
     child = parent is not None and not _is_fork(header)
     state.session = name(header.get("id"))
     state.project = name(header.get("cwd"))
-    state.delegated = header.get("origin") == "subagent" or bool(header.get("delegationDepth")) or child
+    state.delegated = header.get("origin") == "subagent" or bool(number(header.get("delegationDepth"))) or child
     state.parent = parent if state.delegated else None
     state.started = moment(header.get("createdAt"))
 

@@ -21,6 +21,8 @@ MAX_LINE_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 64 << 20
 MAX_EXPANSION = 500
 """A compressed file may unpack to this many times its size, or to MAX_DOCUMENT_BYTES if that is more."""
+MAX_FREE_LINES = 500_000
+"""Beyond this, a compressed file may hold two lines for each of its bytes."""
 COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
 
 _CHUNK_BYTES = 1 << 17
@@ -87,10 +89,14 @@ def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
         if not path.is_file():
             raise InputError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
         with path.open("rb") as file:
-            limit = max(MAX_DOCUMENT_BYTES, MAX_EXPANSION * path.stat().st_size)
+            size = path.stat().st_size
+            breaks = 0
             for chunk in _unpacked(file, start):
                 start += len(chunk)
-                if start > limit:
+                breaks += chunk.count(b"\n")
+                if breaks > max(MAX_FREE_LINES, 2 * size):
+                    raise InputError(f"{path} unpacks to more lines than it has bytes. Unpack it first.")
+                if start > max(MAX_DOCUMENT_BYTES, MAX_EXPANSION * size):
                     raise InputError(f"{path} unpacks to over {MAX_EXPANSION} times its size. Unpack it first.")
                 yield chunk
     except EOFError:
@@ -144,14 +150,12 @@ def decoded(path: Path, data: bytes | bytearray, line: int = 1) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise not_utf8(path, line + data.count(b"\n", 0, error.start)) from None
+        line += data.count(b"\n", 0, error.start)
+        raise InputError(f"{path}:{line} is not UTF-8 text. Save the file with the UTF-8 encoding.") from None
     if "\x00" in text:
-        raise not_utf8(path, line + data.count(b"\n", 0, data.index(0)))
+        line += data.count(b"\n", 0, data.index(0))
+        raise InputError(f"{path}:{line} holds a NUL byte, so it is binary or UTF-16. Save it as UTF-8 text.")
     return text
-
-
-def not_utf8(path: Path, line: int) -> InputError:
-    return InputError(f"{path}:{line} is not UTF-8 text. Save the file with the UTF-8 encoding.")
 
 
 def loads(text: str) -> Any:

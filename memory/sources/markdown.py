@@ -15,11 +15,12 @@ from harkback.core.errors import InputError
 from harkback.memory.sources import logs
 from harkback.memory.sources.drafting import digest, note
 from harkback.memory.sources.files import plain_name, read_text
-from harkback.memory.sources.items import Item
+from harkback.memory.sources.items import Item, Skipped
 from harkback.memory.sources.places import Owner, in_host_home, in_repository, is_auto_memory, owner
 from harkback.memory.sources.spans import without_private
 
 MAX_MARKDOWN_BYTES = 1 << 20
+MAX_MARKDOWN_LINES = 20_000
 INSTRUCTION_FILES = ("claude.md", "claude.local.md", "agents.md", "agents.override.md")
 AGENT_FILES = (*INSTRUCTION_FILES, "memory.md")
 
@@ -27,7 +28,7 @@ _CONTEXT_CHARS = 200
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w.{0,20000}?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)", re.MULTILINE)
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
-_FILLER = re.compile(r"This file provides guidance to [^\n]*|(?:@\S+\s*)+|[\W_]*")
+_FILLER = re.compile(r"This file provides guidance to [^\n]*|@\S+(?:\s+@\S+)*|[\W_]*")
 _BARE_TITLES = ("memory", "memory index", *AGENT_FILES)
 _AUTO_KINDS = {"user": "preference", "feedback": "lesson", "project": "fact"}
 
@@ -48,6 +49,10 @@ def front_matter(text: str) -> tuple[dict[str, str], str]:
 def read_notes(path: Path, project: str | None) -> Iterator[Item]:
     name = plain_name(path)
     fields, text = front_matter(read_text(path, limit_bytes=MAX_MARKDOWN_BYTES))
+    if text.count("\n") > MAX_MARKDOWN_LINES:
+        raise InputError(f"{path} is over the limit of {MAX_MARKDOWN_LINES:,} lines for Markdown. Split it.")
+    if (public := without_private(text)) != text:
+        yield Skipped(str(path), "private span", "one that is never closed runs to the end of the file")
     whose = _owner(path, project)
     values = {
         "kind": "instruction" if name in INSTRUCTION_FILES else _AUTO_KINDS.get(fields.get("type", ""), "note"),
@@ -56,8 +61,8 @@ def read_notes(path: Path, project: str | None) -> Iterator[Item]:
         "source": path.name,
     }
     # Claude Code keeps one memory to a file, with its reasons, and gives such files a header.
-    whole = is_auto_memory(path) and "description" in fields and text.strip()
-    for line, passage in [(1, text.strip())] if whole else passages(without_private(text)):
+    whole = is_auto_memory(path) and "description" in fields and public.strip()
+    for line, passage in [(1, public.strip())] if whole else passages(public):
         ref = "md:" + digest(whose.project, " ".join(passage.split()))
         yield note(f"{path}:{line}", values | {"text": passage, "ref": ref}, trusted=whose.trusted)
 
@@ -79,7 +84,9 @@ def _owner(path: Path, project: str | None) -> Owner:
 def passages(text: str) -> Iterator[tuple[int, str]]:
     """Each statement after its line number, prefixed with its headings and with the lead-in of its list."""
     lines = text.split("\n")
-    blocks = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").disable("inline").parse(text)).children
+    blocks = SyntaxTreeNode(
+        MarkdownIt("commonmark").enable("table").disable(["inline", "reference"]).parse(text)
+    ).children
     headings: dict[int, str] = {}
     for group in _groups(blocks, lines):
         if group[0].type == "heading":

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from harkback.core.drafts import MemoryDraft, TurnDraft
 from harkback.core.errors import InputError
@@ -61,7 +62,7 @@ def _respell(place: str, values: Json, order: Order | None) -> Skipped | None:
         if field == "text" or not isinstance(value, str):
             continue
         if field in _CHOICES:
-            values[field] = value.strip().lower()
+            values[field] = normalize("NFKC", value).strip().lower()
         elif field == "tags":
             values[field] = [tag.strip() for tag in _TAG_BREAK.split(value) if tag.strip()]
         elif field in DATE_FIELDS:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harkback.core.errors import InputError
+from harkback.memory.bundles import MARKER_FILE
 from harkback.memory.sources.drafting import digest, note
 from harkback.memory.sources.files import read_json, read_text
 from harkback.memory.sources.items import Item, Skipped
@@ -23,6 +24,9 @@ _EVOLVE_STATE = "<!--dsh-evolve-state:"
 def read_skill(path: Path, project: str | None) -> Iterator[Item]:
     """Read the skill whose SKILL.md is at `path`."""
     folder = path.parent
+    if (folder / MARKER_FILE).exists():
+        yield Skipped(str(path), "a skill that Harkback published", f"delete its {MARKER_FILE} to import it")
+        return
     fields, body = front_matter(read_text(path, limit_bytes=MAX_MARKDOWN_BYTES))
     before, crystallised, state = body.partition(_EVOLVE_STATE)
     body = (before + state.partition("-->")[2]).strip()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from harkback.core.errors import InputError
 from harkback.memory.sources import rows
@@ -17,7 +18,7 @@ from harkback.memory.sources.values import Json
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 20
 _LINE = re.compile(r"[^\r]*\r|[^\r]+")
-_NUMBER = re.compile(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
+_NUMBER = re.compile(r"(\d{0,20}[.,]?\d{1,20}(?:[eE][-+]?\d+)?)\s*(%?)")
 _EMPTY = ("", "-", "n/a", "#n/a", "na", "null", "none", "nan")
 
 
@@ -53,7 +54,7 @@ def _header(path: Path) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter and the column names. Titles may stand above the header."""
     csv.field_size_limit(MAX_LINE_BYTES)
     top = list(islice(_text_lines(path), _HEADER_WITHIN_LINES))
-    found = []
+    found: list[tuple[tuple[int, int, int], tuple[int, str, list[str]]]] = []
     for delimiter in _DELIMITERS:
         widest = 0
         for number, line in enumerate(top, start=1):
@@ -90,7 +91,7 @@ def _rows(path: Path, header_line: int, delimiter: str, names: list[str]) -> Ite
             continue
         if any(cells[len(names) :]):
             yield Skipped(place, "more cells than columns", f"put quotes around text that holds {delimiter!r}")
-        elif any(cells) and _names(cells) != names:
+        elif any(cells) and cells != ["```"] and _names(cells) != names:
             yield place, _typed({name: cell for name, cell in zip(names, cells, strict=False) if name and cell})
 
 
@@ -101,7 +102,7 @@ def _typed(cells: dict[str, str]) -> Json:
         row[key] = cell
         if field in (*rows.DATE_FIELDS, "importance", "confidence", "pinned", "tags") and cell.lower() in _EMPTY:
             del row[key]
-        elif field in ("importance", "confidence") and (match := _NUMBER.fullmatch(cell)):
+        elif field in ("importance", "confidence") and (match := _NUMBER.fullmatch(normalize("NFKC", cell))):
             row[key] = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
         elif field in ("tags", "cites", "details", "compatibility") and cell[0] in "[{":
             with suppress(ValueError):

@@ -88,7 +88,8 @@ ROWS = {
 PIECES = [
     "\n", "\n", "\n\n", "\r", "# ", "- ", "1. ", "> ", "    ", "```", "|", "|---|", "---", "===", ":", ",", ";", '"',
     "<!--",
-    "-->", "<private>", "[a]: b", "&a ", "*a", "!!x ", "? ", "[", "{", "§", "## 2026-13-01", "text", "name: ", "连", "²",
+    "-->", "<private>", "[a]: b", "&a ", "*a", "!!x ", "? ", "[", "{", "§", "## 2026-13-01", "text", "name: ",
+    "连", "²",
     "1/2/", "2026", "99", "e9", "%", "T", "+", "年", ".", "\x0b", "\u2028", "\\U99999999",
 ]  # fmt: skip
 OPENINGS = {
@@ -171,3 +172,8 @@ def test_deep_nesting(write, found, depth):
             text = "".join(json.dumps(row).replace(f'"{key}": ', f'"{key}": {nest}, "_": ') + "\n" for row in rows)
             count(found, write(name, text))
     assert count(found, write("AGENTS.md", "fine\n\n" + "> - " * depth + "deep")) >= 1
+
+
+def test_repetitive_text_does_not_hang(write, found):
+    assert count(found, write("a.md", "@a" * 99 + " x")) == 1
+    assert found(write("a.csv", "text,importance\na," + "1" * 200_000 + "x")).reasons == ["bad row"]

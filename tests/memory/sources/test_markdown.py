@@ -53,7 +53,8 @@ def test_refs_survive_windows_line_ends_and_new_bullets(write, found):
 
 
 def test_private_spans_are_left_out_across_paragraphs(write, found):
-    assert found(write("MEMORY.md", "a\n\n<private>\n\nb\n\n</private>\n\nc")).texts == ["a", "c"]
+    result = found(write("MEMORY.md", "a\n\n<private>\n\nb\n\n</private>\n\nc"))
+    assert (result.texts, result.reasons) == (["a", "c"], ["private span"])
 
 
 @pytest.mark.parametrize(

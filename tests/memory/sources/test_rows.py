@@ -67,7 +67,7 @@ def test_own_export_rows_are_passed_on_whole(write, found):
 
 
 def test_a_json_list_reads_like_lines(write, found):
-    assert found(write("a.json", json.dumps([{"text": "a"}, {"text": "b"}], indent=1))).texts == ["a", "b"]
+    assert found(write("a.jsonl", json.dumps([{"text": "a"}, {"text": "b"}], indent=1))).texts == ["a", "b"]
     assert found(write("b.json", '{"memories": [\n{"text": "a"},\n{"text": "b"}\n]}')).texts == ["a", "b"]
 
 
@@ -86,9 +86,10 @@ def test_a_line_over_the_limit_is_skipped(write, found, monkeypatch):
     assert (result.texts, result.reasons) == (["fine"], ["line too long"])
 
 
-def test_a_compression_bomb_is_refused(write, found):
-    with pytest.raises(InputError, match="500 times its size"):
-        found(write("a.jsonl.zst", zstandard.compress(b"x" * (1 << 20)) * 2000))
+@pytest.mark.parametrize("filling", [b"x", b"\n"])
+def test_a_compression_bomb_is_refused(write, found, filling):
+    with pytest.raises(InputError, match="Unpack it first"):
+        found(write("a.jsonl.zst", zstandard.compress(filling * (1 << 20)) * 2000))
 
 
 @pytest.mark.parametrize(
@@ -99,6 +100,7 @@ def test_a_compression_bomb_is_refused(write, found):
         ("a.jsonl", '{"text": "a"}\n'.encode("utf-16"), "UTF-8"),
         ("a.jsonl.gz", b"\x1f\x8bnot really gzip", "damaged"),
         ("a.json", '{"a": ', "not valid JSON"),
+        pytest.param("a.md", "- a\n" * 20_001, "20,000 lines", id="long"),
         ("a.xlsx", b"PK\x03\x04", "save it as CSV"),
         ("a.txt", "Dear diary\n", "is not a session log"),
         ("a.db", b"SQLite format 3\x00" + b"x" * 200, "SQLite"),

@@ -11,6 +11,7 @@ CLEAN = 'text,kind,tags,importance,at\n"Use pnpm, not npm",fact,"js,build",0.75,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Memory\n\n" + CLEAN + "\n,,,,\n",
+        "```csv\n" + CLEAN.replace("0.75", "０．７５") + "```\n",
         "Exported by:,Ana\n" + CLEAN,
         "sep=;\nTEXT; Kind ;Tags;Importance;Created At\n"
         "Use pnpm, not npm;Fact;js, build;0,75;25.03.2026\n连接池;lesson\n",
