@@ -8,6 +8,8 @@ from harkback.memory.sources.tools import is_own_tool
 from harkback.memory.sources.transcript import Transcript
 from harkback.memory.sources.values import Json, block_text, mapping, mappings, moment, name, number, string
 
+_REPORTING_ADVICE = '\nYour parent agent id is "'
+
 
 def recognises(record: Json) -> bool:
     return record.get("type") == "session" and "id" in record and "createdAt" in record
@@ -40,7 +42,7 @@ def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
         if kind == "assistant/message":
             yield from state.reply(text, ref, at)
         elif mapping(message.get("source")).get("kind") == "user":
-            yield from state.prompt(text, ref, at)
+            yield from state.prompt(text.partition(_REPORTING_ADVICE)[0] if state.delegated else text, ref, at)
     elif kind == "tool/call":
         state.call(string(data.get("callId")), string(data.get("name")), data.get("arguments"))
     elif kind == "tool/code-dispatch" and is_own_tool(string(data.get("name"))):

@@ -79,6 +79,7 @@ def test_a_log_without_a_directory_has_no_project(write, found):
 @pytest.mark.parametrize("seed", [{"seedLength": 7}, {"isSeeded": True}])
 def test_a_dsh_subagent_has_a_parent_and_does_not_repeat_its_history(write, found, seed):
     own = [event | {"seq": event["seq"] + 7} for event in dsh_events()]
+    own[0]["data"]["content"] += text('Your parent agent id is "s0". Report to it.')
     header = HEADER | {"origin": "subagent", "parentSession": "s0", **seed}
     result = found(write("a.jsonl", [header, *dsh_events(command="old", time=1_770_000_000_000), *own]))
     assert (result.said, result.conversations[0].parent, result.turns[0].author) == (TALK, "s0", "agent")
