@@ -26,7 +26,7 @@ from harkback.retrieval.query import Query, understand
 from harkback.retrieval.selection import Filter, Selector
 from harkback.retrieval.shortlist import Shortlist
 
-_DEPTH = 32
+DEPTH = 32
 _GROUP_MASKS = {
     boost: np.array([name not in names for name in evidence.FEATURES], np.float32)
     for boost, names in evidence.GROUPS.items()
@@ -160,7 +160,7 @@ class Ranker:
         self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, limit: int, watch: Stopwatch
     ) -> list[Found]:
         """The best passage of each of the best records, best first."""
-        depth = max(_DEPTH, limit * 3 // 2)
+        depth = max(DEPTH, limit * 3 // 2)
         while True:
             candidates = self.candidates(query, vector, wanted, settings, depth=depth, watch=watch)
             if candidates is None:
