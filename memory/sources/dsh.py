@@ -52,7 +52,7 @@ def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
         call_id = string(result.get("toolCallId") or data.get("callId"))
         output = block_text(result.get("content"))
         # Some model providers number their calls from 0 in every reply.
-        ref = digest(kind, call_id, name(data.get("turn")), name(data.get("step")), output)
+        ref = digest(kind, call_id, name(message.get("id")), name(data.get("turn")), name(data.get("step")), output)
         yield from state.result(call_id, output, ref, at, failed=result.get("isError") is True)
 
 
