@@ -16,6 +16,7 @@ from harkback.core.home import default_home
 from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
 from harkback.core.settings import Settings
+from harkback.hosting import Hosting
 from harkback.indexing.embedder import Progress
 from harkback.indexing.files import translate
 from harkback.memory import admission, exporting, finding, health, ledger, lifecycle, recalling
@@ -55,7 +56,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Observing):
+class Store(Hosting, Observing):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:

@@ -57,6 +57,9 @@ class Settings(BaseSettings):
         0.3, "recall", "The least confidence of an injected record.", unit="0 to 1", ge=0, le=1
     )
 
+    profile_enabled: bool = setting(True, "recall", "Give each session the pinned memories and your preferences.")
+    profile_max_chars: int = setting(2000, "recall", "The size of the profile.", unit="characters", ge=300, le=8000)
+
     capture_enabled: bool = setting(True, "capture", "Keep conversations and tool calls.")
     capture_excluded_projects: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(
         (), "capture", "Projects, by path or name, whose conversations are not kept."
@@ -77,6 +80,12 @@ class Settings(BaseSettings):
     approval_queue_size: int = setting(
         100, "trust", "How many writes may wait before more are refused.", unit="writes", ge=1
     )
+    approval_ask_in_turn: bool = setting(
+        False, "trust", "When an agent's write must wait, ask you at once, if the host can."
+    )
+    approval_asks_per_hour: int = setting(
+        5, "trust", "How often you are asked in the turn. Further writes wait in the queue.", unit="questions", ge=1
+    )
     guard_exempt_rules: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(
         (), "trust", "Rules of the injection guard that are not applied."
     )
@@ -90,6 +99,13 @@ class Settings(BaseSettings):
     curator_stale_days: int = setting(30, "skills", "How long a skill is unused before it is stale.", unit="days", ge=1)
     curator_archive_days: int = setting(
         60, "skills", "How long a skill stays stale before it is archived.", unit="days", ge=1
+    )
+
+    service_port: int = setting(
+        0, "service", "The port on 127.0.0.1, from the next start on. 0 means any free one.", ge=0, le=65535
+    )
+    service_idle_minutes: float = setting(
+        120, "service", "The service exits after this long without a request. 0 means never.", unit="minutes", ge=0
     )
 
     channels: Annotated[tuple[Channel, ...], NoDecode, COMMAS] = setting(

@@ -77,8 +77,12 @@ class Activity(Connections):
                     (record, _now()),
                 )
 
-    def take_back(self, session: str) -> None:
-        self.rows("DELETE FROM given WHERE session = ?", (session,))
+    def take_back(self, session: str, records: Sequence[str] | None = None) -> None:
+        """Let these records, or all, be given to the session again."""
+        self.rows(
+            "DELETE FROM given WHERE session = ?1 AND (?2 = 'null' OR record IN (SELECT value FROM json_each(?2)))",
+            (session, json.dumps(records)),
+        )
 
     def uses(self) -> dict[str, tuple[int, datetime]]:
         """How often, and when last, each record was given to an agent."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 import apsw
 import numpy as np
+from filelock import FileLock, Timeout
 
 from harkback.core.errors import HarkbackError, ModelError
 from harkback.core.vectors import Floats
@@ -35,6 +36,7 @@ class Embedder:
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
         self._hurried = False
+        self._rush = FileLock(db.home / "embedding.lock", mode=0o600)
         self._ahead: tuple[str, str, Floats] | None = None
 
     def encoder(self) -> Encoder | None:
@@ -88,12 +90,25 @@ class Embedder:
         self._hurried = True
         try:
             done, total = 0, vectors.waiting(self._db)
-            while step := self._step(encoder, 1024, workers=min(os.cpu_count() or 1, 8)):
-                done += step
-                if progress:
-                    progress(done, max(done, total))
+            with self._rush:
+                while step := self._step(encoder, 1024, workers=min(os.cpu_count() or 1, 8)):
+                    done += step
+                    if progress:
+                        progress(done, max(done, total))
         finally:
             self._hurried = False
+
+    def step(self, limit: int) -> int:
+        """Embed a few of the newest passages that wait, unless some process is in `finish`. Return how many."""
+        if not (vectors.any_waiting(self._db) and (encoder := self.encoder())):
+            return 0
+        try:
+            # It is only tried, as holding it from step to step would keep `finish` waiting.
+            self._rush.acquire(blocking=False)
+        except Timeout:
+            return 0
+        self._rush.release()
+        return self._step(encoder, limit, workers=1)
 
     def close(self) -> None:
         self._stop.set()

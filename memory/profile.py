@@ -1,0 +1,88 @@
+"""What every session is told once: the persona, pinned memories, and the user's standing preferences."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harkback.core import clock, language
+from harkback.core.records import Block, Hit, Record
+from harkback.indexing import reads
+from harkback.memory import policy, projects, sight
+from harkback.memory.engine import Engine
+from harkback.retrieval import block
+from harkback.retrieval.compatibility import mismatch, stack_of
+
+_CONSIDERED = 500
+_UNBOUNDED = 1 << 30
+
+
+def profile(engine: Engine, project: str | None, session: str | None) -> Block:
+    """Empty for a session that has had it since its last compaction."""
+    settings, activity = engine.settings(), engine.activity
+    if not (settings.enabled and settings.profile_enabled):
+        return Block()
+    if session:
+        context = activity.get(session, "compacted") or 0
+        if activity.get(session, "profiled") == context:
+            return Block()
+        activity.put(session, "profiled", context)
+    given = _fitted(engine, _standing(engine, project, session))
+    if given and session:
+        # What was cut short may still be recalled whole.
+        activity.give(session, [hit.id for hit in given.hits if "cut" not in hit.why])
+        details = {"hits": [{"id": hit.id} for hit in given.hits]}
+        activity.note("profile", details, session=session, project=project and projects.locate(project)[0])
+    return given
+
+
+def take_back(engine: Engine, session: str, given: Block) -> None:
+    """A block never reached its session, so it may be given again."""
+    engine.activity.take_back(session, [hit.id for hit in given.hits])
+    if given.reason == "profile":
+        engine.activity.put(session, "profiled", None)
+
+
+def _standing(engine: Engine, project: str | None, session: str | None) -> Iterator[Record]:
+    name, row = projects.find(engine.db, project)
+    stated = reads.browse(
+        engine.db, kinds=("preference", "instruction"), statuses=("active",), projects=(0, row), limit=_CONSIDERED
+    )
+    personas = reads.browse(engine.db, kinds=("persona",), statuses=("active",), projects=(0, row), limit=2)
+    records = {record.id: record for record in (*personas, *reads.pinned(engine.db, row), *stated)}
+    now, stack = clock.now(), stack_of(name)
+    least = engine.settings().recall_min_confidence
+    for record in sorted(records.values(), key=_precedence):
+        if (
+            (record.kind == "persona" or policy.is_users(record))
+            and record.role != "tool"
+            and (record.pinned or record.confidence >= least)
+            and not (record.expires and record.expires <= now)
+            and not mismatch(record.compatibility, stack)
+            and (record.scope != "session" or (session and sight.is_within(engine, record, project, session)))
+        ):
+            yield record
+
+
+def _precedence(record: Record) -> tuple[bool, bool, float, int, str]:
+    # Nothing here changes with use or with the time of day, so the host's prompt cache holds.
+    return not record.pinned, record.kind == "persona", -record.importance, -clock.to_ticks(record.at), record.id
+
+
+def _fitted(engine: Engine, records: Iterator[Record]) -> Block:
+    """Half an instruction can mean something else, so a preference is given whole or not at all."""
+    settings = engine.settings()
+    tongue = language.resolve(settings.language)
+    frame = len(block.fence([], reason="profile", language=tongue))
+    room = settings.profile_max_chars - frame
+    chosen: list[Hit] = []
+    for record in records:
+        hit = replace(sight.as_hit(record), text=" ".join(record.text.split()))
+        label = len(block.render([replace(hit, text="")], reason="profile", language=tongue, max_chars=_UNBOUNDED).text)
+        spare = min(room - (label - frame), settings.profile_max_chars // 2)
+        if len(hit.text) > spare >= 100 and (record.pinned or record.kind == "persona"):
+            hit = replace(hit, text=f"{hit.text[: spare - 1]}…", why={"cut": True})
+        if (size := len(block.inert(hit.text))) <= room - (label - frame) and sight.fit_to_show(engine, [hit]):
+            chosen.append(hit)
+            room -= label - frame + size
+        if room < 50:
+            break
+    return block.render(chosen, reason="profile", language=tongue, max_chars=settings.profile_max_chars)

@@ -1,0 +1,1 @@
+"""What the service does with the events of each host."""
