@@ -12,7 +12,7 @@ from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import RETIRED, Author, Record, Status, new_id
 from harkback.indexing import history, places, reads, writes
-from harkback.memory import policy, projects, tombstones
+from harkback.memory import bundles, policy, projects, tombstones
 from harkback.memory.cleaning import clean_details, clean_ref, clean_tags
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import Writer, writing
@@ -86,6 +86,8 @@ def prepare(
     )
     if not by_user:
         policy.check(record, engine.settings())
+    if bundle := bundles.of(record):
+        bundles.check(bundle, engine.settings().guard_exempt_rules)
     return record
 
 
@@ -263,19 +265,20 @@ class _Intake:
     def _update(self, old: Record, record: Record, around: Surroundings, *, insists: bool) -> Outcome:
         if old.status in RETIRED and not insists:
             return Outcome(old, "retired")
+        record = bundles.follow(old, record)
         fields = {name: getattr(record, name) for name in _CONTENT}
         fields["details"] = {name: old.details[name] for name in _OWN_DETAILS if name in old.details} | fields[
             "details"
         ]
         unchanged = all(getattr(old, name) == value for name, value in fields.items())
-        if self._way == "import" and (old.text == record.text or history.was_edited(self._engine.db, old.id)):
+        if self._way == "import" and (_says_the_same(old, record) or history.was_edited(self._engine.db, old.id)):
             return Outcome(old, "known")
         if unchanged and record.author == "agent":
             return Outcome(old, "known")
         record = self._judge(record, around.anchor, [old] if old.status != "pending" else [])
         if record.status == "pending" and old.status != "pending":
             proposal = replace(record, ref=None, supersedes=old.id)
-            waiting = [twin for twin in reads.successors(self._engine.db, old.id) if twin.text == record.text]
+            waiting = [twin for twin in reads.successors(self._engine.db, old.id) if _says_the_same(twin, record)]
             waiting = [twin for twin in waiting if twin.status == "rejected" or twin.details == proposal.details]
             return Outcome(waiting[-1], "known") if waiting else self._add(proposal)
         if old.text != record.text or record.at != record.created:
@@ -288,6 +291,10 @@ class _Intake:
 
 
 _CONTENT = ("text", "kind", "scope", "session", "tags", "importance", "compatibility", "expires", "cites", "details")
+
+
+def _says_the_same(old: Record, new: Record) -> bool:
+    return old.text == new.text and bundles.of(old) == bundles.of(new)
 
 
 def _covers(old: Record, new: Record) -> bool:

@@ -1,13 +1,14 @@
 """The open parts of one store, which every operation works on."""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harkback.core.errors import NotFoundError
 from harkback.core.inputs import whole_characters
-from harkback.core.records import Record
+from harkback.core.records import Kind, Record
 from harkback.core.settings import LiveSettings, Settings
 from harkback.indexing import reads
 from harkback.indexing.activity import Activity
@@ -27,6 +28,8 @@ class Engine:
         self.index = Index(self.db)
         self.local = threading.local()
         """What each thread is in the middle of."""
+        self.followers: dict[Kind, Callable[[], object]] = {}
+        """What to call once a change to records of a kind is committed."""
         self._own_encoder = encoder
         self._encoder_name = self.live_settings().encoder
         self.embedder = Embedder(self.db, partial(self._load, self.live_settings()), background=background)

@@ -1,6 +1,7 @@
 """Every record as JSON Lines, and the reading of such lines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from harkback.core.errors import InputError
 from harkback.core.inputs import Moment, Name, parse
 from harkback.core.records import Kind, Record, Role, Scope, Status
 from harkback.indexing import places, reads
-from harkback.memory import projects
+from harkback.memory import bundles, projects
 from harkback.memory.cleaning import clean_details, clean_ref, clean_tags
 from harkback.memory.engine import Engine
 from harkback.memory.redaction import redact
@@ -68,4 +69,11 @@ def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, str | None
         "speaker": row.speaker and redact(row.speaker),
         "source": redact(row.source),
     }
-    return Record(**fields), row.parent
+    record = Record(**fields)
+    if bundle := bundles.of(record):
+        bundles.check(bundle, engine.settings().guard_exempt_rules)
+        # A file can claim any approval.
+        if bundle.scripts and record.status == "active":
+            details = {**record.details, "waiting": "it is a skill with scripts"}
+            record = replace(record, status="pending", details=details)
+    return record, row.parent

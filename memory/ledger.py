@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from harkback.core import clock
-from harkback.core.records import Author, Record
+from harkback.core.records import Author, Kind, Record
 from harkback.indexing import history, writes
 from harkback.indexing.writes import Passage
 from harkback.memory.engine import Engine
@@ -29,6 +29,7 @@ class Writer:
     def __init__(self, engine: Engine, run: Run) -> None:
         self.run = run
         self.written: list[str] = []
+        self.kinds: set[Kind] = set()
         self._db = engine.db
 
     def add(
@@ -45,6 +46,7 @@ class Writer:
             rows = writes.insert(self._db, records, cuts or [writes.cut(record.text) for record in records])
             history.note_created(self._db, self._run_id(), rows, action, author, reason and redact(reason))
             self.written += [record.id for record in records]
+            self.kinds.update(record.kind for record in records)
 
     def change(self, old: Record, action: str, by: Author, reason: str | None = None, /, **fields: Any) -> Record:
         """Change fields of a record that was read in this transaction. A change to nothing is not recorded."""
@@ -55,6 +57,7 @@ class Writer:
         history.note_change(self._db, self._run_id(), old.id, action, by, reason and redact(reason))
         writes.update(self._db, old, new)
         self.written.append(new.id)
+        self.kinds.update((old.kind, new.kind))
         return new
 
     def _run_id(self) -> int:
@@ -103,6 +106,8 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
     if writer.written and not run.bulk:
         engine.embedder.follow(writer.written)
         engine.index.tidy()
+    for kind in writer.kinds.intersection(engine.followers):
+        engine.followers[kind]()
 
 
 @contextmanager

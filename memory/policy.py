@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from harkback.core.errors import RefusedError
 from harkback.core.records import Record
 from harkback.core.settings import Settings
-from harkback.memory import guard
+from harkback.memory import bundles, guard
 
 USERS_OWN, HEARD_FROM_USER, AGENTS_OWN = 0.9, 0.85, 0.6
 """The confidence that a memory starts with."""
@@ -41,6 +41,8 @@ def is_users(record: Record) -> bool:
 
 def reason_to_wait(record: Record, settings: Settings, *, anchored: bool, touches: Sequence[Record]) -> str | None:
     """Why an agent's write must wait, or None. `touches` are the memories that it contradicts or replaces."""
+    if bundles.has_scripts(record):
+        return "it is a skill with scripts"
     if settings.approval_mode != "balanced":
         return "manual mode" if settings.approval_mode == "manual" else None
     # What the agent took down from the user's mouth, it may also update from there.
