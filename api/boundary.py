@@ -52,6 +52,7 @@ def public(method: Callable[Concatenate[Owner, Arguments], Result]) -> Callable[
     @wraps(method)
     def translating(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
+            owner.engine.db.follow_file()
             return method(owner, *args, **kwargs)
         except (apsw.Error, OSError) as error:
             raise translate(error, owner.home) from error

@@ -9,17 +9,18 @@ from typing import Any, Self
 import apsw
 from numpy.typing import ArrayLike
 
-from harkback.boundary import Place, Project, Verbs, When, each, public, request
+from harkback.boundary import Place, Project, When, each, public, request
 from harkback.core.drafts import MemoryDraft, TurnDraft
-from harkback.core.errors import InputError, RefusedError
+from harkback.core.errors import InputError
 from harkback.core.home import default_home
 from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
 from harkback.core.settings import Settings
+from harkback.governing import Governing
 from harkback.hosting import Hosting
 from harkback.indexing.embedder import Progress
 from harkback.indexing.files import translate
-from harkback.memory import admission, exporting, finding, health, ledger, lifecycle, recalling
+from harkback.memory import admission, exporting, finding, health, ledger, recalling
 from harkback.memory.capture import Origin, capture
 from harkback.memory.engine import Engine
 from harkback.memory.health import Check, StoreStatus
@@ -56,7 +57,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Hosting, Observing):
+class Store(Governing, Hosting, Observing):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:
@@ -94,10 +95,7 @@ class Store(Hosting, Observing):
     ) -> Record:
         """Write a memory. A restatement returns the memory that it reinforced."""
         (outcome,) = admission.remember(self.engine, [request(MemoryDraft, locals())], "single")
-        if outcome.result in ("retired", "purged"):
-            fate = outcome.record.status if outcome.result == "retired" else "purged"
-            raise RefusedError(f"Not saved: this was {fate} before, and only the user can bring it back.")
-        return outcome.record
+        return outcome.saved()
 
     @public
     def remember_many(self, memories: Iterable[Mapping[str, Any]], *, source: str = "library") -> list[Record]:
@@ -121,15 +119,6 @@ class Store(Hosting, Observing):
             raise InputError("session: must not be empty")
         origin = Origin(place.session, place.project, place.source, place.parent)
         return capture(self.engine, origin, each(TurnDraft, turns, {}))
-
-    @public
-    def forget(self, id: str, *, reason: str | None = None, source: str = "library") -> Record:
-        """Hide a memory or a turn. `unforget` brings it back."""
-        return lifecycle.forget(self.engine, id, source=source, reason=reason)
-
-    @public
-    def unforget(self, id: str, *, source: str = "library") -> Record:
-        return lifecycle.unforget(self.engine, id, source=source)
 
     @contextmanager
     def batch(self, *, source: str = "library") -> Iterator[None]:

@@ -108,6 +108,32 @@ class Settings(BaseSettings):
         120, "service", "The service exits after this long without a request. 0 means never.", unit="minutes", ge=0
     )
 
+    upkeep_enabled: bool = setting(True, "upkeep", "Let memories decay, expire and be consolidated.")
+    upkeep_mode: Literal["manual", "suggest", "tidy"] = setting(
+        "suggest",
+        "upkeep",
+        "What becomes of duplicates, conflicts and cold memories: nothing, a suggestion, or the agent's own are tidied.",
+    )
+    upkeep_half_life_days: int = setting(
+        180,
+        "upkeep",
+        "How soon an agent's unused note loses half its confidence. Other kinds are scaled from it. 0 means never.",
+        unit="days",
+        ge=0,
+        le=36_500,
+    )
+    upkeep_budget: int = setting(
+        2000,
+        "upkeep",
+        "How many of an agent's own memories a project keeps active. The coldest are archived. 0 means no limit.",
+        unit="memories",
+        ge=0,
+    )
+    transcript_retention_days: int = setting(
+        0, "upkeep", "When captured turns are archived. 0 means never.", unit="days", ge=0, le=36_500
+    )
+    staleness_enabled: bool = setting(True, "upkeep", "Mark memories that name a file since removed from the project.")
+
     channels: Annotated[tuple[Channel, ...], NoDecode, COMMAS] = setting(
         ("keyword", "bigram", "vector"), "ranking", "The channels that find candidates.", min_length=1
     )

@@ -128,6 +128,9 @@ class Database(Connections):
     def __init__(self, home: Path) -> None:
         super().__init__(private_folder(home) / FILE_NAME, synchronous="full")
         self.home = home
+        self.rehearsal = False
+        """True for a throwaway copy, on whose behalf nothing outside it may be changed."""
+        self._file = self.path.stat().st_ino
         try:
             if self._version() < len(MIGRATIONS):
                 self.migrate()
@@ -135,6 +138,11 @@ class Database(Connections):
         except BaseException:
             self.close()
             raise
+
+    def follow_file(self) -> None:
+        """Connect anew if a restore has moved a damaged file aside, so that nothing more is written to that one."""
+        if (file := self.path.stat().st_ino) != self._file and not self.connection.in_transaction:
+            self._file, self._local = file, threading.local()
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", (key,))
@@ -146,9 +154,9 @@ class Database(Connections):
         """Invalidate every index, in every process."""
         self.rows("UPDATE meta SET value = lower(hex(randomblob(8))) WHERE key = 'epoch'")
 
-    def digest(self, text: str) -> int:
+    def digest(self, text: str, salt: bytes | None = None) -> int:
         """A salted hash that ignores spacing."""
-        hashed = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=8, salt=self._salt)
+        hashed = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=8, salt=salt or self._salt)
         return int.from_bytes(hashed.digest(), signed=True)
 
     def copy_to(self, path: Path) -> None:
@@ -189,6 +197,8 @@ class Database(Connections):
 
     def _check_writable(self) -> None:
         self._refuse_newer(self.value("PRAGMA user_version"))
+        # Restoring another store's backup brings that store's salt.
+        self._salt = self.meta("salt")
 
     def _refuse_newer(self, version: int) -> None:
         if version > len(MIGRATIONS):

@@ -63,12 +63,13 @@ def update(db: Database, old: Record, new: Record) -> int:
     return row
 
 
-def delete(db: Database, record: Record) -> None:
+def delete(db: Database, record: Record, *, keep_history: bool = False) -> None:
     """Destroy a record and its history."""
     row: int = db.value("SELECT id FROM records WHERE uid = ?", (record.id,))
     _drop_lookups(db, row, record)
     _drop_passages(db, row)
-    db.rows("DELETE FROM history WHERE record = ?1", (row,))
+    if not keep_history:
+        db.rows("DELETE FROM history WHERE record = ?1", (row,))
     db.rows("DELETE FROM records WHERE id = ?1", (row,))
 
 

@@ -29,6 +29,11 @@ def said_in(text: str, turns: Iterable[Record]) -> Record | None:
     return None
 
 
+def repeats(turn: str, text: str) -> bool:
+    words = set(content_words(text))
+    return bool(words) and any(words <= set(content_words(part)) for part in _statements(turn[:_READ_CHARS]))
+
+
 def _statements(turn: str) -> Iterator[str]:
     """Clauses, sentences and short runs of sentences. What is pasted, quoted or asked is not stated."""
     sentences = [part.strip() for part in _SENTENCE.findall(_QUOTED.sub("\n", turn))]

@@ -48,15 +48,15 @@ def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list
     cleaned = [(draft, redact(without_private(draft.text))) for draft in drafts]
     cleaned = [(draft, text) for draft, text in cleaned if text.strip()]
     with writing(engine, "capture", origin.source) as writer:
-        if reads.tombstoned(db, [tombstones.of_session(db, origin.session)]):
+        if tombstones.found(db, [tombstones.of_session(origin.session)]):
             return []
         session = places.session_id(db, origin.session, places.project_id(db, project, create=True), create=True)
         if origin.parent:
             places.set_parent(db, session, origin.parent)
         turns = [_turn(db, draft, text, origin, project) for draft, text in cleaned]
         timed = {turn.id for turn, (draft, _) in zip(turns, cleaned, strict=True) if draft.at}
-        purged = reads.tombstoned(db, digests := [tombstones.of_record(db, turn) for turn in turns])
-        turns = [turn for turn, digest in zip(turns, digests, strict=True) if digest not in purged]
+        purged = tombstones.blocked(db, turns)
+        turns = [turn for turn in turns if turn.id not in purged]
         if start := reads.next_position(db, session):
             turns = _unseen(db, writer, session, turns, timed)
         # Within one call, the last turn with a given ref is the one that counts.

@@ -147,11 +147,11 @@ class _Importer:
         db, rows, self._exported = self._engine.db, self._exported, []
         with writing(self._engine, "import", self._path.name) as writer:
             known = {record.id for record in reads.by_ids(db, [record.id for record, _ in rows])}
+            purged = tombstones.blocked(db, [record for record, _ in rows])
             new: dict[object, Record] = {}
             for record, parent in rows:
-                marks = [tombstones.of_record(db, record), tombstones.of_session(db, record.session or "")]
                 key = (record.project, record.role and record.session, record.ref) if record.ref else record.id
-                if reads.tombstoned(db, marks):
+                if record.id in purged:
                     self._skip(_SKIPS["purged"])
                 elif record.id in known or key in new or self._has_ref(record):
                     self.report.known += 1

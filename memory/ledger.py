@@ -54,11 +54,20 @@ class Writer:
             return old
         if "updated" not in fields:
             new = replace(new, updated=clock.now())
-        history.note_change(self._db, self._run_id(), old.id, action, by, reason and redact(reason))
+        history.note_change(
+            self._db, self._run_id(), old.id, action, by, reason and redact(reason), with_text=new.text != old.text
+        )
         writes.update(self._db, old, new)
         self.written.append(new.id)
         self.kinds.update((old.kind, new.kind))
         return new
+
+    def remove(self, record: Record, by: Author, reason: str) -> None:
+        """Take back a record's creation. Its history keeps it, so this too can be undone."""
+        history.note_change(self._db, self._run_id(), record.id, history.REMOVE, by, redact(reason), with_text=True)
+        writes.delete(self._db, record, keep_history=True)
+        self.written.append(record.id)
+        self.kinds.add(record.kind)
 
     def _run_id(self) -> int:
         if self.run.id is None:
@@ -92,6 +101,7 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
             outer.run.id = run_id
             raise
         return
+    engine.db.follow_file()
     with running(engine, action, source) as run:
         writer = engine.local.writer = Writer(engine, run)
         run_id = run.id
@@ -111,9 +121,10 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
 
 
 @contextmanager
-def batch(engine: Engine, action: str, source: str) -> Iterator[Writer]:
+def batch(engine: Engine, action: str, source: str, *, vectors: bool = True) -> Iterator[Writer]:
     """Like `writing`, for a block that also searches. It finds what was there before the block."""
-    engine.embedder.encoder()
+    if vectors:
+        engine.embedder.encoder()
     with engine.index.reading():
         pass
     with writing(engine, action, source) as writer:

@@ -42,6 +42,8 @@ def register(db: Database, project: str | None) -> str | None:
     if project is None:
         return None
     name, git = locate(project)
+    if db.rehearsal:
+        return (git and _moved_from(db, name, git)) or name
     if git is None or ((marker := _read_marker(git)) and places.marked_project(db, marker) == name):
         return name
     with db.transaction():

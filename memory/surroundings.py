@@ -1,9 +1,10 @@
 """Finds what a new memory bears on: the memories that it repeats or contradicts, and the turn that it came from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
-from harkback.core.records import MEMORY_KINDS, Kind, Record
+from harkback.core.records import MEMORY_KINDS, RETIRED, Kind, Record
 from harkback.indexing import places, reads
 from harkback.memory.anchoring import said_in
 from harkback.memory.engine import Engine
@@ -30,27 +31,61 @@ class Surroundings:
 def survey(engine: Engine, record: Record) -> Surroundings:
     if record.kind in DERIVED_KINDS:
         return Surroundings()
-    project = places.project_id(engine.db, record.project)
-    now = clock.now()
-    query, vector = understand(record.text, now), engine.embedder.embed_ahead(record.text)
-    sessions = places.session_ids(engine.db, [record.session] if record.session else [])
-    wanted = Filter(project=project, now=clock.to_ticks(now), sessions=sessions, kinds=STATEMENT_KINDS)
+    search = _Search(engine, record)
+    same, rivals = compare(record, search.find(search.memories))
+    if record.author == "user":
+        return Surroundings(same, rivals)
+    # An agent must not get past a verdict, or fill the queue, by changing a comma.
+    dormant = replace(search.memories, statuses=("pending", "archived", *RETIRED))
+    same += compare(record, search.find(dormant, by_meaning=False))[0]
+    return Surroundings(same, rivals, search.anchor())
+
+
+def neighbours(engine: Engine, record: Record) -> tuple[list[Record], list[Record]]:
+    """The active memories that say the same as this one, and those that contradict it."""
+    search = _Search(engine, record)
+    return compare(record, search.find(search.memories))
+
+
+def compare(record: Record, others: Iterable[tuple[Record, float | None]]) -> tuple[list[Record], list[Record]]:
+    """Of other memories, each with its cosine, those that say the same and those that cannot hold beside it."""
     same, rivals = [], []
-    for other, cosine in engine.ranker.similar(query, vector, wanted, limit=_NEAREST):
+    for other, cosine in others:
+        if other.id == record.id:
+            continue
         older, newer = sorted((other, record), key=lambda memory: memory.at)
         relation = relate(older.text, newer.text, cosine)
         if relation == "same":
             same.append(other)
         elif relation != "unrelated" and other.compatibility == record.compatibility and other.kind != "event":
             rivals.append(other)
-    if record.author == "user":
-        return Surroundings(same, rivals)
-    turns = reads.by_ids(engine.db, record.cites)
-    for session in sessions:
-        turns += reads.turns(engine.db, session, first=reads.next_position(engine.db, session) - _RECENT_TURNS)
-    if not (anchor := said_in(record.text, turns)):
-        spoken = Filter(project=project if record.project else None, now=wanted.now, role="user")
-        anchor = said_in(
-            record.text, [turn for turn, _ in engine.ranker.similar(query, vector, spoken, limit=_NEAREST)]
+    return same, rivals
+
+
+class _Search:
+    def __init__(self, engine: Engine, record: Record) -> None:
+        self._engine, self._record = engine, record
+        now = clock.now()
+        self._query, self._vector = understand(record.text, now), engine.embedder.embed_ahead(record.text)
+        self.memories = Filter(
+            project=places.project_id(engine.db, record.project),
+            now=clock.to_ticks(now),
+            sessions=places.session_ids(engine.db, [record.session] if record.session else []),
+            kinds=STATEMENT_KINDS,
         )
-    return Surroundings(same, rivals, anchor)
+
+    def find(self, wanted: Filter, *, by_meaning: bool = True) -> list[tuple[Record, float | None]]:
+        return self._engine.ranker.similar(self._query, self._vector if by_meaning else None, wanted, limit=_NEAREST)
+
+    def anchor(self) -> Record | None:
+        """Look in the turns that it cites, then at the end of its session, then in all that the user has said."""
+        db, record = self._engine.db, self._record
+        turns = [
+            turn for turn in reads.by_ids(db, record.cites) if record.project in (None, turn.project or record.project)
+        ]
+        for session in self.memories.sessions or ():
+            turns += reads.turns(db, session, first=reads.next_position(db, session) - _RECENT_TURNS)
+        if anchor := said_in(record.text, turns):
+            return anchor
+        spoken = Filter(project=self.memories.project if record.project else None, now=self.memories.now, role="user")
+        return said_in(record.text, [turn for turn, _ in self.find(spoken, by_meaning=False)])

@@ -1,13 +1,58 @@
-"""The salted hashes by which what was purged is kept from being captured or imported again."""
+"""The salted hashes by which what was purged is kept from being captured, imported or restored."""
+
+import json
+from collections.abc import Sequence
 
 from harkback.core.records import Record
+from harkback.indexing import erasing, reads
 from harkback.indexing.database import Database
+from harkback.indexing.files import replacing
+
+FILE_NAME = "tombstones.json"
+"""A copy outside the database, for when that is damaged and an older one takes its place."""
 
 
-def of_record(db: Database, record: Record) -> int:
-    """A turn is blocked in its own session, as others may well say the same. A memory is blocked everywhere."""
-    return db.digest(f"turn {record.session} {record.text}" if record.kind == "turn" else record.text)
+def of_text(record: Record, *, everywhere: bool) -> str:
+    """A turn is blocked in its own session, as others may well say the same."""
+    if record.kind == "turn":
+        return f"turn {record.session} {record.text}"
+    return f"memory {'' if everywhere else record.project} {record.text.casefold().rstrip('.。!！ ')}"
 
 
-def of_session(db: Database, session: str) -> int:
-    return db.digest(f"session {session}")
+def of_id(uid: str) -> str:
+    return f"id {uid}"
+
+
+def of_session(session: str) -> str:
+    return f"session {session}"
+
+
+def found(db: Database, keys: Sequence[str]) -> set[str]:
+    """Those of the keys that have a tombstone."""
+    buried: set[str] = set()
+    for salt in erasing.tombstone_salts(db):
+        digests = {db.digest(key, salt): key for key in keys}
+        buried.update(digests[digest] for digest in reads.tombstoned(db, list(digests)))
+    return buried
+
+
+def blocked(db: Database, records: Sequence[Record]) -> set[str]:
+    """The ids of those records that were purged before, by their id, text or session."""
+    if not erasing.tombstone_salts(db):
+        return set()
+    keys = [(record.id, key) for record in records for key in _keys(record)]
+    buried = found(db, [key for _, key in keys])
+    return {uid for uid, key in keys if key in buried}
+
+
+def save_copy(db: Database) -> None:
+    kept = {"salts": [salt.hex() for salt in erasing.tombstone_salts(db)], "digests": erasing.tombstones(db)}
+    with replacing(db.home / FILE_NAME) as file:
+        file.write(json.dumps(kept).encode())
+
+
+def _keys(record: Record) -> list[str]:
+    keys = [of_id(record.id), of_text(record, everywhere=True), of_text(record, everywhere=False)]
+    if record.kind == "turn" and record.session:
+        keys.append(of_session(record.session))
+    return keys

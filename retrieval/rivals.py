@@ -1,97 +1,118 @@
-"""Tells whether two statements say the same, or cannot both hold."""
+"""Tells whether two statements say the same, or cannot both hold. In doubt they are not the same."""
 
-import re
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from harkback.indexing.analysis import analyse, fold, simplify, topical
+from harkback.indexing.analysis import analyse
+from harkback.retrieval.statements import Statement, essential, read
 
 Relation = Literal["same", "negated", "changed", "unrelated"]
 
-_NEGATION = re.compile(
-    r"\b(?:not|no|never|cannot|avoid|without|stop|stopped|dislikes?|hates?|forbidden|dont|\w+n't)\b"
-    r"|不(?!过|同|错|断|仅|管|但)|(?<![分区识级类特性告])别|勿|禁止|严禁|避免|没有|无需"
-)
-_CHANGE = re.compile(
-    r"\b(?:(?:moved?|switch(?:ed)?|migrated|changed|renamed|upgraded|downgraded|raised|lowered|bumped)\b.{0,40}"
-    r"\b(?:to|from)|replaced|no longer|any ?more|is now|are now"
-    r"|now (?:use|run|live|deploy|prefer)s?|from now on|these days|now\W*$)\b"
-    r"|改[用成为到]|换[成用到为]|迁移?到|升级到|切换到|不再|现在(?:是|用|使用|改)|调整为"
-)
-_FILLER = frozenset(
-    analyse(
-        "always never must avoid stop cannot dont remember note really now moved switched changed "
-        "现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止"
-    ).words
-)
-_ORDERED = re.compile(r"\b(?:before|after|over|than|instead|from|to|above|below|on|off|up|down)\b|之?[前后]|而不是|比")
-_OPPOSITES = [{"before", "after"}, {"on", "off"}, {"up", "down"}, {"above", "below"}, {"前", "后"}, {"之前", "之后"}]
-_COMPARED_CHARS = 600
+COMPARED_CHARS = 600
 
-
-class _Statement(NamedTuple):
-    words: tuple[str, ...]
-    negated: bool
-    announces_change: bool
-    directions: frozenset[str]
+_OPPOSITE_QUALIFIERS = [
+    {"before", "after"}, {"up", "down"}, {"above", "below"}, {"over", "under"}, {"<", ">"}, {"<=", ">="},
+    {"==", "!="}, {"前", "后"}, {"上", "下"},
+]  # fmt: skip
+_ANTONYMS = [
+    set(essential(analyse(pair).words))
+    for pair in (
+        "enable disable", "allow deny", "allowed forbidden", "include exclude", "required optional", "safe unsafe",
+        "supported unsupported", "like dislike", "like hate", "start stop", "启用 禁用", "开启 关闭", "打开 关闭",
+        "喜欢 讨厌",
+    )
+]  # fmt: skip
 
 
 def relate(older: str, newer: str, cosine: float | None) -> Relation:
     """How a newer statement bears on an older one. `cosine` is between their stored vectors, if they have any."""
-    if max(len(older), len(newer)) > _COMPARED_CHARS:
-        return "same" if older.split() == newer.split() else "unrelated"
-    old, new = _read(older), _read(newer)
+    if older.split() == newer.split():
+        return "same"
+    if max(len(older), len(newer)) > COMPARED_CHARS:
+        return "unrelated"
+    old, new = read(older), read(newer)
+    if old.labels and new.labels and old.labels != new.labels:
+        return "unrelated"
     lost, gained = set(old.words) - set(new.words), set(new.words) - set(old.words)
     shared = len(set(old.words) & set(new.words))
     overlap = shared / max(shared + len(lost) + len(gained), 1)
-    if old.negated != new.negated and overlap >= 0.6 and not (lost and gained):
+    if shared and lost | gained in _ANTONYMS and lost and gained:
+        return "negated"
+    if _denies(old, new) and overlap >= 0.6 and not (lost and gained):
         return "negated"
     if shared and not lost and not gained:
-        turned = any(pair <= old.directions ^ new.directions for pair in _OPPOSITES)
-        swapped = old.words != new.words and bool(old.directions) and old.directions == new.directions
-        return "changed" if turned or (swapped and _exchanged(old.words, new.words)) else "same"
-    if lost and gained and _one_slot_differs(old.words, new.words):
+        return _relate_same_words(old, new)
+    # "Never push to main" and "Never push to release" both hold, as do "Use tabs" and "Don't use spaces".
+    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old.words, new.words):
         return "changed"
-    if new.announces_change and (overlap >= 0.3 or (cosine or 0) >= (0.45 if shared else 0.5)):
+    if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= (0.45 if shared else 0.5)):
         return "changed"
     return "unrelated"
 
 
 def replaces(older: str, newer: str) -> bool:
     """Does the newer say outright that the older one's value has changed? That is sure enough to act on."""
-    return announces_change(newer) and _one_slot_differs(_read(older).words, _read(newer).words)
+    if max(len(older), len(newer)) > COMPARED_CHARS:
+        return False
+    old, new = read(older), read(newer)
+    # Two announcements in the same form are entries in a log: "Upgraded Django to 4.2", "Upgraded Django to 5.0".
+    if not new.new_value or (old.new_value is not None and old.exact != new.exact) or old.labels != new.labels:
+        return False
+    gained = set(new.words) - set(old.words)
+    return new.new_value[0] in gained and gained <= set(new.new_value) and _one_slot_differs(old.words, new.words)
 
 
 def is_negated(text: str) -> bool:
-    return _read(text).negated
+    return read(text).denied is not None
 
 
 def content_words(text: str) -> tuple[str, ...]:
-    return _read(text).words
+    return read(text).words
 
 
 def announces_change(text: str) -> bool:
-    return len(text) <= _COMPARED_CHARS and _read(text).announces_change
+    return len(text) <= COMPARED_CHARS and read(text).new_value is not None
 
 
-@lru_cache(maxsize=4096)
-def _read(text: str) -> _Statement:
-    plain = simplify(fold(text)).lower()
-    words = tuple(word for word in topical(analyse(text).words) if word not in _FILLER)
-    return _Statement(
-        words, bool(_NEGATION.search(plain)), bool(_CHANGE.search(plain)), frozenset(_ORDERED.findall(plain))
-    )
+def _denies(old: Statement, new: Statement) -> bool:
+    """Is something that both speak of denied in just one of them?"""
+    if old.denied is None and new.denied is None:
+        return False
+    if old.denied is not None and new.denied is not None:
+        return not (old.denied <= new.denied or new.denied <= old.denied)
+    denied, other = (old.denied, new) if old.denied is not None else (new.denied, old)
+    # "Use pnpm, not npm" does not deny "Use pnpm".
+    return not denied or not denied.isdisjoint(other.words)
+
+
+def _relate_same_words(old: Statement, new: Statement) -> Relation:
+    differing = old.qualifiers ^ new.qualifiers
+    if old.exact != new.exact or differing == {"off"} or any(pair <= differing for pair in _OPPOSITE_QUALIFIERS):
+        return "changed"
+    if differing:
+        return "unrelated"
+    before, after = tuple(dict.fromkeys(old.words)), tuple(dict.fromkeys(new.words))
+    if before == after:
+        return "same" if old.passive == new.passive else "unrelated"
+    if old.directed and new.directed:
+        return "changed" if _exchanged(before, after) else "unrelated"
+    # A phrase may move from the end to the front. Any other order may be who does what to whom.
+    rotated = any(before[place:] + before[:place] == after for place in range(len(before)))
+    return "same" if (rotated and len(before) > 2) or old.passive != new.passive else "unrelated"
 
 
 def _exchanged(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """Did two words trade places, as in "tabs over spaces" and "spaces over tabs"?"""
-    return len(old) == len(new) and sum(left != right for left, right in zip(old, new, strict=True)) == 2
+    return sum(left != right for left, right in zip(old, new, strict=True)) == 2
 
 
 def _one_slot_differs(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """The same subject with another value. Where the start differs it is another subject, and both can hold."""
-    head = next((place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), 0)
-    ends = zip(reversed(old[head:]), reversed(new[head:]), strict=False)
-    tail = next((place for place, pair in enumerate(ends) if pair[0] != pair[1]), 0)
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
     slot = max(len(old), len(new)) - head - tail
     return head >= max(1, tail) and slot <= min(3, head + tail)
+
+
+def _common_start(old: tuple[str, ...], new: tuple[str, ...]) -> int:
+    differences = (place for place, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
+    return next(differences, min(len(old), len(new)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from harkback.core.records import KINDS, Kind, Role, Trait
+from harkback.core.records import KINDS, Kind, Role, Status, Trait
 from harkback.core.vectors import Ints, Mask
 from harkback.indexing import reads
 from harkback.indexing.changelog import Position
@@ -25,6 +25,7 @@ class Filter:
     sessions: tuple[int, ...] | None = None
     """The sessions whose session memories are seen. None means all."""
     kinds: tuple[Kind, ...] = ()
+    statuses: tuple[Status, ...] = ("active",)
     role: Role | None = None
     tags: tuple[str, ...] = ()
     since: int | None = None
@@ -95,7 +96,7 @@ class Selector:
         return selection
 
     def _mask(self, mirror: Mirror, wanted: Filter, *, any_expired: bool) -> Mask:
-        mask: Mask = mirror["status"] == STATUS["active"]
+        mask = _among(mirror, "status", tuple(STATUS[status] for status in wanted.statuses))
         if wanted.as_of is not None:
             retired = _among(mirror, "status", (STATUS["superseded"], STATUS["archived"]))
             mask |= retired & (mirror["ended"] > wanted.as_of)

@@ -90,7 +90,7 @@ CREATE TABLE runs (
     action TEXT NOT NULL
 ) STRICT;
 
--- A change's `after` is the next change's `before`, or the record as it stands.
+-- A change's `after` is the next change's `before`, or the record as it stands. `before` has a text only if it changed.
 CREATE TABLE history (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     run INTEGER NOT NULL,
@@ -102,6 +102,7 @@ CREATE TABLE history (
 ) STRICT;
 CREATE INDEX history_by_record ON history (record);
 CREATE INDEX history_by_run ON history (run);
+CREATE INDEX removed_records ON history (before ->> 'uid') WHERE action = 'remove';
 
 -- Salted hashes of what was purged.
 CREATE TABLE tombstones (digest INTEGER PRIMARY KEY) STRICT;

@@ -1,0 +1,134 @@
+"""The SQL of a purge: finding every trace of a record, deleting it, and the tombstones that stay."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from harkback.indexing.activity import Activity
+from harkback.indexing.database import Database
+
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+class Link(NamedTuple):
+    """Where one version of a record was, and what it pointed to."""
+
+    id: str
+    kind: str
+    author: str
+    project: int
+    session: int
+    supersedes: str | None
+    cites: list[str]
+    echoes: list[str]
+
+
+def links(db: Database) -> Iterator[Link]:
+    """Every version of every record: those in the history oldest first, and then those that stand."""
+    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "details")
+    earlier = ", ".join(f"before ->> '{column}'" for column in columns)
+    for sql in (
+        f"SELECT {earlier} FROM history WHERE before IS NOT NULL ORDER BY id",
+        f"SELECT {', '.join(columns)} FROM records",
+    ):
+        for row in db.rows(sql):
+            cites = json.loads(row[6]) if row[6] else []
+            echoes = json.loads(row[7]).get("echoes", []) if cites and row[7] else []
+            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, echoes)
+
+
+def holding(db: Database, text: str, project: int | None) -> list[tuple[str, str]]:
+    """The id and kind of the records, of one project or of all, in which some version holds this very text."""
+    once = json.dumps(text)[1:-1]
+    return db.rows(
+        """SELECT uid, kind FROM records WHERE ifnull(project = ?1, true) AND (instr(text, ?2) OR instr(details, ?3))
+           UNION SELECT before ->> 'uid', before ->> 'kind' FROM history
+           WHERE (instr(before, ?3) OR instr(before, ?4)) AND ifnull(before ->> 'project' = ?1, true)""",
+        (project, text, once, json.dumps(once)[1:-1]),
+    )
+
+
+def history_of(db: Database, uids: Sequence[str]) -> list[int]:
+    """The changes to these records, including those whose creation was taken back."""
+    return db.column(
+        """SELECT id FROM history WHERE record IN (
+               SELECT id FROM records WHERE uid IN (SELECT value FROM json_each(?1))
+               UNION SELECT record FROM history
+               WHERE action = 'remove' AND before ->> 'uid' IN (SELECT value FROM json_each(?1)))""",
+        (json.dumps(uids),),
+    )
+
+
+def drop_history(db: Database, changes: Sequence[int], quoted: Iterable[str]) -> None:
+    """Delete changes, the runs that are left empty, and other changes' reasons that quote one of the texts."""
+    db.rows(f"DELETE FROM history WHERE id IN {_EACH}", (json.dumps(changes),))
+    db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
+    for text in quoted:
+        db.rows("UPDATE history SET reason = NULL WHERE instr(reason, ?)", (text,))
+
+
+def sessions_in(db: Database, project: int) -> dict[int, str]:
+    return dict(db.rows("SELECT id, name FROM sessions WHERE project = ?", (project,)))
+
+
+def session_family(db: Database, name: str, project: int | None) -> dict[int, str]:
+    """A session and those of its subagents, by row id. With a project, not those of other projects."""
+    return dict(
+        db.rows(
+            """WITH RECURSIVE family (name) AS (
+                   SELECT ?1 UNION SELECT s.name FROM sessions s JOIN family f ON s.parent = f.name)
+               SELECT id, name FROM sessions WHERE name IN family AND ifnull(project IN (0, ?2), true)""",
+            (name, project),
+        )
+    )
+
+
+def drop_places(db: Database, sessions: Sequence[int], project: int | None) -> None:
+    db.rows(f"DELETE FROM sessions WHERE id IN {_EACH}", (json.dumps(sessions),))
+    db.rows("DELETE FROM projects WHERE id = ?", (project,))
+
+
+def tombstone_salts(db: Database) -> list[bytes]:
+    """The salts that tombstones were made with. There are several once another store's backup was restored."""
+    return [bytes.fromhex(salt) for salt in json.loads(db.meta("tombstone salts") or "[]")]
+
+
+def tombstones(db: Database) -> list[int]:
+    return db.column("SELECT digest FROM tombstones")
+
+
+def add_tombstones(db: Database, digests: Iterable[int], salts: Iterable[bytes]) -> None:
+    db.connection.executemany("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(digests))
+    db.set_meta("tombstone salts", json.dumps(sorted({salt.hex() for salt in (*tombstone_salts(db), *salts)})))
+
+
+def drop_activity(
+    activity: Activity,
+    uids: Collection[str],
+    sessions: Collection[str],
+    project: str | None,
+    tells: Callable[[str], bool],
+) -> None:
+    """Delete all about these records, sessions and project, and whatever else `tells` of them, given its JSON."""
+    named = (json.dumps(list(sessions)),)
+    with activity.transaction():
+        for table in ("given", "uses"):
+            activity.rows(f"DELETE FROM {table} WHERE record IN {_EACH}", (json.dumps(list(uids)),))
+        if project:
+            seen = activity.column(
+                "SELECT DISTINCT session FROM events WHERE project = ? AND session != ''", (project,)
+            )
+            named = (json.dumps([*sessions, *seen]),)
+            activity.rows("DELETE FROM events WHERE project = ?", (project,))
+        for table in ("events", "given", "state"):
+            activity.rows(f"DELETE FROM {table} WHERE session IN {_EACH}", named)
+        events = [row for row, details in activity.rows("SELECT id, details FROM events") if tells(details)]
+        activity.rows(f"DELETE FROM events WHERE id IN {_EACH}", (json.dumps(events),))
+        for session, key, value in activity.rows("SELECT session, key, value FROM state"):
+            if tells(f"[{json.dumps(session)}, {json.dumps(key)}, {value}]"):
+                activity.rows("DELETE FROM state WHERE session = ? AND key = ?", (session, key))
+
+
+def drop_state(activity: Activity) -> None:
+    """Forget what sessions were given and how far any job had come."""
+    activity.rows("DELETE FROM given; DELETE FROM state")
