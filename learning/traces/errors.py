@@ -11,9 +11,9 @@ _CAUSES = [
         r"^(?:E +|Caused by: |Uncaught )?(?:[\w$]+\.)*[A-Z]\w*(?:Error|Exception|Exist|Configured)(?: \[\w+\])?: \S",
         r"(?i)command not found|: not found$|is not recognized as|no such file|permission denied|not permitted"
         r"|cannot find|undefined reference|(?-i:\bE(?:ACCES|NOENT|ADDRINUSE|CONN[A-Z]+|RESOLVE|PERM)\b)"
-        r"|connection refused|already in use|no module named|未找到命令|找不到|权限不够|拒绝|不是内部或外部命令",
+        r"|syntax error near|connection refused|already in use|no module named|未找到命令|找不到|权限不够|拒绝|不是内部或外部命令",
         r"(?i)(?:^|[\s\[])(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?[:\]]\s*\S|\bERR[_!]|错误[:：]|^E: |panicked at",
-        r"^(?:FAILED|ERROR|FAIL:?|--- FAIL:|●|✕|×) +\S|^\S+:\d+:\d+:? \S",
+        r"^(?:FAILED|ERROR|FAIL:?|--- FAIL:|●|✕|×) +\S|^\S+:\d+:\d+:? \S|^[A-Z]{1,4}\d{3,4} \S",
         r"(?i)\b(?:error|failed|cannot|can't|could not|couldn't|unable to|not found|invalid|unknown|missing|denied"
         r"|refused|unsupported|timed out|no such|no rule|not set|requires?d?)\b|失败|错误|无法|不存在|超时",
     )
@@ -25,13 +25,16 @@ _AFTERMATH = re.compile(
     r"|g?make(?:\[\d+\])?: (?:\*\*\* \[|leaving|entering)|could not compile|aborting due|build failed\W*$"
     r"|npm (?:err!|error) *(?:code|errno|syscall|path|command|a complete log|$)|failed to push some"
     r"|subprocess-exited|python interpreter:|process completed)|RECURSIVE_RUN_FIRST_FAIL|: warning\b"
-    r"|^(?:>|\$|\+) |^[=_-]{3,} .* [=_-]{3,}$"
+    r"|^(?:>|\$|\+) |^\d* *\||^\(no output|^[=_-]{3,} .* [=_-]{3,}$"
 )
+_SANDBOXED = re.compile(r"^failed in sandbox .{0,200}?stderr: ")
 _UNCAUGHT = re.compile(r"Traceback \(most recent call last\)|: command not found|^(?:FAILED|fatal:|npm ERR!) ", re.M)
-_REFUSAL = re.compile(r"Refused by the user|(?:patch|exec command) rejected by user|aborted by user")
+_REFUSAL = re.compile(
+    r"Refused by the user|(?:patch|exec command) rejected by user|aborted by user|Error: the user rej"
+)
 _OF_CODE = re.compile(
     r"(?i)assert|^(?:FAILED|FAIL|--- FAIL|●|✕|×)|\b(?:Syntax|Indentation|Name|Type|Attribute|Reference)Error"
-    r"|error TS\d|^<path>.{0,12} (?:- )?(?:error|[A-Z]+\d+)\b(?!.*(?:no such|not found))"
+    r"|error TS\d|^error\[[\w-]+\]|^[A-Z]{1,4}\d{3,4} |cannot import name|^<path>.{0,12} (?:- )?(?:error|[A-Z]+\d+)\b(?!.*(?:no such|not found))"
 )
 _NAMES_A_FILE = re.compile(r"(?i)no such file|not found|cannot (?:find|open)|can't open|ENOENT|not exist|找不到|不存在")
 
@@ -41,7 +44,7 @@ _PATH = re.compile(
     r"(?<![^\s'\"`(\[=‘“：])(?:(?:[A-Za-z]:|~|\.{1,2})?[/\\]|[\w.-]+[/\\](?=[^\s'\"]*\.\w))"
     r"(?:[^\s'\"`:,’”]*[/\\])?([^\s'\"`:,;)\]’”]+)"
 )
-_SHELL = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh(?:: line \d+|: ?\d+)?: (?:command not found: (\S+))?")
+_SHELL = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh(?:: -c|: eval)?(?:: line \d+|: ?\d+)?: (?:command not found: (\S+))?")
 _LEAD = re.compile(r"^(?:E {2,}|\[?(?:<time>|<n>\.<n>)\]?:? +)+")
 _TIME = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_]\d\d[:_\d.,]*(?:Z|[+-]\d\d:?\d\d)?)?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?"
@@ -57,7 +60,7 @@ _NUMBER = re.compile(
 
 def error_line(output: str) -> str:
     """The masked line that best names the cause, or nothing if the output has none."""
-    lines = [line.strip()[: 2 * LINE_CHARS] for line in output.splitlines()]
+    lines = [_SANDBOXED.sub("", line).strip()[: 2 * LINE_CHARS] for line in output.splitlines()]
     lines = [line for line in lines if len(line) > 5 and not _AFTERMATH.search(line)]
     for rank, cause in enumerate(_CAUSES):
         # Of chained Python exceptions, the last is the one that was not handled.
@@ -80,6 +83,15 @@ def is_telling(error: str) -> bool:
     """Is it the same error whichever command prints it? "Build failed" is not."""
     words = re.findall(r"[A-Za-z_]{2,}|[\u4e00-\u9fff]{2}", re.sub(r"<\w+>", "", error))
     return len(words) >= 4 and "assert" not in error.lower() and any(cause.search(error) for cause in _CAUSES[:4])
+
+
+def is_recognised(error: str) -> bool:
+    """Does it read as an error, and not just as the last thing that was printed?"""
+    return any(cause.search(error) for cause in _CAUSES) or error.startswith("<path>")
+
+
+def is_missing_file(error: str) -> bool:
+    return bool(_NAMES_A_FILE.search(error)) and not error.endswith("command not found")
 
 
 def is_of_code(error: str) -> bool:

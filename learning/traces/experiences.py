@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from harkback.core import clock
 from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import RefusedError
 from harkback.core.records import RETIRED, Record, Trait
@@ -13,7 +14,8 @@ from harkback.indexing import places, reads
 from harkback.memory import admission, policy, projects
 from harkback.memory.engine import Engine
 from harkback.memory.importing import UNKNOWN_PROJECT
-from harkback.memory.ledger import writing
+from harkback.memory.ledger import batch
+from harkback.retrieval.compatibility import mismatch, stack_of
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +23,9 @@ Type = Literal["fix", "correction", "procedure", "failure", "fact"]
 Result = Literal["added", "updated", "known", "refused"]
 
 SOURCE = "traces"
+_PASSING_CONFIDENCE = 0.25
+"""Too low for recall, so that it is given only when its very error comes back."""
+_PASSING_LIFE = timedelta(days=30)
 _MOST_SESSIONS = 50
 _MOST_CITES = 50
 
@@ -39,8 +44,8 @@ class Sighting:
     cites: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     compatibility: Mapping[Trait, str] = field(default_factory=dict)
-    weight: float = 1.0
-    """Under 1 for what is unlikely to be of use again."""
+    passing: bool = False
+    """It is unlikely to be of use again, unless a second session shows it."""
 
     @property
     def ref(self) -> str:
@@ -56,38 +61,47 @@ def find(engine: Engine, project: str | None, ref: str) -> Record | None:
     return found[0] if found else None
 
 
-def confidence(sessions: int, occurrences: int, weight: float) -> float:
-    """Each session halves the doubt, up to what an agent's own word is worth. Repeats within one count for less."""
-    evidence = sessions + min(occurrences - sessions, 2) / 4
-    return round(policy.AGENTS_OWN * (1 - 0.5 ** (1 + evidence * weight**3)) * (weight + 1) / 2, 3)
-
-
 def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) -> Result:
     """Add the sightings of one experience to what is known of it."""
     name = projects.register(engine.db, project or UNKNOWN_PROJECT)
     latest = max(sightings, key=lambda sighting: sighting.at)
     try:
-        with writing(engine, "learn", SOURCE) as writer:
+        with batch(engine, "learn", SOURCE, vectors=False) as writer:
             found = reads.memories_by_ref(engine.db, places.project_id(engine.db, name), [latest.ref])
             old = found[0] if found else None
             if old and old.status in RETIRED:
                 return "known"
             evidence, cites = _merged(old, sightings)
-            trust = confidence(len(evidence["sessions"]), evidence["occurrences"], latest.weight)
+            standing = _standing(latest, len(evidence["sessions"]), evidence["occurrences"])
+            if old is None and standing["expires"] and standing["expires"] <= clock.now():
+                return "known"
             grew = old is None or evidence["occurrences"] > old.details.get("occurrences", 0)
-            if old is None or (grew and latest.at >= old.at and latest.text != old.text and not policy.is_users(old)):
-                (outcome,) = admission.remember(engine, [_draft(name, latest, evidence, cites, trust)], "bulk")
+            if old is None or (grew and _replaces(latest, old)):
+                (outcome,) = admission.remember(engine, [_draft(name, latest, evidence, cites, standing)], "bulk")
                 return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"
             fields: dict[str, Any] = {"details": {**old.details, **evidence}, "cites": cites}
-            if grew:
-                fields |= {"confidence": max(old.confidence, trust), "at": max(old.at, latest.at)}
-                fields |= {"observations": evidence["occurrences"]}
+            if grew and not policy.is_users(old):
+                fields |= standing | {"at": max(old.at, latest.at)}
                 fields |= {"status": "active", "ended": None} if old.status == "archived" else {}
             writer.change(old, "reinforce", "agent", **fields)
             return "updated" if grew else "known"
     except RefusedError as error:
         log.debug("An experience was not kept. %s", error)
         return "refused"
+
+
+def _standing(latest: Sighting, sessions: int, occurrences: int) -> dict[str, Any]:
+    """Each session halves the doubt, up to what an agent's own word is worth. Repeats within one count for less."""
+    if latest.passing and sessions == 1:
+        return {"confidence": _PASSING_CONFIDENCE, "importance": 0.2, "expires": latest.at + _PASSING_LIFE}
+    doubt = 0.5 ** (1 + sessions + min(occurrences - sessions, 2) / 4)
+    return {"confidence": round(policy.AGENTS_OWN * (1 - doubt), 3), "importance": 0.5, "expires": None}
+
+
+def _replaces(latest: Sighting, old: Record) -> bool:
+    """The newest wording stands, unless the user has made the old one theirs or it says more."""
+    lasting = not latest.passing or old.expires is not None
+    return latest.at >= old.at and latest.text != old.text and lasting and not policy.is_users(old)
 
 
 def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str, Any], tuple[str, ...]]:
@@ -105,7 +119,7 @@ def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str
 
 
 def _draft(
-    project: str | None, sighting: Sighting, evidence: dict[str, Any], cites: tuple[str, ...], trust: float
+    project: str | None, sighting: Sighting, evidence: dict[str, Any], cites: tuple[str, ...], standing: dict[str, Any]
 ) -> MemoryDraft:
     return MemoryDraft(
         text=sighting.text,
@@ -116,12 +130,21 @@ def _draft(
         scope="project",
         ref=sighting.ref,
         tags=(sighting.type,),
-        importance=0.5 * sighting.weight,
-        confidence=trust,
-        compatibility=dict(sighting.compatibility),
+        compatibility=_holding(sighting, project),
         at=sighting.at,
         author="agent",
         source=SOURCE,
         cites=cites,
         details={"type": sighting.type, **sighting.details, **evidence},
+        **standing,
     )
+
+
+def _holding(sighting: Sighting, project: str | None) -> dict[Trait, str]:
+    """A Python script that ran in a Go project must not be ruled out there. A former package manager must."""
+    stack = stack_of(project)
+    return {
+        trait: value
+        for trait, value in sighting.compatibility.items()
+        if (trait == "package_manager" and sighting.type == "fact") or not mismatch({trait: value}, stack)
+    }

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz
 
-from harkback.learning.traces import errors, shell
-from harkback.learning.traces.steps import Step, short
+from harkback.learning.traces import errors, purposes, shell
+from harkback.learning.traces.steps import Step
 
 _MOST_OPEN = 5
 _PATIENCE_STEPS = 30
+_VARIANT_STEPS = 5
 _MOST_CHANGES = 4
 """After more than these, nobody can say which of them helped."""
-_VARIANT_STEPS = 5
-_CHECKS = re.compile(
-    r"git (?:add|commit|push)\b|(?:pytest|jest|vitest|mypy|pyright|tsc|ty|flake8|eslint|ruff check)\b(?!.*--fix)"
-    r"|(?:npm|pnpm|yarn|bun|make|just|cargo|go) (?:run |--filter \S+ )?(?:test|lint|check|vet|type)(?!.*fix)"
+_EVASION = re.compile(
+    r"--no-verify|--force\b(?!-)|push .*-f\b|--deselect|--ignore\b|--skip|-DskipTests|--dry-run|--collect-only| -k "
+    r"|--insecure|--passWithNoTests|--exit-zero"
 )
-_EVASION = re.compile(r"--no-verify|--force\b(?!-)|push .*-f\b|--deselect|--ignore\b|--skip|-DskipTests|--dry-run| -k ")
+_QUOTING = re.compile(r"""["'\\]""")
 _RELATIVES = [
     {"npm", "pnpm", "yarn", "bun"}, {"pip", "pip3", "uv", "poetry", "conda"}, {"python", "python3", "py"},
     {"docker", "podman", "docker-compose"}, {"mvn", "mvnw"}, {"gradle", "gradlew"}, {"make", "gmake"},
@@ -30,17 +30,18 @@ class Trouble:
 
     signature: str
     error: str
+    tool: str
     command: str
-    permission: str = ""
+    call: str
+    permission: str
+    turns: list[str]
     changes: list[str] = field(default_factory=list)
-    """The commands and edits since it was last seen."""
+    """The commands, in backticks, and the edits since it was last seen."""
     instead: str = ""
     """The form of the command that worked, if that differs."""
-    turns: list[str] = field(default_factory=list)
     age: int = 0
     passed: bool = False
     """The command has got past it, to another error."""
-    edits_only: bool = True
 
 
 def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
@@ -49,7 +50,7 @@ def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
         trouble.age += 1
     troubles[:] = [trouble for trouble in troubles if trouble.age <= _PATIENCE_STEPS]
     if step.failed:
-        if step.error and step.command:
+        if step.error and step.effect != "edit":
             _open(troubles, step)
         return []
     overcome = []
@@ -66,72 +67,86 @@ def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
 
 def is_variant(failed: str, worked: str) -> bool:
     """Is it another way to do the same thing, and not a smaller task or a way round a check?"""
-    before, after = _main(failed), _main(worked)
-    if not (before and after) or before.inline or (_EVASION.search(worked) and not _EVASION.search(failed)):
+    before, after = shell.main(failed), shell.main(worked)
+    if not (before and after) or before.inline or (after.looks and not before.looks) or _evades(failed, worked):
         return False
-    if before.core == after.core:
-        return before.text != after.text
-    old, new = before.core.split(), after.core.split()
+    old, new = (_QUOTING.sub("", part.core).split() for part in (before, after))
+    if not (old and new):
+        return False
     if old[0] != new[0]:
         related = any({old[0], new[0]} <= family for family in _RELATIVES)
-        return related and fuzz.token_set_ratio(" ".join(old[1:]), " ".join(new[1:])) >= 80
+        return related and (old[1:] == new[1:] or fuzz.token_set_ratio(" ".join(old[1:]), " ".join(new[1:])) >= 90)
     old_operands, new_operands = ([word for word in words if word[0] != "-"] for words in (old, new))
-    return old_operands == new_operands or (len(old) > 1 and new[: len(old)] == old and new[len(old)][0] == "-")
+    extended = len(new) > len(old) > 1 and new[: len(old)] == old and new[len(old)][0] == "-"
+    return before.text != after.text and (old_operands == new_operands or extended)
 
 
-def _main(command: str) -> shell.Part | None:
-    found = shell.actions(command) or shell.parts(command)
-    return found[-1] if found else None
+def _evades(failed: str, worked: str) -> bool:
+    return bool(_EVASION.search(worked) and not _EVASION.search(failed)) or ("||" in worked and "||" not in failed)
 
 
 def _open(troubles: list[Trouble], step: Step) -> None:
-    command, signature = short(step.command), step.signature
+    signature = step.signature
     # What was tried before the same error came again did not help.
-    troubles[:] = [trouble for trouble in troubles if trouble.signature != signature][1 - _MOST_OPEN :]
-    for trouble in troubles:
-        if _repeats(trouble, step) and trouble.changes:
+    troubles[:] = [trouble for trouble in troubles if trouble.signature != signature]
+    for trouble in list(troubles):
+        if _repeats(trouble, step):
             trouble.passed = True
-    if step.effect == "run" or step.error.endswith("command not found"):
-        troubles.append(Trouble(signature, step.error, command, step.permission, turns=[*filter(None, [step.turn])]))
+            if not trouble.changes:
+                troubles.remove(trouble)
+    # To look for a file that is not there is an answer, not a fault.
+    if step.effect == "run" or not errors.is_missing_file(step.error):
+        turns = [step.turn] if step.turn else []
+        troubles.append(Trouble(signature, step.error, step.tool, step.command, step.call, step.permission, turns))
+        del troubles[:-_MOST_OPEN]
 
 
 def _repeats(trouble: Trouble, step: Step) -> bool:
-    goal = _main(trouble.command)
-    return goal is not None and any(part.core == goal.core for part in shell.parts(short(step.command)))
+    if (goal := shell.main(trouble.command)) is None:
+        return step.call == trouble.call != ""
+    wanted = purposes.quiet(goal.core)
+    return any(purposes.quiet(part.core) == wanted for part in shell.parts(step.command))
 
 
 def _settles(trouble: Trouble, step: Step) -> bool:
     """Does this success end the trouble? If so, the trouble is told how the command differed."""
-    goal, command = _main(trouble.command), short(step.command)
-    if not goal or not command:
+    if _evades(trouble.command, step.command):
         return False
     if _repeats(trouble, step):
-        if "||" in step.command:
-            return False
-        earlier = {part.text for part in shell.parts(trouble.command)}
-        if not trouble.passed and step.permission != trouble.permission and step.permission:
-            trouble.instead = f"`{command}` ({step.permission})"
-        elif not trouble.passed and any(_adds(part, goal, earlier) for part in _through(command, goal)):
-            trouble.instead = f"`{command}`"
+        if not trouble.passed:
+            trouble.instead = _difference(trouble, step)
         return True
-    if trouble.age > _VARIANT_STEPS or trouble.passed or not is_variant(trouble.command, command):
+    if trouble.age > _VARIANT_STEPS or trouble.passed or not is_variant(trouble.command, step.command):
         return False
-    if not errors.is_of_code(trouble.error) and not trouble.changes:
-        trouble.instead = f"`{command}`"
+    # When the code is at fault, a command that passes without a change has only checked something else.
+    if not errors.is_of_code(trouble.error):
+        trouble.instead = f"`{step.shown}`"
     return bool(trouble.changes or trouble.instead)
 
 
-def _through(command: str, goal: shell.Part) -> tuple[shell.Part, ...]:
-    found = shell.parts(command)
-    return found[: [part.core for part in found].index(goal.core) + 1]
-
-
-def _adds(part: shell.Part, goal: shell.Part, earlier: set[str]) -> bool:
-    return part.text not in earlier and (part.core == goal.core or _changes(part))
+def _difference(trouble: Trouble, step: Step) -> str:
+    """The command that was run again, if it came with something that the failed run lacked."""
+    if step.permission and step.permission != trouble.permission:
+        return f"`{step.shown}` ({step.permission})"
+    if (goal := shell.main(trouble.command)) is None:
+        return ""
+    earlier = {purposes.quiet(part.text) for part in shell.parts(trouble.command)}
+    added = []
+    for part in shell.parts(step.command):
+        is_goal = purposes.quiet(part.core) == purposes.quiet(goal.core)
+        if purposes.quiet(part.text) not in earlier and (is_goal or part.prepares or _changes(part)):
+            added.append(part)
+        if is_goal:
+            break
+    if added and added[0].program == "cd" and added[0].text not in step.shown:
+        return "" if trouble.changes else f"`{added[0].text} && {step.shown}`"
+    return f"`{step.shown}`" if added else ""
 
 
 def _changes(part: shell.Part) -> bool:
-    return not (part.looks or part.inline or _CHECKS.match(part.core))
+    if part.looks or part.inline or part.core.startswith("git add"):
+        return False
+    return "fix" in part.core or purposes.purpose(part) not in (*purposes.CHECKS, "commit", "push")
 
 
 def _note(trouble: Trouble, step: Step) -> None:
@@ -143,10 +158,15 @@ def _note(trouble: Trouble, step: Step) -> None:
             trouble.changes[trouble.changes.index(earlier[0])] = change
             return
         change += f" ({step.change})" if step.change else ""
-    elif step.effect == "run" and any(map(_changes, shell.actions(step.command))):
-        change, trouble.edits_only = f"`{short(step.command)}`", False
+    elif any(_changes(part) and not _probes(trouble, part) for part in shell.actions(step.command)):
+        change = f"`{step.shown}`"
     else:
         return
     if change not in trouble.changes:
         trouble.changes.append(change)
         trouble.turns += filter(None, [step.turn])
+
+
+def _probes(trouble: Trouble, part: shell.Part) -> bool:
+    """Running a script to see what it prints does not mend wrong code."""
+    return errors.is_of_code(trouble.error) and part.program in ("python", "python3", "node") and "." in part.core[-4:]

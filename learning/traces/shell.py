@@ -4,8 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+COMMAND_CHARS = 200
+
 _TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|&(?!&)|[^\s;|&])+""", re.DOTALL)
 _HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2\s*$|\Z)", re.DOTALL | re.MULTILINE)
+_MESSAGE = re.compile(r"""( -a?m| --message| --body)[ =](?:"(?:\\.|[^"\\])*"|'[^']*')""", re.DOTALL)
+_SUBSHELL = re.compile(r"\s*\((.*)\)\s*(\|.*)?", re.DOTALL)
 _QUIET = re.compile(r"\s(?:\d?>&\d|[\d&]?>\s*/dev/null)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LAUNCHER = re.compile(
@@ -27,6 +31,8 @@ _LOOKS = re.compile(
     re.IGNORECASE,
 )
 _WRITES = re.compile(r"(?:^| )\d?>>?\s*([^\s&]+)")
+_ACTIVATION = re.compile(r"(?:nvm|fnm|rvm) use|(?:conda|mamba|micromamba) activate|[Aa]ctivate\b")
+_MOVE_WITHIN = re.compile(r"cd (?![\"']?(?:[/~$]|[A-Za-z]:))")
 _INLINE = re.compile(r"(?:python[\d.]*|node|ruby|perl|php|tsx|deno|bun) (?:-[cep] |-? ?<<|-$)")
 
 
@@ -48,6 +54,11 @@ class Part(NamedTuple):
         return not self.core or bool(_LOOKS.match(self.core) and not self.written)
 
     @property
+    def prepares(self) -> bool:
+        """It sets up the shell for the next part."""
+        return self.program in ("cd", "source", ".", "export") or bool(_ACTIVATION.match(self.core))
+
+    @property
     def inline(self) -> bool:
         """A script that is written out in the command."""
         return bool(_INLINE.match(self.core))
@@ -62,6 +73,10 @@ class Part(NamedTuple):
 @lru_cache(maxsize=256)
 def parts(command: str) -> tuple[Part, ...]:
     command = _QUIET.sub("", _HEREDOC.sub(r"<<\2\3", command).replace("\\\n", " "))
+    if subshell := _SUBSHELL.fullmatch(command):
+        command = f"{subshell[1]} {subshell[2] or ''}"
+    if "git " in command or "gh " in command:
+        command = _MESSAGE.sub(r'\1 "…"', command)
     found: list[Part] = []
     words: list[str] = []
     piped = False
@@ -81,6 +96,24 @@ def parts(command: str) -> tuple[Part, ...]:
 def actions(command: str) -> tuple[Part, ...]:
     """The parts that do more than look around."""
     return tuple(part for part in parts(command) if not part.looks)
+
+
+def main(command: str) -> Part | None:
+    """The part that a command is run for."""
+    found = actions(command) or [part for part in parts(command) if part.program not in ("echo", "true")]
+    return found[-1] if found else None
+
+
+def short(command: str) -> str:
+    """What a command does, on one line, without the glances around it or a move to this machine's folders."""
+    goal = main(command)
+    kept = [part for part in parts(command) if part == goal or not part.looks or _MOVE_WITHIN.match(part.core)]
+    return clip(" && ".join(part.text for part in kept), COMMAND_CHARS)
+
+
+def clip(text: str, chars: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= chars else f"{text[: chars - 1]}…"
 
 
 def _part(text: str, unchecked: bool) -> Part:

@@ -1,6 +1,7 @@
 """A tool call in the one form that is learned from, whether it is seen live or read from a captured turn."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,6 @@ from harkback.memory.sources.spans import without_private
 
 Effect = Literal["run", "edit", "look"]
 
-COMMAND_CHARS = 240
 _SNIPPET_CHARS = 70
 _WINDOW_CHARS = 3_000
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|pwsh|terminal|exec|command|^(?:sh|zsh|cmd|run)$")
@@ -29,6 +29,8 @@ class Step:
     tool: str
     effect: Effect
     command: str = ""
+    call: str = ""
+    """For a tool that runs no command, a key that the same call shares."""
     files: tuple[str, ...] = ()
     """The names of the files that it edited."""
     change: str = ""
@@ -43,15 +45,14 @@ class Step:
     turn: str | None = None
 
     @property
-    def goal(self) -> tuple[str, ...]:
-        """What it runs, in a form that another run of it shares."""
-        found = shell.actions(self.command) or shell.parts(self.command)
-        return tuple(part.core for part in found) or (self.tool,)
+    def shown(self) -> str:
+        return shell.short(self.command) or self.tool
 
     @property
     def signature(self) -> str:
         """Equal for the same error. One that says little is the same only from the same program."""
-        program = "" if errors.is_telling(self.error) else self.goal[-1].partition(" ")[0]
+        goal = shell.main(self.command)
+        program = "" if errors.is_telling(self.error) else goal.program if goal else self.tool
         return key(program, self.error.casefold())
 
 
@@ -64,7 +65,7 @@ def from_turn(turn: Record) -> Step:
     # A turn that came from a host starts with a line that sums up the call.
     summed = turn.text.startswith(f"{turn.speaker}:") or turn.text.partition("\n")[0] == turn.speaker
     output = turn.text.partition("\n")[2] if summed else turn.text
-    args = args if isinstance(args, Mapping) else {"input": args}
+    args = args if isinstance(args, dict) else {"input": args} if args else {}
     return _step(turn.speaker or "tool", args, output, bool(turn.details.get("failed")), turn.id)
 
 
@@ -80,12 +81,6 @@ def ends(text: str, chars: int = _WINDOW_CHARS) -> str:
     return text if len(text) <= 2 * chars else f"{text[:chars]}\n{text[-chars:]}"
 
 
-def short(command: str) -> str:
-    """What a command does, on one line, without the moves and glances around it."""
-    text = " && ".join(part.text for part in shell.actions(command) or shell.parts(command))
-    return _clip(text, COMMAND_CHARS)
-
-
 def _step(tool: str, args: Mapping[str, Any], output: str, failed: bool, turn: str | None) -> Step:
     command = _command(tool, args)
     files, change = _edit(tool, args, command)
@@ -96,10 +91,11 @@ def _step(tool: str, args: Mapping[str, Any], output: str, failed: bool, turn: s
         tool=tool,
         effect="edit" if files else "run" if actions else "look",
         command="" if files else command,
+        call="" if command or files else key(tool, json.dumps(args, sort_keys=True)),
         files=files,
         change=change,
         permission=next((f"{name}={args[name]}"[:60] for name in _PERMISSIONS if args.get(name)), ""),
-        purpose=_clip(_text(args, "description"), 100),
+        purpose=shell.clip(_text(args, "description"), 100),
         failed=failed,
         refused=refused,
         error=errors.error_line(output) if failed and not refused else "",
@@ -111,7 +107,7 @@ def _command(tool: str, args: Mapping[str, Any]) -> str:
     if _EDIT_TOOL.search(tool):
         return ""
     named = args.get("command") or args.get("cmd")
-    return tools.command_text(named or (args.get("input") if _SHELL_TOOL.search(tool) else ""))
+    return tools.command_text(named or (args.get("input") if _SHELL_TOOL.search(tool) else "") or "")
 
 
 def _edit(tool: str, args: Mapping[str, Any], command: str) -> tuple[tuple[str, ...], str]:
@@ -139,8 +135,3 @@ def _difference(old: str, new: str) -> str:
 
 def _text(args: Mapping[str, Any], *names: str) -> str:
     return next((value for name in names if isinstance(value := args.get(name), str)), "")
-
-
-def _clip(text: str, chars: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= chars else f"{text[: chars - 1]}…"
