@@ -45,13 +45,24 @@ class Settings(BaseSettings):
         "A built-in model, a local folder, a sentence-transformers model, or none. A change rebuilds the vectors.",
         min_length=1,
     )
+    reranker: str = setting(
+        "ms-marco-MiniLM-L6-v2",
+        "models",
+        "The model behind deep search: the built-in one, a local folder, or none.",
+        min_length=1,
+    )
     model_cache: str = setting("", "models", "Where compiled models are kept. Empty means the user's cache folder.")
 
     recall_enabled: bool = setting(True, "recall", "Inject memories before a step.")
     recall_max_items: int = setting(3, "recall", "The most records in one block.", unit="items", ge=1, le=50)
     recall_max_chars: int = setting(1200, "recall", "The size of a whole block.", unit="characters", ge=200, le=100_000)
     recall_min_relevance: float = setting(
-        0.3, "recall", "How likely a block must be to help before it is given.", unit="probability", ge=0, le=1
+        0.7,
+        "recall",
+        "How likely the store must be to hold an answer before a block is given.",
+        unit="probability",
+        ge=0,
+        le=1,
     )
     recall_min_confidence: float = setting(
         0.3, "recall", "The least confidence of an injected record.", unit="0 to 1", ge=0, le=1

@@ -67,6 +67,8 @@ class Mirror:
         self.encoder: str | None = None
         self.size = 1
         """One more than the highest passage id."""
+        self.speakers: set[int] = set()
+        """The hash of the first word of each speaker's name."""
         self._used_terms = 0
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()}
         self._terms = np.zeros(0, np.uint32)
@@ -126,7 +128,7 @@ class Mirror:
 
     def frozen(self) -> dict[str, NDArray[Any]]:
         """What `save` writes. The large arrays are not copied: a later change to them is also in the later log."""
-        header = json.dumps([*self.position, self.encoder])
+        header = json.dumps([*self.position, self.encoder, sorted(set(self["speaker"][self["speaker"] != 0].tolist()))])
         large: dict[str, NDArray[Any]] = {
             "all_terms": self._terms[: self._used_terms],
             "signs": self.signs,
@@ -145,7 +147,7 @@ class Mirror:
         mirror = cls(epoch)
         try:
             with path.open("rb") as file, np.load(file) as saved:
-                _, seq, mirror.encoder = json.loads(str(saved["header"]))
+                _, seq, mirror.encoder, speakers = json.loads(str(saved["header"]))
                 mirror._columns = {name: saved[name] for name in _COLUMNS}
                 mirror._terms, mirror._signs, mirror._levels = saved["all_terms"], saved["signs"], saved["levels"]
         except FileNotFoundError:
@@ -153,7 +155,7 @@ class Mirror:
         except (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
             log.info("%s is not usable (%s), and is rebuilt.", path, error)
             return cls(epoch)
-        mirror.position = Position(epoch, seq)
+        mirror.position, mirror.speakers = Position(epoch, seq), set(speakers)
         mirror.size, mirror._used_terms = len(mirror._levels), len(mirror._terms)
         return mirror
 
@@ -168,6 +170,7 @@ class Mirror:
         for name, codes in _CODED.items():
             columns[name][ids] = [codes[value] for value in facets[name]]
         speakers = {name: _speaker_hash(name) for name in set(facets["speaker"])}
+        self.speakers.update(filter(None, speakers.values()))
         columns["speaker"][ids] = [speakers[name] for name in facets["speaker"]]
         stacks = {spec: json.loads(spec or "{}") for spec in set(facets["compatibility"])}
         for trait in TRAITS:

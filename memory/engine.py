@@ -16,6 +16,7 @@ from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index
 from harkback.models.encoder import Encoder, load_encoder
+from harkback.retrieval.deep import Deep
 from harkback.retrieval.ranker import Ranker
 
 
@@ -33,6 +34,7 @@ class Engine:
         self._own_encoder = encoder
         self._encoder_name = self.live_settings().encoder
         self.embedder = Embedder(self.db, partial(self._load, self.live_settings()), background=background)
+        self.deep = Deep(self.db)
         self.ranker = Ranker(self.db, self.index, self.embedder)
 
     def settings(self) -> Settings:

@@ -10,6 +10,7 @@ from harkback.core.settings import Settings
 from harkback.indexing import places, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
+from harkback.retrieval.deep import RERANKED
 from harkback.retrieval.freshness import newer_first
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found, Stopwatch
@@ -22,16 +23,30 @@ _LEAST_RANKED = 8
 def search(engine: Engine, request: SearchRequest, watch: Stopwatch, vector: Any = None) -> list[Found]:
     settings = engine.settings()
     now = request.now or clock.now().astimezone()
-    query, encoded = engine.ranker.read(request.query, now, settings, vector)
+    wanted = search_filter(engine, request, now)
+    query, encoded = engine.ranker.read(request.query, now, wanted, settings, vector)
     watch.lap("encode")
-    found = rank(engine, query, encoded, search_filter(engine, request, now), settings, request.limit, watch)
+    found = rank(engine, query, encoded, wanted, settings, request.limit, watch, deep=request.deep)
     return [item for item in found if item.relevance >= request.min_relevance][: request.limit]
 
 
 def rank(
-    engine: Engine, query: Query, vector: Any, wanted: Filter, settings: Settings, limit: int, watch: Stopwatch
+    engine: Engine,
+    query: Query,
+    vector: Any,
+    wanted: Filter,
+    settings: Settings,
+    limit: int,
+    watch: Stopwatch,
+    *,
+    deep: bool = False,
 ) -> list[Found]:
-    found = engine.ranker.rank(query, vector, wanted, settings, limit=max(limit, _LEAST_RANKED), watch=watch)
+    found = engine.ranker.rank(
+        query, vector, wanted, settings, limit=max(limit, RERANKED if deep else _LEAST_RANKED), watch=watch
+    )
+    if deep:
+        found = engine.deep.rerank(query, found, settings)
+        watch.lap("rerank")
     return newer_first(found, query) if "newer" in settings.boosts and settings.ranking == "model" else found
 
 

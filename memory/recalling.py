@@ -85,9 +85,9 @@ def injection_filter(engine: Engine, project: str | None, session: str | None, n
 def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatch) -> Decision:
     settings = engine.settings()
     now = request.now or clock.now().astimezone()
-    query, vector = engine.ranker.read(prompt, now, settings)
-    watch.lap("encode")
     wanted = injection_filter(engine, request.project, request.session, clock.to_ticks(now))
+    query, vector = engine.ranker.read(prompt, now, wanted, settings)
+    watch.lap("encode")
     max_items = request.max_items or settings.recall_max_items
     found = finding.rank(engine, query, vector, wanted, settings, 3 * max_items, watch)
     chosen = decision.choose(

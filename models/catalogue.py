@@ -37,6 +37,12 @@ MINILM = Model(
     weights="onnx/model.onnx",
     config={"model_type": "bert", "vocab_size": 30_522, "hidden_size": 384, "num_hidden_layers": 6},
 )
+RERANKER = Model(
+    name="ms-marco-MiniLM-L6-v2",
+    repository="cross-encoder/ms-marco-MiniLM-L6-v2",
+    weights="model.safetensors",
+    config={"model_type": "bert", "architectures": ["BertForSequenceClassification"]},
+)
 ENCODERS = (GRANITE, MINILM)
 
 

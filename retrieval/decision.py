@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from harkback.retrieval import relevance
 from harkback.retrieval.ranker import Found
 from harkback.retrieval.rivals import relate
 
 _NEAR_DUPLICATE = 0.93
-_COMPANION = 0.25
+_LEAST_ALONE, _LEAST_TOGETHER = 0.02, 0.08
+_COMPANION = 0.15
 """A hit comes along with the best one if it has this share of its relevance."""
 _MOST_EXPERIENCES = 3
 
@@ -26,7 +28,7 @@ def choose(
     """
     live: list[Found] = []
     for item in found:
-        if item.relevance < min_relevance * _COMPANION:
+        if item.relevance < _LEAST_ALONE:
             item.why["stopped"] = "relevance"
         elif reason := objection(item):
             item.why["stopped"] = reason
@@ -38,8 +40,11 @@ def choose(
                 twin.why["stopped"] = "repeat"
         else:
             live.append(item)
-    # A record's chance is spread over its rivals, so the block is judged by the chance that any of the best helps.
-    worthwhile = sum(item.relevance for item in live[:3]) >= min_relevance
+    worthwhile = (
+        bool(live)
+        and sum(item.relevance for item in live[:3]) >= _LEAST_TOGETHER
+        and _answerable(live) >= min_relevance
+    )
     chosen: list[Found] = []
     for place, item in enumerate(live):
         experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
@@ -52,6 +57,11 @@ def choose(
         else:
             chosen.append(item)
     return chosen
+
+
+def _answerable(live: Sequence[Found]) -> float:
+    summary = relevance.summary(live[0].evidence, [item.odds for item in live])
+    return float(relevance.probability(relevance.shipped("answerable")(summary[None]))[0])
 
 
 def _is_settled(old: Found, live: Sequence[Found]) -> bool:

@@ -1,13 +1,15 @@
 """What the relevance model is told about each candidate."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 
 from harkback.core.settings import Boost
 from harkback.core.vectors import Floats, Ints
-from harkback.indexing.mirror import ROLE, Mirror, is_wide
+from harkback.indexing.analysis import analyse
+from harkback.indexing.mirror import ROLE, Mirror, is_wide, term_hash
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query
 from harkback.retrieval.shortlist import Shortlist
@@ -18,7 +20,8 @@ _QUERY = (
 )  # fmt: skip
 _TEXT = (
     "cosine", "cosine_behind", "keyword", "keyword_share", "cover", "rarity", "bigram", "bigram_share", "votes",
-    "length", "other_script", "turn", "assistant", "asks",
+    "length", "other_script", "turn", "assistant", "asks", "of_self", "of_other", "of_time", "tells_when",
+    "rarest_missed", "heft", "heft_share", "bigram_mass",
 )  # fmt: skip
 GROUPS: dict[Boost, tuple[str, ...]] = {
     "neighbours": (
@@ -32,6 +35,17 @@ GROUPS: dict[Boost, tuple[str, ...]] = {
 FEATURES = (*_QUERY, *_TEXT, *(name for names in GROUPS.values() for name in names))
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
+_MANNERS = (
+    "i my we our 我 我们",
+    "you your 你 您",
+    "yesterday today ago last next week weekend month year recently 昨天 今天 上周 去年",
+)
+_MANNER_WORDS = [(word, group) for group, words in enumerate(_MANNERS) for word in analyse(words).words]
+_MANNER_HASHES = np.array([term_hash(word) for word, _ in _MANNER_WORDS], np.uint32)
+_MANNER_GROUPS = np.eye(len(_MANNERS), dtype=np.float32)[[group for _, group in _MANNER_WORDS]]
+_ASKS_WHEN = re.compile(
+    r"\bwhen\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year)\b|什么时候|何时|哪天|多久", re.IGNORECASE
+)
 _EMPTY_FLOOR = 0.1
 """The cosine that stands in for the runners-up that a small store lacks."""
 
@@ -41,9 +55,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     rows = shortlist.candidates
     ids = shortlist.ids[rows]
     words = lexical.fields["words"]
-    named = mirror["speaker"][ids][:, None] == lexical.hashes[words]
-    # A speaker's name tells whose turn is wanted. In a turn's text it is mostly someone else addressing them.
-    weights = lexical.rarity[words] * ~named.any(axis=0)
+    weights = lexical.rarity[words]
     whole = max(float(weights.sum()), 1e-6)
     present = (shortlist.strengths[:, words] > 0).astype(np.float32)
     shares = weights / np.float32(whole)
@@ -71,6 +83,13 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
         "length": np.log(mirror["words"][ids]),
         "other_script": mirror["wide"][ids] != is_wide(query.text),
     }
+    found["rarest_missed"] = ((1 - present[rows]) * weights).max(axis=1, initial=0) / np.float32(
+        math.log(2 * store_size + 2)
+    )
+    found["bigram_mass"] = np.log1p((shortlist.strengths[rows, lexical.fields["pairs"]] > 0).sum(axis=1))
+    # A small store cannot tell rare words from common ones. Their length can.
+    heft = np.array([min(len(word.encode()), 10) ** 2 / 100 for word in lexical.words], np.float32)
+    found |= {"heft": np.log1p(matched := present[rows] @ heft), "heft_share": matched / (heft.sum() + 1e-6)}
     if len(shortlist.rankings["vector"].order):
         found |= {
             "best_cosine": top[0] * embedded,
@@ -86,8 +105,12 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
         found |= {"turn": role != 0, "assistant": role > ROLE["user"], "asks": mirror["asks"][ids]}
         found |= _neighbours(mirror, shortlist, cosine_share, keyword_share, present, shares)
         found |= _session(mirror, shortlist, cosine_share, keyword_share, present, shares)
-        if named.any():
-            found |= {"speaker_named": named.any(axis=1), "other_named": ~named.any(axis=1) & (role != 0)}
+        manner = mirror.term_counts(ids, _MANNER_HASHES) @ _MANNER_GROUPS > 0
+        found |= {"of_self": manner[:, 0], "of_other": manner[:, 1], "of_time": manner[:, 2]}
+        found["tells_when"] = manner[:, 2] * bool(_ASKS_WHEN.search(query.text))
+        if query.speakers:
+            named = np.isin(mirror["speaker"][ids], query.speakers)
+            found |= {"speaker_named": named, "other_named": ~named & (role != 0)}
     if query.windows and (timely := shortlist.timeliness[rows]).max() > 0.1:
         found |= {"in_time": timely, "out_of_time": 1 - timely}
 

@@ -1,11 +1,13 @@
 """What is looked for: the part of a prompt that asks, its terms, and the times that it names."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 from harkback.core.clock import to_ticks
 from harkback.indexing.analysis import analyse, fold, simplify, topical
+from harkback.indexing.mirror import term_hash
 from harkback.retrieval.dates import read_windows
 
 ORDINARY_BYTES = 900
@@ -21,6 +23,7 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _FAILURE = re.compile(r"error|exception|fatal|panic|failed|denied|refused|错误|失败|异常", re.IGNORECASE)
+_NAME = re.compile(r"(?<![A-Za-z_/.-])([A-Za-zÀ-ɏЀ-ӿ]+)(['’]s)?(?![A-Za-z_/-])")
 _IDENTIFIER = re.compile(r"\b[A-Za-z]\w*(?:[a-z][A-Z]|[A-Za-z][_.-][A-Za-z])\w+", re.ASCII)
 
 
@@ -31,6 +34,8 @@ class Query:
     pairs: list[str]
     windows: list[tuple[int, int, float]]
     """The start and end, in ticks, and the weight of each period that it names."""
+    speakers: tuple[int, ...] = ()
+    """The hashes of the speakers that it names."""
 
     @property
     def correctable(self) -> list[str]:
@@ -50,6 +55,24 @@ def understand(prompt: str, now: datetime) -> Query:
         pairs=_distinct(pairs),
         windows=[(to_ticks(start), to_ticks(end), weight) for start, end, weight in windows],
     )
+
+
+def addressed(query: Query, names: Collection[str]) -> Query:
+    """The query as it would be put to the speakers that it names, given as its words.
+
+    People rarely say their own name. Left in, it would find the turns in which others greet them.
+    """
+
+    def as_you(found: re.Match[str]) -> str:
+        words = analyse(found[1]).words
+        return found[0] if not words or words[0] not in names else "your" if found[2] else "you"
+
+    text = _NAME.sub(as_you, query.text)
+    for name in names:
+        text = text if name.isascii() else text.replace(name, "你")
+    words, pairs = analyse(text)
+    kept = _distinct(topical(words)) or query.words
+    return Query(text, kept, _distinct(pairs), query.windows, tuple(map(term_hash, names)))
 
 
 def focus(prompt: str) -> str:

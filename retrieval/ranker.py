@@ -18,11 +18,11 @@ from harkback.indexing import reads
 from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index
-from harkback.indexing.mirror import Mirror
+from harkback.indexing.mirror import Mirror, term_hash
 from harkback.models.encoder import centred
 from harkback.retrieval import evidence, relevance, scan, shortlist
 from harkback.retrieval.lexical import Lexical
-from harkback.retrieval.query import Query, understand
+from harkback.retrieval.query import Query, addressed, understand
 from harkback.retrieval.selection import Filter, Selector
 from harkback.retrieval.shortlist import Shortlist
 
@@ -56,6 +56,8 @@ class Found:
     odds: float
     evidence: Floats
     vector: Floats
+    before: int
+    """For a turn, the passage that was said before it, or 0."""
     why: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -89,6 +91,8 @@ class Candidates(NamedTuple):
 
     passages: Ints
     records: Ints
+    sessions: Ints
+    before: Ints
     evidence: Floats
     priors: Floats
     vectors: Floats
@@ -100,9 +104,13 @@ class Ranker:
         self._db, self._index, self._embedder = db, index, embedder
         self._selector = Selector(db)
 
-    def read(self, prompt: str, now: datetime, settings: Settings, given: Any = None) -> tuple[Query, Floats | None]:
+    def read(
+        self, prompt: str, now: datetime, wanted: Filter, settings: Settings, given: Any = None
+    ) -> tuple[Query, Floats | None]:
         """Analyse and encode a prompt. `given` is its vector from the store's encoder, if the caller has it."""
         query = understand(prompt, now)
+        if "speaker" in settings.boosts and (names := self._speakers_named(query, wanted)):
+            query = addressed(query, names)
         encoder = self._embedder.encoder() if "vector" in settings.channels else None
         if encoder is None:
             return query, None
@@ -127,8 +135,10 @@ class Ranker:
                 return None
             ids = drawn.ids[drawn.candidates]
             table = evidence.gather(mirror, query, lexical, drawn, selection.count)
+            sessions, before = mirror["session"][ids] * (mirror["role"][ids] != 0), mirror["before"][ids]
+            before *= selection.mask[before]
             priors = _priors(mirror, ids, wanted.now) * ("priors" in settings.boosts)
-            return Candidates(ids, mirror["record"][ids], table, priors, mirror.vectors(ids), drawn)
+            return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
 
     def similar(
         self, query: Query, vector: Floats | None, wanted: Filter, *, limit: int
@@ -152,6 +162,16 @@ class Ranker:
         ]
         return list({record.id: (record, cosine) for record, cosine in near}.values())
 
+    def _speakers_named(self, query: Query, wanted: Filter) -> list[str]:
+        with self._index.reading() as view:
+            mirror = view.mirror
+            names = [word for word in query.words if term_hash(word) in mirror.speakers] if mirror.speakers else []
+            return [
+                name
+                for name in names
+                if self._selector.select(mirror, wanted).mask[mirror["speaker"] == term_hash(name)].any()
+            ]
+
     def _matches_encoder(self, mirror: Mirror) -> bool:
         encoder = self._embedder.encoder()
         return encoder is not None and mirror.encoder == encoder.identity
@@ -174,6 +194,10 @@ class Ranker:
             if boost not in settings.boosts:
                 table = table * mask
         odds = relevance.shipped("relevance")(table) + candidates.priors
+        pull = np.zeros_like(odds)
+        if "session" in settings.boosts and candidates.sessions.any():
+            pull = relevance.session_pull(odds, candidates.sessions)
+            odds += pull
         drawn = candidates.shortlist
         # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
         order = np.lexsort(
@@ -184,15 +208,26 @@ class Ranker:
             if best.setdefault(record, row) == row and len(best) == limit:
                 break
         rows = np.array(list(best.values()))
-        reasons = list(_reasons(candidates, table[rows], rows, odds[rows]))
+        reasons = list(_reasons(candidates, table[rows], rows, odds[rows], pull[rows]))
         watch.lap("relevance")
         passages = candidates.passages[rows].tolist()
         fetched = reads.by_passages(self._db, passages)
         found = [
-            Found(passage, *fetched[passage], its_odds, table[row], candidates.vectors[row], why)
+            Found(
+                passage,
+                *fetched[passage],
+                its_odds,
+                table[row],
+                candidates.vectors[row],
+                int(candidates.before[row]),
+                why,
+            )
             for row, passage, its_odds, why in zip(rows.tolist(), passages, odds[rows].tolist(), reasons, strict=True)
             if passage in fetched
         ]
+        for item in found:
+            if stale := item.record.details.get("stale"):
+                item.why["stale"] = stale
         watch.lap("fetch")
         return found
 
@@ -206,7 +241,7 @@ def _priors(mirror: Mirror, ids: Ints, now: int) -> Floats:
     return priors
 
 
-def _reasons(candidates: Candidates, table: Floats, rows: Ints, odds: Floats) -> Iterator[dict[str, Any]]:
+def _reasons(candidates: Candidates, table: Floats, rows: Ints, odds: Floats, pull: Floats) -> Iterator[dict[str, Any]]:
     """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
     drawn = candidates.shortlist
     places = drawn.candidates[rows]
@@ -214,7 +249,9 @@ def _reasons(candidates: Candidates, table: Floats, rows: Ints, odds: Floats) ->
     boosts = {"priors": priors.tolist()}
     for boost, mask in _GROUP_MASKS.items():
         if (table != (without := table * mask)).any():
-            boosts[boost] = (odds - priors - relevance.shipped("relevance")(without)).tolist()
+            boosts[boost] = (
+                odds - priors - pull * (boost != "session") - relevance.shipped("relevance")(without)
+            ).tolist()
     channels = [
         (name, {place: rank for rank, place in enumerate(ranking.order.tolist(), 1)}, ranking.scores[places].tolist())
         for name, ranking in drawn.rankings.items()

@@ -53,6 +53,10 @@ class Selection:
         return self.mask.nonzero()[0]
 
     @cached_property
+    def without_replies(self) -> "Selection":
+        return Selection(self._mirror, self.mask & (self._mirror["role"] <= ROLE["user"]), None)
+
+    @cached_property
     def embedded(self) -> Mask:
         mask: Mask = self.mask & (self._mirror["scale"] > 0)
         return mask

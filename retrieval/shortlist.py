@@ -6,14 +6,14 @@ import numpy as np
 
 from harkback.core.settings import Channel, Settings
 from harkback.core.vectors import Floats, Ints
-from harkback.indexing.mirror import Mirror
+from harkback.indexing.mirror import ROLE, Mirror
 from harkback.retrieval import scan
 from harkback.retrieval.fusion import Ranking, decisiveness, fuse
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query
 from harkback.retrieval.selection import Selection
 
-_SEEDS = 12
+_SEEDS = 16
 """How many of each channel's best bring their neighbouring turns along."""
 
 
@@ -45,6 +45,8 @@ def draw(
         found.append(scan.nearest(mirror, selection, vector, depth))
     if query.windows and "time" in settings.boosts:
         found += _in_time(mirror, selection, query, lexical, vector, depth // 2)
+    if "speaker" in settings.boosts and vector is not None:
+        found += _by_speaker(mirror, selection, query, vector, found[2], depth)
     candidates = pool = np.concatenate(found)
     if "neighbours" in settings.boosts and (mirror["before"][pool].any() or mirror["after"][pool].any()):
         seeds = np.concatenate([ids[:_SEEDS] for ids in found])
@@ -88,6 +90,19 @@ def _rank(
         order = embedded[scan.best_first(scores[embedded], depth)]
     rankings["vector"] = Ranking(scores, order, 0.15 + 2 * max(decisiveness(scores[order]), 0) if len(order) else 0)
     return rankings
+
+
+def _by_speaker(
+    mirror: Mirror, selection: Selection, query: Query, vector: Floats, nearest: Ints, limit: int
+) -> list[Ints]:
+    """The best passages of the named speakers, or of the user where an assistant's many words crowd them out."""
+    if query.speakers:
+        theirs = Selection(mirror, selection.mask & np.isin(mirror["speaker"], query.speakers), None)
+    elif np.count_nonzero(mirror["role"][nearest] > ROLE["user"]) > limit // 4:
+        theirs = selection.without_replies
+    else:
+        return []
+    return [scan.nearest(mirror, theirs, vector, limit)]
 
 
 def _in_time(

@@ -1,0 +1,124 @@
+"""Finds the sets in a folder, and derives from them the stores that test ranking and silence."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice, permutations
+from pathlib import Path
+from typing import Literal
+
+from harkback import InputError
+from harkback.benchmarks import datasets
+from harkback.benchmarks.datasets import Case, World
+
+Protocol = Literal["turns", "sessions", "documents", "silence"]
+
+REMARKS = (
+    "thanks", "go on", "ok, do that", "that's not what I meant", "can you make it shorter?", "looks good to me",
+    "hmm, let me think", "run the tests again", "commit and push", "good morning!", "谢谢", "继续吧", "再改一下",
+)  # fmt: skip
+CROWD = 100_000
+_STRANGERS = 100
+"""How many of other sets' queries each conversation is asked."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    protocol: Protocol
+    worlds: Callable[[], Iterable[World]]
+    held_out: Callable[[], Iterable[World]] | None = None
+    """Stores of their own for the half that was not fitted on, where it cannot be picked from the cases."""
+    fitted: Callable[[], Iterable[World]] | None = None
+
+
+def discover(data: Path | None) -> list[Suite]:
+    """Harkback's own set, and every set in or directly below `data`."""
+    suites = [
+        Suite("workday", "documents", lambda: map(_answerable, datasets.workday())),
+        Suite("silence: workday", "silence", datasets.workday),
+        Suite("silence: workday, 5 stored", "silence", lambda: _handfuls(datasets.workday())),
+    ]
+    if data is None:
+        return suites
+    folders = [data, *sorted(path for path in data.iterdir() if path.is_dir())]
+    collections = [folder for folder in folders if datasets.find(folder, "corpus.jsonl*")]
+    worlds = {folder: datasets.beir(folder) for folder in collections}
+    found = list(_conversations(folders, [case for world in worlds.values() for case in world.cases]))
+    for folder, world in worlds.items():
+        found.append(Suite(folder.name, "documents", partial(list, [world])))
+        if world.articles:
+            found.append(_silence(f"silence: {folder.name}", world))
+    for passages, questions in permutations(collections, 2):
+        if passages.name.endswith("-en") and questions.name.startswith(passages.name.removesuffix("en")):
+            crossed = datasets.beir(passages, questions)
+            found.append(Suite(f"{questions.name} on {passages.name}", "documents", partial(list, [crossed])))
+    found += _crowded(data, worlds)
+    if not found:
+        raise InputError(f"{data} holds no locomo*.json, longmemeval*.json or folder in BEIR's layout.")
+    return found + suites
+
+
+def _conversations(folders: Sequence[Path], strangers: list[Case]) -> Iterator[Suite]:
+    for folder in folders:
+        if path := datasets.find(folder, "locomo*.json*"):
+            yield Suite("locomo", "turns", partial(datasets.locomo, path))
+            yield Suite("silence: locomo", "silence", partial(_with_strangers, path, strangers))
+        if path := datasets.find(folder, "longmemeval*.json*"):
+            yield Suite("longmemeval", "sessions", partial(datasets.longmemeval, path))
+
+
+def _with_strangers(path: Path, strangers: list[Case]) -> Iterator[World]:
+    # The others are mostly English, as a question in another language is too easily refused.
+    strangers = [case for place, case in enumerate(strangers) if case.query.isascii() or place % 10 == 0]
+    for number, world in enumerate(datasets.locomo(path)):
+        fitted = number % 2 == 0
+        pool = [case.query for case in strangers if case.fitted == fitted]
+        queries = [*random.Random(number).sample(pool, min(_STRANGERS, len(pool))), *REMARKS]
+        own = [case for case in world.cases if case.answerable]
+        yield replace(world, cases=own + [Case(query, {}, fitted) for query in queries])
+
+
+def _silence(name: str, world: World, crowd: Callable[[], list[dict[str, str]]] = list) -> Suite:
+    def alternate(first: int, step: int) -> list[World]:
+        """Of every `step`th article from `first` on, store every other one and ask about all."""
+        stored = {ref for ref, article in world.articles.items() if article % (2 * step) == first}
+        cases = [
+            replace(case, relevant={ref: grade for ref, grade in case.relevant.items() if ref in stored})
+            for case in world.cases
+            if world.articles.get(min(case.relevant), 0) % step == first
+        ]
+        return [World(cases, [*crowd(), *(memory for memory in world.memories if memory["ref"] in stored)])]
+
+    return Suite(name, "silence", partial(alternate, 0, 1), partial(alternate, 1, 2), partial(alternate, 0, 2))
+
+
+def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
+    """The smallest English set of articles, among unrelated sentences from `pool/`."""
+    pool = datasets.find(data, "pool/*.jsonl*")
+    titled = [folder for folder, world in worlds.items() if world.articles and world.cases[0].query.isascii()]
+    if not pool or not titled:
+        return []
+
+    def crowd() -> list[dict[str, str]]:
+        rows = islice(datasets.read_objects(pool), CROWD)
+        return [{"ref": f"pool/{number}", "text": row["text"]} for number, row in enumerate(rows)]
+
+    folder = min(titled, key=lambda folder: len(worlds[folder].memories))
+    return [_silence(f"silence: {folder.name}, {CROWD:,} more stored", worlds[folder], crowd)]
+
+
+def _answerable(world: World) -> World:
+    return replace(world, cases=[case for case in world.cases if case.relevant])
+
+
+def _handfuls(worlds: Iterable[World]) -> Iterator[World]:
+    """Stores of five. Each is asked what it can answer, what nothing can, and a share of what its siblings can."""
+    for world in worlds:
+        parts = len(world.memories) // 5
+        for part in range(parts):
+            memories = world.memories[part::parts]
+            refs = {memory["ref"] for memory in memories}
+            cases = [replace(case, relevant=dict.fromkeys(refs.intersection(case.relevant), 1)) for case in world.cases]
+            yield World([case for place, case in enumerate(cases) if case.relevant or place % parts == part], memories)

@@ -1,0 +1,72 @@
+"""Runs the cross-encoder behind deep search."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from harkback.core.errors import ModelError
+from harkback.core.vectors import Floats, Ints
+from harkback.models.cache import compiled_folder, obtain
+from harkback.models.catalogue import RERANKER
+from harkback.models.probes import PROBES
+from harkback.models.runtime import run_batches, start_session
+
+_QUERY_TOKENS, _PAIR_TOKENS = 48, 200
+
+
+class Reranker:
+    """It knows English only."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._first, self._separator = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]"))
+        self._session = start_session(folder / "graph.onnx")
+
+    @classmethod
+    def checked(cls, folder: Path) -> "Reranker":
+        reranker = cls(folder)
+        if not abs(reranker.score(PROBES[0], PROBES[:1])[0] - np.load(folder / "probe.npy")) < 1:
+            raise ValueError("it gives wrong scores")
+        return reranker
+
+    def score(self, query: str, texts: Sequence[str], *, budget_tokens: int = 1 << 30) -> Floats:
+        """The log-odds that each text answers the query, for as many of the first texts as the budget allows."""
+        head = [self._first, *self._ids(query)[:_QUERY_TOKENS], self._separator]
+        pairs = []
+        for text in texts:
+            pairs.append([*head, *self._ids(text)[: _PAIR_TOKENS - len(head)], self._separator])
+            if (budget_tokens := budget_tokens - len(pairs[-1])) <= 0:
+                break
+
+        def run(ids: Ints) -> Floats:
+            segments = (np.arange(ids.shape[1]) >= len(head)).astype(np.int64)
+            feed = {"ids": ids, "places": np.arange(ids.shape[1], dtype=np.int64), "segments": segments}
+            odds: Floats = self._session.run(None, feed)[0]
+            return odds.ravel()
+
+        return run_batches(run, pairs, workers=min(os.cpu_count() or 1, 4))
+
+    def _ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text[: 8 * _PAIR_TOKENS], add_special_tokens=False).ids
+        return ids
+
+
+def load_reranker(cache: Path, *, download: bool = True, name: str = RERANKER.name) -> Reranker:
+    """`name` is the built-in model or a local folder that holds one like it."""
+    local = None if name in (RERANKER.name, RERANKER.repository) else Path(name).expanduser().resolve()
+    if local and not RERANKER.is_in(local):
+        raise ModelError(f"{name} is neither {RERANKER.name} nor a folder with a BERT cross-encoder.")
+    if not (download or local or compiled_folder(RERANKER, None, cache).is_dir()):
+        raise ModelError("The reranker has not been downloaded. `harkback search --deep` fetches it.")
+    return obtain(RERANKER, local, cache, build=_build, load=Reranker.checked)
+
+
+def _build(source: Path, target: Path) -> None:
+    from harkback.models import bert  # Importing onnx is slow, and only compiling needs it.
+
+    bert.build(source, target)

@@ -1,0 +1,96 @@
+"""Deep search: a cross-encoder reads the best hits, and a second network weighs its opinion against the first."""
+
+import logging
+import re
+import time
+from collections.abc import Sequence
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from harkback.core.errors import ModelError
+from harkback.core.settings import Settings
+from harkback.core.vectors import Floats
+from harkback.indexing import reads
+from harkback.indexing.database import Database
+from harkback.retrieval import relevance
+from harkback.retrieval.evidence import COLUMN
+from harkback.retrieval.query import Query
+from harkback.retrieval.ranker import Found
+
+if TYPE_CHECKING:
+    from harkback.models.reranker import Reranker
+
+log = logging.getLogger(__name__)
+
+RERANKED = 40
+_BUDGET_TOKENS = 4200
+_CONTEXT_CHARS = 160
+_RETRY_S = 600
+_CODE = re.compile(r"[_=(){}\[\]]")
+_CARRIED = [COLUMN[name] for name in ("turn", "assistant", "cosine", "cover", "length", "other_named", "in_time")]
+
+
+class Deep:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._lock = Lock()
+        self._name: str | None = None
+        self._reranker: Reranker | None = None
+        self._next_try = 0.0
+
+    def rerank(self, query: Query, found: list[Found], settings: Settings) -> list[Found]:
+        """Hits that the reranker cannot read keep their relevance, as all do if it cannot be had."""
+        read, table = self.evidence(query, found, settings)
+        if not read:
+            return found
+        for item, odds in zip(read, relevance.shipped("deep")(table).tolist(), strict=True):
+            item.why["boosts"]["deep"] = odds - item.odds
+            item.odds = odds
+        return sorted(found, key=lambda item: -item.odds)
+
+    def evidence(self, query: Query, found: Sequence[Found], settings: Settings) -> tuple[list[Found], Floats]:
+        """The hits that were read, and a row for each."""
+        readable = [item for item in found[:RERANKED] if _is_latin(item.text)] if _is_latin(query.text) else []
+        if not readable or not (reranker := self._load(settings)):
+            return [], np.zeros((0, 0), np.float32)
+        before = reads.by_passages(self._db, [item.before for item in readable if item.before])
+        texts = [_in_context(item, before[item.before][1] if item.before in before else "") for item in readable]
+        scores = reranker.score(query.text, texts, budget_tokens=_BUDGET_TOKENS) / 4
+        read = readable[: len(scores)]
+        odds = np.array([item.odds for item in read]) / 3
+        code = np.array([min(1, 25 * len(_CODE.findall(item.text)) / len(item.text)) for item in read])
+        behind = scores - scores.max()
+        columns = [
+            odds,
+            odds - odds.max(),
+            scores,
+            behind,
+            code,
+            code * behind,
+            np.stack([item.evidence[_CARRIED] for item in read]),
+        ]
+        return read, np.column_stack(columns).astype(np.float32)
+
+    def _load(self, settings: Settings) -> "Reranker | None":
+        with self._lock:
+            if self._name != settings.reranker or (self._reranker is None and time.monotonic() > self._next_try):
+                from harkback.models.reranker import load_reranker
+
+                self._name, self._reranker, self._next_try = settings.reranker, None, time.monotonic() + _RETRY_S
+                try:
+                    if settings.reranker != "none":
+                        self._reranker = load_reranker(settings.model_folder, name=settings.reranker)
+                except ModelError as error:
+                    log.warning("Searching without the reranker: %s", error)
+            return self._reranker
+
+
+def _in_context(item: Found, before: str) -> str:
+    """A short turn often makes sense only after the one that it answers."""
+    return f"{before[-_CONTEXT_CHARS:]} {item.text}" if len(item.text) < 4 * _CONTEXT_CHARS else item.text
+
+
+def _is_latin(text: str) -> bool:
+    return len(text.encode()) < 1.1 * len(text)
