@@ -28,6 +28,7 @@ _AFTERMATH = re.compile(
     r"|^(?:>|\$|\+) |^\d* *\||^\(no output|^[=_-]{3,} .* [=_-]{3,}$"
 )
 _SANDBOXED = re.compile(r"^failed in sandbox .{0,200}?stderr: ")
+_LABEL = re.compile(r"(?im)^(error:|fatal:) *\n\s*")
 _UNCAUGHT = re.compile(r"Traceback \(most recent call last\)|: command not found|^(?:FAILED|fatal:|npm ERR!) ", re.M)
 _REFUSAL = re.compile(
     r"Refused by the user|(?:patch|exec command) rejected by user|aborted by user|Error: the user rej"
@@ -60,7 +61,7 @@ _NUMBER = re.compile(
 
 def error_line(output: str) -> str:
     """The masked line that best names the cause, or nothing if the output has none."""
-    lines = [_SANDBOXED.sub("", line).strip()[: 2 * LINE_CHARS] for line in output.splitlines()]
+    lines = [_SANDBOXED.sub("", line).strip()[: 2 * LINE_CHARS] for line in _LABEL.sub(r"\1 ", output).splitlines()]
     lines = [line for line in lines if len(line) > 5 and not _AFTERMATH.search(line)]
     for rank, cause in enumerate(_CAUSES):
         # Of chained Python exceptions, the last is the one that was not handled.

@@ -18,6 +18,8 @@ _EVASION = re.compile(
     r"|--insecure|--passWithNoTests|--exit-zero"
 )
 _QUOTING = re.compile(r"""["'\\]""")
+_OF_QUOTING = re.compile(r"(?i)syntax|unexpected|no matches|pattern|no such|not found|unterminated|argument|语法")
+_SILENCING = re.compile(r"continue-on-error|type: ignore|noqa|\.skip\b|xfail|@ts-(?:ignore|nocheck)|eslint-disable")
 _RELATIVES = [
     {"npm", "pnpm", "yarn", "bun"}, {"pip", "pip3", "uv", "poetry", "conda"}, {"python", "python3", "py"},
     {"docker", "podman", "docker-compose"}, {"mvn", "mvnw"}, {"gradle", "gradlew"}, {"make", "gmake"},
@@ -36,7 +38,7 @@ class Trouble:
     permission: str
     turns: list[str]
     changes: list[str] = field(default_factory=list)
-    """The commands, in backticks, and the edits since it was last seen."""
+    """The commands, in backticks, and the edited files since it was last seen."""
     instead: str = ""
     """The form of the command that worked, if that differs."""
     age: int = 0
@@ -60,7 +62,8 @@ def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
             continue
         troubles.remove(trouble)
         trouble.turns += filter(None, [step.turn])
-        if (trouble.changes or trouble.instead) and len(trouble.changes) <= _MOST_CHANGES:
+        silenced = any(_SILENCING.search(change.rpartition("→")[2]) for change in trouble.changes)
+        if (trouble.changes or trouble.instead) and len(trouble.changes) <= _MOST_CHANGES and not silenced:
             overcome.append(trouble)
     return overcome
 
@@ -81,6 +84,10 @@ def is_variant(failed: str, worked: str) -> bool:
     return before.text != after.text and (old_operands == new_operands or extended)
 
 
+def _unquoted(command: str) -> str:
+    return _QUOTING.sub("", shell.short(command))
+
+
 def _evades(failed: str, worked: str) -> bool:
     return bool(_EVASION.search(worked) and not _EVASION.search(failed)) or ("||" in worked and "||" not in failed)
 
@@ -95,7 +102,10 @@ def _open(troubles: list[Trouble], step: Step) -> None:
             if not trouble.changes:
                 troubles.remove(trouble)
     # To look for a file that is not there is an answer, not a fault.
-    if step.effect == "run" or not errors.is_missing_file(step.error):
+    if step.effect != "run" and errors.is_missing_file(step.error):
+        return
+    # A commit that fails without an error was stopped by someone, and nothing is broken.
+    if errors.is_recognised(step.error) or "git commit" not in step.command:
         turns = [step.turn] if step.turn else []
         troubles.append(Trouble(signature, step.error, step.tool, step.command, step.call, step.permission, turns))
         del troubles[:-_MOST_OPEN]
@@ -118,6 +128,8 @@ def _settles(trouble: Trouble, step: Step) -> bool:
         return True
     if trouble.age > _VARIANT_STEPS or trouble.passed or not is_variant(trouble.command, step.command):
         return False
+    if _unquoted(trouble.command) == _unquoted(step.command) and not _OF_QUOTING.search(trouble.error):
+        return bool(trouble.changes)
     # When the code is at fault, a command that passes without a change has only checked something else.
     if not errors.is_of_code(trouble.error):
         trouble.instead = f"`{step.shown}`"
@@ -153,7 +165,7 @@ def _note(trouble: Trouble, step: Step) -> None:
     if trouble.passed or len(trouble.changes) > _MOST_CHANGES:
         return
     if step.effect == "edit":
-        change = f"edit {', '.join(step.files)}"
+        change = ", ".join(step.files).lstrip("`") or "…"
         if earlier := [other for other in trouble.changes if other.partition(" (")[0] == change]:
             trouble.changes[trouble.changes.index(earlier[0])] = change
             return

@@ -1,6 +1,5 @@
 """What an agent is told after a tool call: a known fix, that it is stuck, or nothing."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from zlib import crc32
@@ -109,7 +108,7 @@ def _watch(
     if settings.stuck_mode == "off" or state.resets >= settings.stuck_max_resets:
         return None
     window = stuck.Window(**state.window)
-    verdict = stuck.watch(window, step, json.dumps(call.args, sort_keys=True), output)
+    verdict = stuck.watch(window, step, call.args, output)
     state.window = {name: getattr(window, name) for name in stuck.Window.__slots__}
     resting, state.cooldown = state.cooldown > 0, max(state.cooldown - 1, 0)
     if verdict is None or resting or hold:

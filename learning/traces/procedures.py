@@ -10,6 +10,8 @@ from harkback.learning.traces.steps import Step
 _MOST_STEPS = 8
 _ROUTINE_GIT = ("commit", "push")
 _STANDING = ("test", "lint", "types", "format", "build", "generate", "migrate", "serve", "deploy", "ci")
+_NOTABLE = ("build", "generate", "migrate", "deploy", "release", "submodule")
+_INTERCHANGEABLE = (*purposes.CHECKS, "format", *_ROUTINE_GIT)
 _CHORE = re.compile(r"(?:git|gh|mkdir|cp|mv|rm|touch|chmod|kill|pkill|echo|printf|cat|sed|tee|exit)\b")
 _ELSEWHERE = re.compile(r"cd [\"']?(?:[/~]|[A-Za-z]:)")
 
@@ -62,8 +64,13 @@ def routines(steps: Sequence[Step | None], project: str | None) -> Iterator[list
 
 def is_notable(routine: Sequence[Command]) -> bool:
     """Is one sighting enough? Running a few checks is a routine only when it recurs."""
-    aims = {command.purpose for command in routine} - {None, *_ROUTINE_GIT}
-    return len(aims) >= 2 and bool(aims - {*purposes.CHECKS, "format", "install", "serve"})
+    return any(command.purpose in _NOTABLE for command in routine)
+
+
+def identity(routine: Sequence[Command]) -> list[str]:
+    """What two runs of a routine share. Checks may come in any order and form, and it is no matter what was staged."""
+    steps = [command for command in routine if not command.part.core.startswith("git add")]
+    return sorted({str(command.purpose) if command.purpose in _INTERCHANGEABLE else command.text for command in steps})
 
 
 def _is_routine(run: Sequence[Command]) -> bool:

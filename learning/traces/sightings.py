@@ -26,8 +26,9 @@ def of_fix(trouble: fixes.Trouble, session: str, at: datetime, count: int, langu
     command = shell.short(trouble.command) or trouble.tool
     how = "both" if trouble.changes and trouble.instead else "changes" if trouble.changes else "instead"
     failure = say(language, "failed", command=shell.clip(command, 120), error=trouble.error)
-    remedy = say(language, how, changes="; ".join(trouble.changes), instead=trouble.instead)
-    edited = any(change.startswith("edit ") for change in trouble.changes)
+    changes = [change if change[0] == "`" else say(language, "edit", files=change) for change in trouble.changes]
+    remedy = say(language, how, changes="; ".join(changes), instead=trouble.instead)
+    edited = changes != trouble.changes
     return Sighting(
         "fix",
         trouble.signature,
@@ -105,8 +106,7 @@ class _Reading:
             listed = "; ".join(f"`{step}`" for step in steps)
             text = say(self._language, "procedure" if known else "described", purpose=purpose, steps=listed)
             details = {"purpose": purpose, "steps": steps, "notable": procedures.is_notable(routine)}
-            # Which files were staged is no part of a routine, and checks may run in any order.
-            same = key(*sorted({step for step in steps if not step.startswith("git add")}))
+            same = key(*procedures.identity(routine))
             yield self._seen("procedure", same, text, [command.step for command in routine], details)
 
     def of_facts(self) -> Iterator[Sighting]:

@@ -4,6 +4,7 @@ from harkback.core.language import Language
 
 _PHRASES: dict[str, tuple[str, str]] = {
     "failed": ("`{command}` failed with: {error}", "`{command}` 失败，报错：{error}"),
+    "edit": ("editing {files}", "修改 {files}"),
     "changes": ("It passed after: {changes}.", "经过以下操作后通过：{changes}。"),
     "instead": ("This worked instead: {instead}.", "改用此命令后成功：{instead}。"),
     "both": ("This worked: {changes}; then {instead}.", "有效的做法：{changes}；然后 {instead}。"),
