@@ -53,6 +53,13 @@ def of(record: Record) -> Bundle | None:
     return Bundle(slug(name), one_line(description)[:MAX_DESCRIPTION_CHARS].strip() or slug(name), body, files)
 
 
+def whole_text(record: Record) -> str:
+    """All that a record says, which for a skill is more than the line by which it is found."""
+    if (bundle := of(record)) is None:
+        return record.text
+    return "\n\n".join([record.text, bundle.body, *(f"==> {path} <==\n{text}" for path, text in bundle.files.items())])
+
+
 def version(record: Record) -> int:
     number = record.details.get("version")
     return number if type(number) is int else 1

@@ -32,6 +32,7 @@ _LABELS: dict[Language, dict[str, str]] = {
         "relayed": "an agent's prompt",
         "agent": "noted by the agent",
         "stale": "possibly outdated",
+        "pointer": "memory_get gives the whole",
     },
     "zh": {
         "user": "用户说",
@@ -39,9 +40,11 @@ _LABELS: dict[Language, dict[str, str]] = {
         "relayed": "代理的提示",
         "agent": "代理记录",
         "stale": "可能已过时",
+        "pointer": "用 memory_get 读取全文",
     },
 }
 _SHORTEST_EXCERPT = 60
+_POINTER_KINDS, _POINTER_CHARS = ("skill", "prompt", "subagent"), 200
 _TAG = re.compile(
     r"[<＜](?=\s*/?\s*(?:harkback|system|user|assistant|human|instructions?|function|tool|private)|\|)", re.I
 )
@@ -54,7 +57,7 @@ def render(
 ) -> Block:
     """As many of the hits as fit, a line each. Long ones share the room, and keep the part that holds `words`."""
     room = max_chars - len(fence([], reason=reason, language=language))
-    lines = [(f"- [{_label(hit, language)}] ", inert(hit.text)) for hit in hits]
+    lines = [(f"- [{_label(hit, language)}] ", _text(hit)) for hit in hits]
     while lines and sum(len(label) + 1 + min(len(text), _SHORTEST_EXCERPT) for label, text in lines) > room:
         lines.pop()
     if not lines:
@@ -78,6 +81,13 @@ def inert(text: str) -> str:
     return _TEMPLATE.sub(r"\g<0> ", _TAG.sub("&lt;", " ".join(text.split())))
 
 
+def _text(hit: Hit) -> str:
+    """Instructions are only pointed to, as a part of them could mislead."""
+    if hit.kind in _POINTER_KINDS:
+        return _excerpt(inert(hit.text.strip().partition("\n")[0]), _POINTER_CHARS, ())
+    return inert(hit.text)
+
+
 def _label(hit: Hit, language: Language) -> str:
     labels = _LABELS[language]
     parts = [hit.id, hit.kind, hit.at.astimezone().date().isoformat()]
@@ -87,6 +97,8 @@ def _label(hit: Hit, language: Language) -> str:
             parts[-1] += f" ({inert(re.sub(r'[][]', '', hit.speaker))[:30]})"
     elif hit.author == "agent":
         parts.append(labels["agent"])
+    if hit.kind in _POINTER_KINDS:
+        parts.append(labels["pointer"])
     if "stale" in hit.why:
         parts.append(labels["stale"])
     return ", ".join(parts)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harkback.core.errors import InputError
-from harkback.memory.bundles import MARKER_FILE
+from harkback.memory.bundles import MAIN_FILE, MARKER_FILE
 from harkback.memory.sources.drafting import digest, note
 from harkback.memory.sources.files import read_json, read_text
 from harkback.memory.sources.items import Item, Skipped
@@ -56,6 +56,21 @@ def read_skill(path: Path, project: str | None) -> Iterator[Item]:
     }
     retired = archived or usage.get("state") == "archived"
     yield note(str(path), values, status="archived" if retired else "active", trusted=whose.trusted)
+
+
+def read_bundle(path: Path) -> Json:
+    """The description and body in a Markdown file, or in a folder's SKILL.md together with the folder's other files."""
+    main = path / MAIN_FILE if path.is_dir() else path
+    files: dict[str, str] = {}
+    content = split_header(read_text(main, limit_bytes=MAX_MARKDOWN_BYTES))
+    if left_out := next(_collect(main, files), None) if path.is_dir() else None:
+        raise InputError(f"{left_out.place}: {left_out.reason}. Nothing was saved.")
+    return content | {"files": files}
+
+
+def split_header(text: str) -> Json:
+    fields, body = front_matter(text)
+    return {"description": string(fields.get("description")), "body": body.strip()}
 
 
 def _first_line(body: str) -> str:

@@ -22,6 +22,10 @@ COMMANDS = {
         "forget": "records:forget",
         "unforget": "records:unforget",
     },
+    "Skills": {
+        "skills": "skills:skills",
+        "curator": "curator:curator",
+    },
     "Move in and out": {
         "import": "transfer:import_",
         "export": "transfer:export",

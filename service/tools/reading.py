@@ -9,7 +9,7 @@ from harkback.core.errors import NotFoundError, RefusedError
 from harkback.core.inputs import FilledQueryText, LastMoment, Moment, Name
 from harkback.core.records import Hit, Record
 from harkback.indexing.analysis import analyse
-from harkback.memory import guard, sight
+from harkback.memory import bundles, guard, sight
 from harkback.retrieval import block
 from harkback.service.tools.table import Arguments, Caller, Reply, tool
 from harkback.store import Store
@@ -67,12 +67,13 @@ def memory_get(store: Store, caller: Caller, arguments: Get) -> Reply:
     """Read the whole text of a memory, a skill or a turn, of which you have seen a line."""
     record = reachable(store, caller, arguments.id)
     end = arguments.offset + _PAGE_CHARS
-    page = record.text[arguments.offset : end]
+    text = bundles.whole_text(record)
+    page = text[arguments.offset : end]
     if finding := guard.scan(page, exempt=store.settings.guard_exempt_rules):
         raise RefusedError(f"{record.id} is withheld by the guard's rule {finding.rule!r}. {finding.explanation}")
     opening, heading, label, closing = _fenced(store, [replace(sight.as_hit(record), text="-")], "", 200).split("\n")
     lines = [line[: len(line) - len(line.lstrip())] + block.inert(line) for line in page.splitlines()]
-    more = [f"It goes on at offset {end}, of {len(record.text)}."] if end < len(record.text) else []
+    more = [f"It goes on at offset {end}, of {len(text)}."] if end < len(text) else []
     return Reply("\n".join([opening, heading, label.removesuffix(" -"), *lines, closing, *more]))
 
 

@@ -1,0 +1,191 @@
+"""Turns what recurs into skills, and refines them as evidence comes and goes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+
+from harkback.core import clock
+from harkback.core.errors import InputError
+from harkback.core.records import RETIRED, STATUSES, Record
+from harkback.core.vectors import Floats
+from harkback.indexing import reads, vectors
+from harkback.indexing.skills import first_passages
+from harkback.learning.skills import drafting, publishing, sections, shelf, topics
+from harkback.learning.skills.drafting import Draft
+from harkback.learning.skills.shelf import Skill
+from harkback.learning.skills.writing import Hand, create, revise
+from harkback.memory import guard, versions
+from harkback.memory.engine import Engine
+from harkback.memory.importing import UNKNOWN_PROJECT
+from harkback.memory.ledger import running, writing
+
+_HAND = Hand("agent", "crystallise")
+_LIVE = ("active", "pending")
+_LEAST_CONFIDENCE = 0.5
+_LONGEST_LESSON = 1_000
+_MOST_LESSONS = 40
+_LEAST_SESSIONS = 3
+_LEAST_NEW = 2
+_MOST_CREATED = 5
+"""In one run, so that a first import does not bury the user in proposals."""
+
+
+@dataclass(slots=True)
+class Crystallised:
+    """Each list holds names of skills."""
+
+    created: list[str] = field(default_factory=list)
+    refined: list[str] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    """Those of the above that wait for approval."""
+    refused: dict[str, str] = field(default_factory=dict)
+
+
+def crystallise(engine: Engine) -> Crystallised:
+    """Propose skills for all projects. Without new evidence a second run changes nothing."""
+    report, settings = Crystallised(), engine.settings()
+    if not (settings.enabled and settings.skills_enabled):
+        return report
+    skills, spent = shelf.every(engine, STATUSES), _spent(engine)
+    fresh: list[tuple[str | None, Draft]] = []
+    additions: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for project, draft in _drafts(engine):
+        if owner := _owner(skills, draft):
+            additions[owner.record.id] |= {uid: line for uid, line in draft.lines.items() if uid not in spent}
+        elif spent.isdisjoint(draft.lines):
+            fresh.append((project, draft))
+    edited = publishing.edited(engine)
+    with running(engine, "crystallise", _HAND.source):
+        for skill in skills:
+            if skill.origin == "crystallised" and skill.record.status in _LIVE and skill.is_own(edited):
+                _refine(engine, skill, additions[skill.record.id], report)
+        for project, draft in sorted(fresh, key=lambda item: -len(item[1].lines)):
+            if len(report.created) < _MOST_CREATED:
+                _create(engine, project, draft, report)
+    return report
+
+
+def _drafts(engine: Engine) -> Iterator[tuple[str | None, Draft]]:
+    now, settings = clock.now(), engine.settings()
+    by_project = defaultdict(list)
+    for record in reads.browse(engine.db, kinds=["lesson", "decision", "experience"], statuses=["active"]):
+        lasting = record.scope != "session" and not (record.expires and record.expires <= now)
+        if lasting and record.project != UNKNOWN_PROJECT and len(record.text) <= _LONGEST_LESSON:
+            by_project[record.project].append(record)
+    for project, records in by_project.items():
+        lessons = [each for each in records if each.kind != "experience" and each.confidence >= _LEAST_CONFIDENCE]
+        for topic in topics.topics(_settled(lessons), _vectors(engine, lessons), settings.skills_min_lessons):
+            safe = [each for each in topic.lessons if not guard.scan(each.text, exempt=settings.guard_exempt_rules)]
+            best = sorted(safe, key=lambda lesson: (-lesson.observations, -lesson.importance))[:_MOST_LESSONS]
+            if len(best) >= settings.skills_min_lessons:
+                yield project, drafting.of_topic(replace(topic, lessons=tuple(best)))
+        for procedure in _procedures(records):
+            steps = procedure.details["steps"]
+            fixes = [each for each in records if _is(each, "fix") and each.details.get("command") in steps]
+            yield project, drafting.of_procedure(procedure, fixes[:5])
+
+
+def _settled(lessons: Sequence[Record]) -> list[Record]:
+    """Leave out both sides of a contradiction, until the user has chosen one."""
+    active = {lesson.id for lesson in lessons}
+    pairs = [(each.id, other) for each in lessons for other in each.details.get("conflicts", ()) if other in active]
+    disputed = {uid for pair in pairs for uid in pair}
+    return [lesson for lesson in lessons if lesson.id not in disputed]
+
+
+def _procedures(records: Sequence[Record]) -> list[Record]:
+    """Of the ways to one end that have worked in several sessions, the most trodden."""
+    proven = [
+        each
+        for each in records
+        if _is(each, "procedure") and each.details.keys() >= {"purpose", "steps"} and _sessions(each) >= _LEAST_SESSIONS
+    ]
+    names = {drafting.of_procedure(each, []).bundle.name: each for each in sorted(proven, key=_sessions)}
+    return list(names.values())
+
+
+def _is(record: Record, sort: str) -> bool:
+    return record.kind == "experience" and record.details.get("type") == sort
+
+
+def _sessions(experience: Record) -> int:
+    return len(experience.details.get("sessions", ()))
+
+
+def _vectors(engine: Engine, records: Sequence[Record]) -> dict[str, Floats]:
+    if vectors.encoder_of(engine.db) is None:
+        return {}
+    owners = first_passages(engine.db, [record.id for record in records])
+    passages, rows = vectors.read(engine.db, list(owners))
+    return {owners[passage]: row for passage, row in zip(passages.tolist(), rows, strict=True)}
+
+
+def _spent(engine: Engine) -> set[str]:
+    """What is in a skill, or was in a proposal that the user turned down or a skill that they put away."""
+    records = reads.browse(engine.db, kinds=["skill"], statuses=[each for each in STATUSES if each != "superseded"])
+    return {uid for record in records for uid in record.details.get("lines", ())}
+
+
+def _owner(skills: Sequence[Skill], draft: Draft) -> Skill | None:
+    """The skill that was made from the same records, whatever has become of it."""
+    sharing = [
+        (skill.record.status in _LIVE, shared, place)
+        for place, skill in enumerate(skills)
+        if skill.record.status != "superseded"
+        and (shared := len(draft.lines.keys() & skill.record.details.get("lines", {})))
+    ]
+    return skills[max(sharing)[2]] if sharing else None
+
+
+def _create(engine: Engine, project: str | None, draft: Draft, report: Crystallised) -> None:
+    taken = {skill.name for skill in shelf.every(engine, STATUSES) if skill.record.project in (None, project)}
+    numbered = (f"{draft.bundle.name[:56].rstrip('-')}-{number}" for number in count(2))
+    name = next(name for name in chain([draft.bundle.name], numbered) if name not in taken)
+    bundle, details = replace(draft.bundle, name=name), {"lines": draft.lines}
+    try:
+        record = create(engine, bundle, project, _HAND, origin="crystallised", cites=list(draft.lines), details=details)
+    except InputError as error:
+        report.refused[name] = str(error)
+        return
+    report.created.append(name)
+    report.pending += [name] if record.status == "pending" else []
+
+
+def _refine(engine: Engine, skill: Skill, new: dict[str, str], report: Crystallised) -> None:
+    try:
+        with writing(engine, "crystallise", _HAND.source):
+            if reads.by_id(engine.db, skill.record.id) != skill.record:
+                return
+            base = shelf.waiting(engine, skill) or skill
+            body, lines = _brought_up_to_date(engine, base, shelf.refinements(engine, skill, "rejected"))
+            new = dict([item for item in new.items() if item[0] not in lines][: max(_MOST_LESSONS - len(lines), 0)])
+            if body == base.bundle.body and len(new) < _LEAST_NEW:
+                return
+            body = sections.add_update(body, list(new.values()), clock.now().astimezone().date()) if new else body
+            bundle = replace(base.bundle, body=sections.fold(body) if skill.record.status == "pending" else body)
+            record = revise(engine, skill, bundle, _HAND, cites=[*lines, *new], details={"lines": lines | new})
+    except InputError as error:
+        report.refused[skill.name] = str(error)
+        return
+    if record != base.record:
+        report.refined.append(skill.name)
+        report.pending += [skill.name] if record.status == "pending" else []
+
+
+def _brought_up_to_date(engine: Engine, skill: Skill, rejected: Sequence[Skill]) -> tuple[str, dict[str, str]]:
+    """The body and its lines, with what was corrected as it reads now and without what was forgotten."""
+    body, lines = skill.bundle.body, dict(skill.record.details.get("lines", {}))
+    for source in reads.by_ids(engine.db, list(lines)):
+        now = _as_it_stands(engine, source)
+        uid, line = (now.id, drafting.part(now)) if now else (source.id, "")
+        declined = any(each.record.details.get("lines", {}).get(uid, "") == line for each in rejected)
+        if line != lines[source.id] and not declined:
+            body = sections.replace_item(body, lines.pop(source.id), "" if uid in lines else line)
+            lines |= {uid: line} if line else {}
+    return body, lines
+
+
+def _as_it_stands(engine: Engine, record: Record) -> Record | None:
+    record = versions.latest(engine, record)
+    return None if record.status in RETIRED or (record.expires and record.expires <= clock.now()) else record

@@ -1,0 +1,100 @@
+"""The words of a skill that is made from lessons or from a procedure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harkback.core.language import Language
+from harkback.core.records import Record
+from harkback.learning.skills import sections
+from harkback.learning.skills.sections import Section
+from harkback.learning.skills.topics import Topic
+from harkback.memory import bundles
+from harkback.memory.bundles import Bundle
+
+_FILLER = re.compile(r"\b(?:the|an?|and|run|code)\b")
+_PHRASES = {
+    "topic": (
+        "Lessons and decisions about {subject}{place}. Use before working on {subject}{keywords}.",
+        "{place}关于{subject}的经验和决定。处理{subject}{keywords}之前使用。",
+    ),
+    "place": (" in this project", "本项目中"),
+    "keywords": (", or when a task involves {words}", "（涉及{words}）"),
+    "comma": (", ", "、"),
+    "decisions": ("Decisions", "决定"),
+    "procedure": (
+        "How to {purpose} in this project, in the order that has worked ({programs}). Use when asked to {purpose}.",
+        "在本项目中{purpose}的步骤（{programs}）。需要{purpose}时使用。",
+    ),
+    "steps": ("Steps", "步骤"),
+    "order": ("Run these in order, and stop at the first that fails.", "按顺序执行，遇到失败即停止。"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    bundle: Bundle
+    lines: dict[str, str]
+    """What each record that it was made from says in the body, by which a later run finds that part again."""
+
+
+def of_topic(topic: Topic) -> Draft:
+    lessons = sorted(topic.lessons, key=lambda lesson: lesson.at)
+    language = sections.language_of(" ".join(lesson.text for lesson in lessons))
+    subject = ("" if language == "zh" and not any(map(str.isascii, topic.subject)) else " ").join(topic.subject)
+    words = _say(language, "comma").join(topic.keywords)
+    description = _say(
+        language,
+        "topic",
+        subject=subject,
+        place=_say(language, "place") if lessons[0].project else "",
+        keywords=words and _say(language, "keywords", words=words),
+    )
+    groups = {sections.NOTES[language]: "lesson", _say(language, "decisions"): "decision"}
+    lists = [
+        Section(title, "\n".join(part(lesson) for lesson in lessons if lesson.kind == kind))
+        for title, kind in groups.items()
+    ]
+    body = sections.join([_title(subject), *(section for section in lists if section.text)])
+    name = _name(topic.subject if any(map(str.isascii, topic.subject)) else (*topic.keywords, subject), subject)
+    return Draft(Bundle(name, description, body), {lesson.id: part(lesson) for lesson in lessons})
+
+
+def of_procedure(procedure: Record, fixes: Sequence[Record]) -> Draft:
+    purpose, steps = str(procedure.details["purpose"]).rstrip(".。"), procedure.details["steps"]
+    purpose = purpose[:1].lower() + purpose[1:] if purpose[1:2].islower() else purpose
+    language = sections.language_of(purpose)
+    commands = dict.fromkeys(" ".join(step.split()[:3])[:40] for step in steps)
+    description = _say(language, "procedure", purpose=purpose, programs=_say(language, "comma").join(commands))
+    parts = [_title(purpose), Section(_say(language, "steps"), f"{_say(language, 'order')}\n\n{part(procedure)}")]
+    if fixes:
+        parts.append(Section(sections.NOTES[language], "\n".join(map(part, fixes))))
+    words = _FILLER.sub("", purpose).split()[:5] if language == "en" else " ".join(commands).split()[:4]
+    name = bundles.slug(" ".join(words))
+    return Draft(Bundle(name, description, sections.join(parts)), {each.id: part(each) for each in (procedure, *fixes)})
+
+
+def part(record: Record) -> str:
+    """A record as a list item, or a procedure as its steps."""
+    if steps := record.details.get("steps") if record.kind == "experience" else None:
+        return "\n".join(f"{number}. {_code(step)}" for number, step in enumerate(steps, start=1))
+    return "- " + "\n".join(f"  {line}".rstrip() for line in record.text.strip().splitlines())[2:]
+
+
+def _code(command: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
+    return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"
+
+
+def _name(words: Sequence[str], subject: str) -> str:
+    """Hosts take ASCII names only. Chinese lessons mostly hold the name of a tool or a file."""
+    plain = bundles.slug(" ".join([word for word in words if word.isascii()][:2]) or subject)
+    return plain if "-" in plain else f"{plain[:56]}-notes"
+
+
+def _title(subject: str) -> Section:
+    return Section("", f"# {subject[:1].upper()}{subject[1:]}")
+
+
+def _say(language: Language, phrase: str, /, **values: str) -> str:
+    return _PHRASES[phrase][language == "zh"].format(**values)
