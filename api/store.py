@@ -16,10 +16,12 @@ from harkback.core.home import default_home
 from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
 from harkback.core.settings import Settings
+from harkback.evolving import Evolving
 from harkback.governing import Governing
 from harkback.hosting import Hosting
 from harkback.indexing.embedder import Progress
 from harkback.indexing.files import translate
+from harkback.keeping import Keeping
 from harkback.memory import admission, exporting, finding, health, ledger, recalling
 from harkback.memory.capture import Origin, capture
 from harkback.memory.engine import Engine
@@ -29,6 +31,7 @@ from harkback.models import encoder as encoders
 from harkback.models.encoder import Encoder
 from harkback.observing import Observing
 from harkback.retrieval.ranker import Stopwatch
+from harkback.skills import Skills
 
 
 def open(
@@ -57,7 +60,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Governing, Hosting, Observing):
+class Store(Evolving, Governing, Keeping, Hosting, Observing, Skills):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:
@@ -171,6 +174,7 @@ class Store(Governing, Hosting, Observing):
         now: When = None,
         max_items: int | None = None,
         max_chars: int | None = None,
+        dry_run: bool = False,
     ) -> Block:
         """What an agent should be told before it acts on the prompt. It is empty when nothing clears the filters."""
         return recalling.recall(self.engine, request(RecallRequest, locals()))
@@ -221,11 +225,19 @@ class Store(Governing, Hosting, Observing):
         return report
 
     @public
-    def export(self, write: Callable[[str], object], *, project: Project = None) -> int:
-        """Pass `write` each record of the store, or of one project, as a line of JSON. Return how many there were."""
+    def export(
+        self, write: Callable[[str], object], *, project: Project = None, format: exporting.Format = "jsonl"
+    ) -> int:
+        """Pass `write` the store, or one project, record by record, and return how many there were.
+
+        JSON Lines has every record and every field. Markdown has the active memories, to read.
+        """
+        asked = request(exporting.ExportRequest, locals())
         count = 0
-        for line in exporting.json_lines(self.engine, request(Place, {"project": project}).project):
-            write(line)
+        for piece in (exporting.json_lines if asked.format == "jsonl" else exporting.markdown)(
+            self.engine, asked.project
+        ):
+            write(piece)
             count += 1
         return count
 

@@ -101,6 +101,31 @@ class Settings(BaseSettings):
         (), "trust", "Rules of the injection guard that are not applied."
     )
 
+    learning_enabled: bool = setting(True, "learning", "Let `evolve` run, by hand or on the schedule.")
+    extraction_enabled: bool = setting(True, "learning", "Make memories of what you say in conversations.")
+    scenes_enabled: bool = setting(True, "learning", "Group memories into scenes.")
+    persona_enabled: bool = setting(True, "learning", "Assemble a persona from your own statements.")
+    schedule_enabled: bool = setting(True, "learning", "Let the service learn by itself.")
+    review_every_turns: int = setting(
+        5, "learning", "How many substantive prompts in a session start a review.", unit="turns", ge=1
+    )
+    idle_after_s: int = setting(300, "learning", "The pause after which the service tidies up.", unit="seconds", ge=10)
+    nightly_hour: int = setting(3, "learning", "When the full run is due, in local time.", unit="hour", ge=0, le=23)
+
+    llm_provider: Literal["none", "openai", "host"] = setting(
+        "none", "llm", "Who helps with learning: nobody, an OpenAI-compatible endpoint, or DeepSeek Harness's model."
+    )
+    llm_url: str = setting(
+        "",
+        "llm",
+        "The endpoint, such as http://127.0.0.1:8080/v1. Its key goes in the variable HARKBACK_LLM_API_KEY.",
+        pattern=r"^(https?://[^\s@?#]+)?$",
+    )
+    llm_model: str = setting("", "llm", "The name of the endpoint's model.")
+    llm_timeout_s: float = setting(60, "llm", "How long one call may take.", unit="seconds", gt=0, le=600)
+    llm_interval_s: float = setting(2, "llm", "The least time between two calls.", unit="seconds", ge=0, le=60)
+    llm_max_calls: int = setting(20, "llm", "The most calls in one run. The rules do the rest.", unit="calls", ge=1)
+
     skills_enabled: bool = setting(True, "skills", "Let learning and the agent propose skills.")
     skills_publish: bool = setting(True, "skills", "Copy active skills into the connected hosts' skills folders.")
     skills_min_lessons: int = setting(
@@ -164,12 +189,23 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("harkback", appauthor=False)
 
 
+def read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise SettingsError(f"{path} cannot be read: {error}") from None
+
+
 class LiveSettings:
     """A store's settings, read again whenever its file changes."""
 
     def __init__(self, home: Path, arguments: dict[str, Any]) -> None:
         self.path = home / FILE_NAME
-        self._arguments = arguments
+        self.arguments = arguments
         self._stamp = self._read_stamp()
         self._settings = self.validate(self.written())
 
@@ -183,27 +219,11 @@ class LiveSettings:
         return self._settings
 
     def written(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.path.read_text("utf-8-sig"))
-        except (FileNotFoundError, NotADirectoryError):
-            return {}
-        except UnicodeDecodeError:
-            raise SettingsError(f"{self.path} is not UTF-8. Save it as UTF-8.") from None
-        except (OSError, tomllib.TOMLDecodeError) as error:
-            raise SettingsError(f"{self.path} cannot be read: {error}") from None
-
-    def sources(self) -> dict[str, Source]:
-        layers: list[tuple[Source, dict[str, Any]]] = [
-            ("default", dict(Settings.model_fields)),
-            ("file", self.written()),
-            ("environment", EnvSettingsSource(Settings)()),
-            ("argument", self._arguments),
-        ]
-        return {name: source for source, values in layers for name in values}
+        return read_file(self.path)
 
     def validate(self, written: dict[str, Any]) -> Settings:
         """The settings that a file with these values would give."""
-        values = written | EnvSettingsSource(Settings)() | self._arguments
+        values = written | EnvSettingsSource(Settings)() | self.arguments
         if unknown := [name for name in values if name not in Settings.model_fields]:
             raise SettingsError(f"{unknown[0]} is not a setting. Check {self.path}; `harkback config` lists them all.")
         try:

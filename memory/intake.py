@@ -9,7 +9,7 @@ from typing import Any, Literal
 from harkback.core.errors import RefusedError
 from harkback.core.records import RETIRED, Record
 from harkback.indexing import history, places, reads, writes
-from harkback.memory import bundles, echoes, policy, proposals, repeats, tombstones, versions
+from harkback.memory import bundles, echoes, policy, proposals, repeats, summaries, tombstones, versions
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import Writer
 from harkback.memory.surroundings import DERIVED_KINDS, Surroundings
@@ -142,7 +142,7 @@ class Intake:
             cites = tuple(dict.fromkeys((*record.cites[:99], anchor.id)))
             details = {**record.details, "vouched": "said"}
             record = replace(record, confidence=policy.HEARD_FROM_USER, cites=cites, details=details)
-        anchored = "vouched" in record.details
+        anchored = "vouched" in record.details or summaries.is_faithful(self._engine.db, record)
         reason = policy.reason_to_wait(record, self._engine.settings(), anchored=anchored, touches=touches)
         return proposals.held(record, reason) if reason else record
 

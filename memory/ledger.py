@@ -9,6 +9,7 @@ from harkback.core import clock
 from harkback.core.records import Author, Kind, Record
 from harkback.indexing import history, writes
 from harkback.indexing.writes import Passage
+from harkback.memory import summaries
 from harkback.memory.engine import Engine
 from harkback.memory.redaction import redact
 
@@ -31,6 +32,7 @@ class Writer:
         self.written: list[str] = []
         self.kinds: set[Kind] = set()
         self._db = engine.db
+        self._quoted: list[Record] = []
 
     def add(
         self,
@@ -47,6 +49,7 @@ class Writer:
             history.note_created(self._db, self._run_id(), rows, action, author, reason and redact(reason))
             self.written += [record.id for record in records]
             self.kinds.update(record.kind for record in records)
+            self._quoted += [record for record in records if record.kind in summaries.KINDS]
 
     def change(self, old: Record, action: str, by: Author, reason: str | None = None, /, **fields: Any) -> Record:
         """Change fields of a record that was read in this transaction. A change to nothing is not recorded."""
@@ -60,6 +63,8 @@ class Writer:
         writes.update(self._db, old, new)
         self.written.append(new.id)
         self.kinds.update((old.kind, new.kind))
+        if summaries.bears_on_others(old, new):
+            self._quoted.append(old)
         return new
 
     def remove(self, record: Record, by: Author, reason: str) -> None:
@@ -68,6 +73,14 @@ class Writer:
         writes.delete(self._db, record, keep_history=True)
         self.written.append(record.id)
         self.kinds.add(record.kind)
+        self._quoted.append(record)
+
+    def withdraw(self) -> None:
+        """Take the words of what was retired or reworded out of the records that quote it."""
+        while changed := self._quoted:
+            self._quoted = []
+            for record, fields in summaries.withdrawals(self._db, changed):
+                self.change(record, "withdraw", "agent", "what it quotes no longer stands", **fields)
 
     def _run_id(self) -> int:
         if self.run.id is None:
@@ -108,6 +121,7 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
         try:
             with engine.db.transaction():
                 yield writer
+                writer.withdraw()
         except BaseException:
             run.id = run_id
             raise

@@ -8,7 +8,7 @@ from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Author, Record
 from harkback.indexing import reads
-from harkback.memory import admission, echoes, policy, proposals, versions
+from harkback.memory import admission, bundles, echoes, policy, proposals, summaries, versions
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import Writer, batch, running, writing
 
@@ -29,6 +29,8 @@ def correct(
         raise InputError(
             f"{old.id} is a captured turn, which stays as it was said. Forget it, and remember what holds."
         )
+    if bundles.of(old):
+        raise InputError(f"{old.id} is a skill. `harkback skills edit` changes it, as does the tool skill_manage.")
     if old.status not in ("active", "archived"):
         newest = versions.latest(engine, old)
         advice = f" Its latest version is {newest.id}." if newest is not old else ""
@@ -50,6 +52,7 @@ def correct(
         expires=old.expires if old.expires and old.expires > now else None,
         pinned=old.pinned,
         supersedes=old.id,
+        cites=old.cites if old.kind in summaries.KINDS else (),
         details=policy.details_without(old, *policy.OWN_DETAILS),
     )
     if new.text == old.text:

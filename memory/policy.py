@@ -89,6 +89,8 @@ def reason_to_wait(record: Record, settings: Settings, *, anchored: bool, touche
         return "it is pinned"
     if anchored:
         return None
+    if record.kind == "persona":
+        return "it is a persona that is not in the user's words"
     if record.scope == "user":
         return "it would apply to every project"
     if is_directive(record):

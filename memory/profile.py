@@ -25,10 +25,10 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
         if activity.get(session, "profiled") == context:
             return Block()
         activity.put(session, "profiled", context)
-    given = _fitted(engine, _standing(engine, project, session))
+    given, quoted = _fitted(engine, _standing(engine, project, session))
     if given and session:
         # What was cut short may still be recalled whole.
-        activity.give(session, [hit.id for hit in given.hits if "cut" not in hit.why])
+        activity.give(session, [*quoted, *(hit.id for hit in given.hits if "cut" not in hit.why)])
         details = {"hits": [{"id": hit.id} for hit in given.hits]}
         activity.note("profile", details, session=session, project=project and projects.locate(project)[0])
     return given
@@ -36,7 +36,9 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
 
 def take_back(engine: Engine, session: str, given: Block) -> None:
     """A block never reached its session, so it may be given again."""
-    engine.activity.take_back(session, [hit.id for hit in given.hits])
+    personas = reads.by_ids(engine.db, [hit.id for hit in given.hits if hit.kind == "persona"])
+    quoted = [uid for persona in personas for uid in persona.cites]
+    engine.activity.take_back(session, [*quoted, *(hit.id for hit in given.hits)])
     if given.reason == "profile":
         engine.activity.put(session, "profiled", None)
 
@@ -64,25 +66,37 @@ def _standing(engine: Engine, project: str | None, session: str | None) -> Itera
 
 def _precedence(record: Record) -> tuple[bool, bool, float, int, str]:
     # Nothing here changes with use or with the time of day, so the host's prompt cache holds.
-    return not record.pinned, record.kind == "persona", -record.importance, -clock.to_ticks(record.at), record.id
+    return not record.pinned, record.kind != "persona", -record.importance, -clock.to_ticks(record.at), record.id
 
 
-def _fitted(engine: Engine, records: Iterator[Record]) -> Block:
-    """Half an instruction can mean something else, so a preference is given whole or not at all."""
+def _fitted(engine: Engine, records: Iterator[Record]) -> tuple[Block, list[str]]:
+    """The block, and the ids of the memories that a persona in it quotes.
+
+    Half an instruction can mean something else, so a preference is given whole or not at all.
+    """
     settings = engine.settings()
     tongue = language.resolve(settings.language)
     frame = len(block.fence([], reason="profile", language=tongue))
     room = settings.profile_max_chars - frame
     chosen: list[Hit] = []
+    said: set[str] = set()
+    quoted: list[str] = []
     for record in records:
-        hit = replace(sight.as_hit(record), text=" ".join(record.text.split()))
+        lines = record.text.split("\n") if record.kind == "persona" else [f"- {' '.join(record.text.split())}"]
+        if not (lines := [line for line in lines if line not in said]):
+            continue
+        text = " ".join(lines) if record.kind == "persona" else record.text
+        hit = replace(sight.as_hit(record), text=" ".join(text.split()))
         label = len(block.render([replace(hit, text="")], reason="profile", language=tongue, max_chars=_UNBOUNDED).text)
-        spare = min(room - (label - frame), settings.profile_max_chars // 2)
+        spare = min(room - (label - frame), settings.profile_max_chars // 3)
         if len(hit.text) > spare >= 100 and (record.pinned or record.kind == "persona"):
             hit = replace(hit, text=f"{hit.text[: spare - 1]}…", why={"cut": True})
         if (size := len(block.inert(hit.text))) <= room - (label - frame) and sight.fit_to_show(engine, [hit]):
             chosen.append(hit)
+            said.update(line for line in lines if " ".join(line.split()).removeprefix("- ") in hit.text)
+            if record.kind == "persona" and record.author == "agent" and "cut" not in hit.why:
+                quoted += record.cites
             room -= label - frame + size
         if room < 50:
             break
-    return block.render(chosen, reason="profile", language=tongue, max_chars=settings.profile_max_chars)
+    return block.render(chosen, reason="profile", language=tongue, max_chars=settings.profile_max_chars), quoted

@@ -10,6 +10,7 @@ from typing import Any
 
 from harkback.core.records import Record
 from harkback.indexing import changelog
+from harkback.learning.schedule import Schedule
 from harkback.store import Store
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Background:
         self._last_recall = self._last_request = self._last_report = time.monotonic()
         self._embedding = False
         self._jobs = ThreadPoolExecutor(1, "harkback-jobs")
+        self._schedule = Schedule(store.engine, stopping=self._should_stop)
         self._last_job: Future[None] | None = None
         self._indexer = threading.Thread(target=self._keep_indexed, name="harkback-indexer", daemon=True)
 
@@ -40,15 +42,19 @@ class Background:
 
     def captured(self, session: str, project: str, turns: Sequence[Record]) -> None:
         """A session has gained turns."""
+        self._schedule.captured(session, turns)
 
     def before_compaction(self, session: str, project: str) -> None:
         """A host is about to replace a session's context with a summary."""
+        self._schedule.before_compaction()
 
     def session_ended(self, session: str, project: str) -> None:
         """A host has closed a session. It may yet be resumed, and a host that is killed never says so."""
+        self._schedule.session_ended(session)
 
     def idle(self, seconds: float) -> None:
         """Called every few seconds from the start on, with the time since the last request."""
+        self._schedule.idle(seconds)
 
     # Running
 
@@ -100,6 +106,10 @@ class Background:
         while (self._recalls or time.monotonic() < self._last_recall + _QUIET_S) and time.monotonic() < deadline:
             if self.stopping.wait(_QUIET_S / 2):
                 return
+
+    def _should_stop(self) -> bool:
+        self.give_way()
+        return self.stopping.is_set()
 
     def _run(self, job: Callable[..., object], *arguments: Any) -> None:
         self.give_way()

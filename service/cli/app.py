@@ -22,9 +22,50 @@ COMMANDS = {
         "forget": "records:forget",
         "unforget": "records:unforget",
     },
+    "Plug into agents": {
+        "connect": "agents:connect",
+        "disconnect": "agents:disconnect",
+        "profile": "agents:profile",
+        "serve": "agents:serve",
+        "stop": "agents:stop",
+        "mcp": "agents:mcp",
+        "hook": "agents:hook",
+        "slash": "slash:slash",
+        "dsh-manifest": "agents:dsh_manifest",
+    },
+    "Learn": {
+        "evolve": "evolving:evolve",
+        "scenes": "learning:scenes",
+        "persona": "learning:persona",
+        "cases": "learning:cases",
+    },
     "Skills": {
         "skills": "skills:skills",
         "curator": "curator:curator",
+    },
+    "Decide what is believed": {
+        "pending": "trust:pending",
+        "approve": "trust:approve",
+        "reject": "trust:reject",
+        "correct": "trust:correct",
+        "edit": "trust:edit",
+        "feedback": "trust:feedback",
+        "pin": "trust:pin",
+        "unpin": "trust:unpin",
+        "conflicts": "trust:conflicts",
+        "resolve": "trust:resolve",
+        "promote": "trust:promote",
+        "demote": "trust:demote",
+    },
+    "Look back and undo": {
+        "history": "trust_history:history",
+        "runs": "trust_history:runs",
+        "versions": "trust:versions",
+        "rollback": "trust_history:rollback",
+        "backup": "trust_history:backup",
+        "backups": "trust_history:backups",
+        "restore": "trust_history:restore",
+        "purge": "trust_history:purge",
     },
     "Move in and out": {
         "import": "transfer:import_",
@@ -34,6 +75,11 @@ COMMANDS = {
         "status": "health:status",
         "doctor": "health:doctor",
         "reindex": "health:reindex",
+        "config": "trust_config:config",
+        "upkeep": "trust_upkeep:upkeep",
+        "suggestions": "trust_upkeep:suggestions",
+        "accept": "trust_upkeep:accept",
+        "dismiss": "trust_upkeep:dismiss",
     },
     "Try it": {
         "demo": "demo:demo",
@@ -57,8 +103,9 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             commands = {name: self.get_command(ctx, name) for name in section}
+            shown = {name: found for name, found in commands.items() if found and not found.hidden}
             with formatter.section(title):
-                formatter.write_dl([(name, found.get_short_help_str(80)) for name, found in commands.items() if found])
+                formatter.write_dl([(name, found.get_short_help_str(80)) for name, found in shown.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
