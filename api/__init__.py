@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         StoreTooNewError,
     )
     from harkback.core.records import Block, Hit, Record
+    from harkback.keeping import restore
     from harkback.models.encoder import Encoder
     from harkback.store import Store, load_encoder, open
 
@@ -38,6 +39,7 @@ __all__ = [
     "StoreTooNewError",
     "load_encoder",
     "open",
+    "restore",
 ]
 
 if not TYPE_CHECKING:
@@ -45,7 +47,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        for module in ("core.errors", "core.records", "store", "models.encoder") if name in __all__ else ():
+        for module in ("core.errors", "core.records", "store", "keeping", "models.encoder") if name in __all__ else ():
             found = getattr(import_module(f"harkback.{module}"), name, None)
             if getattr(found, "__module__", None) == f"harkback.{module}":
                 return found

@@ -8,7 +8,7 @@ from harkback.core.inputs import Moment, Name, Names, OneOrMore, ProjectName, Sh
 from harkback.core.records import Author, MemoryKind, Scope, Trait
 
 Number = Annotated[int, Field(ge=1, le=1 << 62)]
-Reason = Annotated[Name | None, BeforeValidator(lambda value: value or None)]
+Reason = Annotated[Text | None, BeforeValidator(lambda value: value or None)]
 
 
 class Page(BaseModel, extra="forbid", defer_build=True):
@@ -64,8 +64,12 @@ class Edit(OnRecord):
     expires: Literal["never"] | Moment | None = Field(default=None, description='A time, or "never".')
 
 
-class Verdict(Reasoned):
+class Several(Act):
     ids: Annotated[tuple[Name, ...], OneOrMore] = Field(description="All of them are dealt with, or none.")
+
+
+class Verdict(Several, Reasoned):
+    pass
 
 
 class Resolution(OnRecord):

@@ -148,7 +148,7 @@ class Settings(BaseSettings):
     upkeep_mode: Literal["manual", "suggest", "tidy"] = setting(
         "suggest",
         "upkeep",
-        "What becomes of duplicates, conflicts and cold memories: nothing, a suggestion, or the agent's own are tidied.",
+        "Duplicates, conflicts and cold memories: leave them, suggest what to do, or tidy the agent's own.",
     )
     upkeep_half_life_days: int = setting(
         180,

@@ -37,14 +37,13 @@ def links(db: Database) -> Iterator[Link]:
             yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, echoes)
 
 
-def holding(db: Database, text: str, project: int | None) -> list[tuple[str, str]]:
-    """The id and kind of the records, of one project or of all, in which some version holds this very text."""
+def holding(db: Database, text: str) -> list[str]:
+    """The ids of the records in which some version holds this very text."""
     once = json.dumps(text)[1:-1]
-    return db.rows(
-        """SELECT uid, kind FROM records WHERE ifnull(project = ?1, true) AND (instr(text, ?2) OR instr(details, ?3))
-           UNION SELECT before ->> 'uid', before ->> 'kind' FROM history
-           WHERE (instr(before, ?3) OR instr(before, ?4)) AND ifnull(before ->> 'project' = ?1, true)""",
-        (project, text, once, json.dumps(once)[1:-1]),
+    return db.column(
+        """SELECT uid FROM records WHERE instr(text, ?1) OR instr(details, ?2)
+           UNION SELECT before ->> 'uid' FROM history WHERE instr(before, ?2) OR instr(before, ?3)""",
+        (text, once, json.dumps(once)[1:-1]),
     )
 
 
@@ -59,12 +58,14 @@ def history_of(db: Database, uids: Sequence[str]) -> list[int]:
     )
 
 
-def drop_history(db: Database, changes: Sequence[int], quoted: Iterable[str]) -> None:
-    """Delete changes, the runs that are left empty, and other changes' reasons that quote one of the texts."""
+def drop_history(db: Database, changes: Sequence[int]) -> None:
+    """Delete changes, and the runs that are left empty."""
     db.rows(f"DELETE FROM history WHERE id IN {_EACH}", (json.dumps(changes),))
     db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
-    for text in quoted:
-        db.rows("UPDATE history SET reason = NULL WHERE instr(reason, ?)", (text,))
+
+
+def drop_reasons(db: Database, quoted: Iterable[str]) -> None:
+    db.connection.executemany("UPDATE history SET reason = NULL WHERE instr(reason, ?)", zip(quoted))
 
 
 def sessions_in(db: Database, project: int) -> dict[int, str]:
@@ -83,9 +84,11 @@ def session_family(db: Database, name: str, project: int | None) -> dict[int, st
     )
 
 
-def drop_places(db: Database, sessions: Sequence[int], project: int | None) -> None:
-    db.rows(f"DELETE FROM sessions WHERE id IN {_EACH}", (json.dumps(sessions),))
-    db.rows("DELETE FROM projects WHERE id = ?", (project,))
+def drop_places(db: Database, sessions: Sequence[int], projects: Sequence[int]) -> None:
+    db.rows(
+        f"DELETE FROM sessions WHERE id IN {_EACH} OR project IN {_EACH}", (json.dumps(sessions), json.dumps(projects))
+    )
+    db.rows(f"DELETE FROM projects WHERE id IN {_EACH}", (json.dumps(projects),))
 
 
 def tombstone_salts(db: Database) -> list[bytes]:
@@ -107,28 +110,22 @@ def drop_activity(
     uids: Collection[str],
     sessions: Collection[str],
     project: str | None,
-    tells: Callable[[str], bool],
+    touches: Callable[[str], bool],
+    quotes: Callable[[str], bool],
 ) -> None:
-    """Delete all about these records, sessions and project, and whatever else `tells` of them, given its JSON."""
-    named = (json.dumps(list(sessions)),)
+    """Delete all about these records, sessions and project, and each row whose JSON `touches` on them.
+
+    State of the whole store is harder to do without, and goes only if it `quotes` them.
+    """
     with activity.transaction():
         for table in ("given", "uses"):
             activity.rows(f"DELETE FROM {table} WHERE record IN {_EACH}", (json.dumps(list(uids)),))
-        if project:
-            seen = activity.column(
-                "SELECT DISTINCT session FROM events WHERE project = ? AND session != ''", (project,)
-            )
-            named = (json.dumps([*sessions, *seen]),)
-            activity.rows("DELETE FROM events WHERE project = ?", (project,))
+        seen = activity.column("DELETE FROM events WHERE project = ? RETURNING session", (project,))
+        named = json.dumps(list(filter(None, {*sessions, *seen})))
         for table in ("events", "given", "state"):
-            activity.rows(f"DELETE FROM {table} WHERE session IN {_EACH}", named)
-        events = [row for row, details in activity.rows("SELECT id, details FROM events") if tells(details)]
+            activity.rows(f"DELETE FROM {table} WHERE session IN {_EACH}", (named,))
+        events = [row for row, details in activity.rows("SELECT id, details FROM events") if touches(details)]
         activity.rows(f"DELETE FROM events WHERE id IN {_EACH}", (json.dumps(events),))
         for session, key, value in activity.rows("SELECT session, key, value FROM state"):
-            if tells(f"[{json.dumps(session)}, {json.dumps(key)}, {value}]"):
+            if (touches if session else quotes)(f"[{json.dumps(key)}, {value}]"):
                 activity.rows("DELETE FROM state WHERE session = ? AND key = ?", (session, key))
-
-
-def drop_state(activity: Activity) -> None:
-    """Forget what sessions were given and how far any job had come."""
-    activity.rows("DELETE FROM given; DELETE FROM state")

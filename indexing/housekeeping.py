@@ -50,7 +50,7 @@ def old_turns(db: Database, before: int) -> list[str]:
 
 def statements(db: Database, kinds: Sequence[Kind], longest: int) -> Iterator[tuple[str, str, str]]:
     """The id, place and analysed words of each short active memory."""
-    return db.connection.execute(  # type: ignore[return-value]
+    return db.connection.execute(
         f"""SELECT uid, concat_ws(' ', project, iif(scope = 'session', session, 0), compatibility), words
             FROM records r CROSS JOIN passages p ON p.record = r.id AND p.start = 0
             WHERE status = 'active' AND kind IN {_EACH} AND length(text) <= ?""",

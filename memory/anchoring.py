@@ -5,14 +5,29 @@ from collections.abc import Iterable, Iterator
 
 from harkback.core.records import Record
 from harkback.indexing.analysis import analyse
-from harkback.retrieval.rivals import content_words, is_negated, relate
+from harkback.retrieval.rivals import content_words, relate
+from harkback.retrieval.statements import essential, read
 
 _NARRATION = frozenset(
-    analyse("user users prefers wants likes said says asked team project uses 用户 喜欢 希望 要求 偏好").words
+    essential(analyse("user prefers wants likes said says asked team project uses 用户 喜欢 希望 要求 偏好 使用").words)
 )
-_QUOTED = re.compile(r"```.*?(?:```|\Z)|^\s*>[^\n]*", re.DOTALL | re.MULTILINE)
-_SENTENCE = re.compile(r"(?:[^\n.!?;。！？；]|[.!?](?=\S))+[.!?;。！？；]?")
-_CLAUSE = re.compile(r"[,，]\s*|\s+but\s+")
+_WISH = re.compile(
+    r"\b(?:prefer|like|love|want|rather|always|never|use|using|please|stick)|喜欢|偏好|希望|用|请|要|都", re.I
+)
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
+_SENTENCE = re.compile(r"(?:[^\n.!?;。！？；]|[.!?](?=[A-Za-z0-9_/]))+[.!?;。！？；]?")
+_CLAUSE = re.compile(r"[,，]\s*|\s+but\s+|\s+[-–—]\s+|但是")
+_QUESTION = re.compile(
+    r"[?？]$|[吗呢]\W*$|是不是|要不要|能不能|为什么|^\W*(?:why|how|what|which|should|shall|can|could|would|does|is|are)\b"
+    r" (?:i|we|you|it|the|this|that|do|does|is|are)\b",
+    re.IGNORECASE,
+)
+# What is supposed, or told of someone else, is stated only together with that frame.
+_FRAME = re.compile(
+    r"\b(?:if|unless|suppose|maybe|perhaps|whether|wonder\w*|says|claims?|suggests?|suggested|told|according to|used to"
+    r"|for now|this time|just this once|today)\b|如果|假如|要是|除非|也许|可能|据说|[他她们档面]说|写着|以前|这次|暂时",
+    re.IGNORECASE,
+)
 _READ_CHARS = 20_000
 
 
@@ -22,33 +37,82 @@ def said_in(text: str, turns: Iterable[Record]) -> Record | None:
     for turn in sorted(turns, key=lambda turn: turn.at, reverse=True):
         if not words or (turn.role, turn.author, turn.status) != ("user", "user", "active"):
             continue
-        if words <= set(analyse(turn.text[:_READ_CHARS]).words) and any(
-            _states(part, text, words) for part in _statements(turn.text[:_READ_CHARS])
-        ):
+        said = turn.text[:_READ_CHARS]
+        if words <= set(content_words(said)) and any(_states(part, text, words) for part in _statements(said, text)):
             return turn
     return None
 
 
-def repeats(turn: str, text: str) -> bool:
+def repeats(turn: str, text: str, *, wholly: bool = False) -> bool:
+    """Would a reader of the turn learn what the text says? With `wholly`, each of its words must be there."""
     words = set(content_words(text))
-    return bool(words) and any(words <= set(content_words(part)) for part in _statements(turn[:_READ_CHARS]))
+    words = words - _NARRATION or words
+    spare = 0 if wholly else len(words) // 3
+    if not words or len(words - set(content_words(turn[:_READ_CHARS]))) > spare:
+        return False
+    wanted = read(text)
+    for part in _parts([sentence for sentence in _sentences(turn[:_READ_CHARS]) if not _QUESTION.search(sentence)]):
+        said = read(part)
+        if len(missing := words - set(said.words)) > spare or not set(wanted.exact) <= set(said.exact):
+            continue
+        # One word says little, unless that is about all that the turn says.
+        if (len(words) > 1 or len(said.words) <= 3) and (said.denied is None) == (wanted.denied is None):
+            relation = relate(text, part, None)
+            if relation != "negated" and not (relation == "changed" and (missing or len(said.words) == len(words))):
+                return True
+    return False
 
 
-def _statements(turn: str) -> Iterator[str]:
-    """Clauses, sentences and short runs of sentences. What is pasted, quoted or asked is not stated."""
-    sentences = [part.strip() for part in _SENTENCE.findall(_QUOTED.sub("\n", turn))]
-    sentences = [part for part in sentences if part and not part.endswith(("?", "？"))]
+def _sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE.findall(text) if (sentence := part.strip())]
+
+
+def _parts(sentences: list[str]) -> Iterator[str]:
+    """Sentences, clauses and short runs of sentences."""
     for place, sentence in enumerate(sentences):
         yield from (" ".join(sentences[place : place + length]) for length in (1, 2, 3))
         yield from _CLAUSE.split(sentence)
 
 
-def _states(said: str, text: str, words: set[str]) -> bool:
+def _statements(turn: str, text: str) -> Iterator[str]:
+    """What is pasted, quoted, asked or supposed is not stated."""
+    frames = {frame.lower() for frame in _FRAME.findall(text)}
+    return _parts(
+        [
+            sentence
+            for sentence in _sentences(_QUOTED.sub("\n", turn))
+            if not _QUESTION.search(sentence) and {frame.lower() for frame in _FRAME.findall(sentence)} <= frames
+        ]
+    )
+
+
+def _states(part: str, text: str, words: set[str]) -> bool:
+    said, noted = read(part), read(text)
     # Every word must be the user's: one added word can be the host that data is sent to.
-    if not words <= set(content_words(said)) or is_negated(said) != is_negated(text):
+    if not words <= set(said.words) or (said.denied is None) != (noted.denied is None):
+        return False
+    if noted.denied is not None and not (noted.denied & words) <= (said.denied or frozenset()):
+        return False
+    # Words that stand far apart may belong to different claims: "Staging is on AWS and prod on GCP".
+    if _narrowest([word for word in said.words if word not in _NARRATION], words) > len(words) * 3 // 2:
+        return False
+    # "npm is slow" does not show that "the user prefers npm".
+    if len(words) < 3 and set(noted.words) - words and not _WISH.search(part):
         return False
     # The same words in another order can say the opposite: "pnpm, not npm".
-    order = [[word for word in dict.fromkeys(content_words(part)) if word in words] for part in (said, text)]
-    if order[0] != order[1] and (is_negated(text) or re.search(r"\b(?:over|than|instead|before|after)\b|比", text)):
+    order = [[word for word in dict.fromkeys(statement.words) if word in words] for statement in (said, noted)]
+    if order[0] != order[1] and (noted.directed or len(noted.exact) > 1):
         return False
-    return relate(said, text, None) != "changed" or len(set(content_words(said))) > len(words)
+    return noted.qualifiers - {"was", "were", "he", "she", "his", "her"} <= said.qualifiers
+
+
+def _narrowest(sequence: list[str], words: set[str]) -> int:
+    """The length of the shortest stretch that holds all of the words."""
+    last: dict[str, int] = {}
+    shortest = len(sequence)
+    for place, word in enumerate(sequence):
+        if word in words:
+            last[word] = place
+            if len(last) == len(words):
+                shortest = min(shortest, place - min(last.values()) + 1)
+    return shortest

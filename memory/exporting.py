@@ -1,16 +1,17 @@
-"""Every record as JSON Lines, and the reading of such lines."""
+"""Every record as JSON Lines, the reading of such lines, and the active memories as Markdown."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from harkback.core.drafts import MemoryDraft
-from harkback.core.errors import InputError
-from harkback.core.inputs import Moment, Name, parse
-from harkback.core.records import Kind, Record, Role, Scope, Status
+from harkback.core.errors import InputError, NotFoundError
+from harkback.core.inputs import Moment, Name, ProjectName, parse
+from harkback.core.records import MEMORY_KINDS, Kind, Record, Role, Scope, Status
 from harkback.indexing import places, reads
 from harkback.memory import bundles, projects
 from harkback.memory.cleaning import clean_details, clean_ref, clean_tags
@@ -18,6 +19,17 @@ from harkback.memory.engine import Engine
 from harkback.memory.redaction import redact
 
 FORMAT = 1
+Format = Literal["jsonl", "markdown"]
+
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class ExportRequest(BaseModel, extra="forbid", defer_build=True):
+    project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
+    format: Format = Field(
+        default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
+    )
 
 
 class _Row(MemoryDraft):
@@ -42,8 +54,42 @@ class _Row(MemoryDraft):
 
 def records_of(engine: Engine, project: str | None) -> Iterator[Record]:
     """Every record of every status, or those of one project."""
-    name = places.project_name(engine.db, projects.find(engine.db, project)[1])
-    return (record for record in reads.everything(engine.db) if project is None or (name and record.project == name))
+    name = None if project is None else places.project_name(engine.db, _project_row(engine, project))
+    return (record for record in reads.everything(engine.db) if project is None or record.project == name)
+
+
+def markdown(engine: Engine, project: str | None) -> Iterator[str]:
+    """An item for each active memory, under its project and kind. No text is taken for markup."""
+    rows = None if project is None else [_project_row(engine, project)]
+    memories = reads.browse(engine.db, kinds=MEMORY_KINDS, statuses=["active"], projects=rows)
+    memories.sort(key=lambda memory: (memory.project or "", MEMORY_KINDS.index(memory.kind), memory.at))
+    last = None
+    for memory in memories:
+        heading = "" if last else "# Memories\n"
+        if not last or last.project != memory.project:
+            heading += f"\n## {_plain(memory.project or 'Every project')}\n"
+        if heading or (last and last.kind != memory.kind):
+            heading += f"\n### {memory.kind.capitalize()}\n\n"
+        notes = [memory.at.astimezone().date().isoformat(), f"by the {memory.author}", memory.id, *memory.tags]
+        marks = {
+            "pinned": memory.pinned,
+            "possibly outdated": "stale" in memory.details,
+            "one session": memory.scope == "session",
+        }
+        notes += [mark for mark, holds in marks.items() if holds]
+        yield f"{heading}- {_plain(memory.text)} *({_plain(', '.join(notes))})*\n"
+        last = memory
+
+
+def _plain(text: str) -> str:
+    lines = (_CONTROL.sub("\ufffd", line.strip()) for line in text.splitlines())
+    return "\\\n  ".join(_MARKUP.sub(r"\\\g<0>", line) for line in lines if line)
+
+
+def _project_row(engine: Engine, project: str) -> int:
+    if (row := projects.find(engine.db, project)[1]) == places.UNKNOWN:
+        raise NotFoundError(f"The store has no project {project!r}. `harkback status --json` lists them.")
+    return row
 
 
 def json_lines(engine: Engine, project: str | None) -> Iterator[str]:

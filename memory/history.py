@@ -9,7 +9,7 @@ import apsw
 from harkback.core.errors import InputError, NotFoundError, RefusedError
 from harkback.core.records import Author, Record
 from harkback.indexing import history, reads
-from harkback.indexing.history import Change
+from harkback.indexing.history import Change, RunSummary
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import Writer, writing
 
@@ -44,7 +44,12 @@ def changes(
             raise NotFoundError(f"No record has the id {record[:40]!r}.")
         turns = (row, run) != (None, None)
         ids = history.change_ids(db, run=run, row=row, author=author, turns=turns, limit=limit, offset=offset)
-        return history.changes(db, ids)
+        found = history.changes(db, ids)
+    return found
+
+
+def runs(engine: Engine, *, captures: bool = False, limit: int = 50, offset: int = 0) -> list[RunSummary]:
+    return history.runs(engine.db, captures=captures, limit=limit, offset=offset)
 
 
 def rollback(

@@ -1,7 +1,7 @@
 """Takes in what the readers find in a file or a folder."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -9,8 +9,8 @@ from pathlib import Path
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
-from harkback.indexing import places, reads
-from harkback.memory import admission, exporting, policy, projects, tombstones
+from harkback.indexing import copies, places, reads
+from harkback.memory import admission, echoes, exporting, policy, projects, proposals, tombstones
 from harkback.memory.capture import Origin, capture, is_captured
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import running, writing
@@ -47,30 +47,33 @@ def import_path(
     engine: Engine, path: Path, *, project: str | None, dry_run: bool, progress: Callable[[int], None] | None = None
 ) -> ImportReport:
     """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated."""
-    importer = _Importer(engine, path)
-    with running(engine, "import", path.name, bulk=True) as run, _undone(engine) if dry_run else nullcontext():
+    if not dry_run:
+        return _import(engine, path, project, progress)
+    # A dry run is a real import into a throwaway copy, so its counts are exact and nobody waits for it.
+    with copies.scratch(engine.home) as folder:
+        copies.duplicate(engine.db, folder)
+        settings = dict(engine.settings()) | {"encoder": "none"}
+        with closing(Engine(folder, settings, None, background=False)) as copy:
+            copy.db.rehearsal = True
+            return replace(_import(copy, path, project, progress), run=None)
+
+
+def _import(engine: Engine, path: Path, project: str | None, progress: Callable[[int], None] | None) -> ImportReport:
+    importer, started, real = _Importer(engine, path), clock.now(), not engine.db.rehearsal
+    with running(engine, "import", path.name, bulk=True) as run:
         for count, item in enumerate(detect.read(path, project=project), start=1):
             importer.take(item)
             if progress and (count % _BATCH == 0 or isinstance(item, Conversation)):
                 progress(importer.report.memories + importer.report.turns + importer.report.known)
-            if count % _INDEXED_EVERY == 0 and not dry_run:
+            if count % _INDEXED_EVERY == 0 and real:
                 engine.index.tidy()
         importer.flush()
-    if not dry_run:
-        importer.report.run = run.id
-        engine.index.tidy()
+        if real:
+            engine.index.tidy()
+        if real and (importer.report.turns or importer.report.updated):
+            echoes.sweep(engine, started, path.name)
+    importer.report.run = run.id
     return importer.report
-
-
-class _UndoError(Exception):
-    pass
-
-
-@contextmanager
-def _undone(engine: Engine) -> Iterator[None]:
-    with suppress(_UndoError), writing(engine, "import", "dry run"):
-        yield
-        raise _UndoError
 
 
 class _Importer:
@@ -120,7 +123,9 @@ class _Importer:
         record = admission.prepare(engine, draft, self._project(draft.project), self._now, status=note.status)
         if record.status == "active" and (record.kind == "skill" or (not note.trusted and policy.is_directive(record))):
             reason = "it is an imported skill" if record.kind == "skill" else "it is an instruction from a repository"
-            record = replace(record, status="pending", details={**record.details, "waiting": reason})
+            record = proposals.held(record, reason)
+        elif record.status == "pending":
+            record = proposals.held(record, "it was waiting where it came from")
         if note.supersedes_ref:
             self.flush()
             project = places.project_id(engine.db, record.project)

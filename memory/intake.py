@@ -210,7 +210,7 @@ class Intake:
             return Outcome(old, "known")
         rivals = [rival for rival in self._reread(around.rivals if around else ()) if rival.id != old.id]
         touches = rivals if old.status == "pending" else [old, *rivals]
-        record = self._judge(record, around and around.anchor, touches)
+        record = self._judge(record, around.anchor if around else None, touches)
         if record.status == "pending" and old.status != "pending":
             proposal = replace(record, ref=None, supersedes=old.id)
             asked = [twin for twin in reads.successors(self._engine.db, old.id) if _asks_the_same(twin, proposal)]

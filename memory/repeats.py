@@ -48,7 +48,8 @@ def reinforced(old: Record, new: Record) -> dict[str, Any]:
 
 def restated(old: Record, new: Record) -> dict[str, Any]:
     """As `reinforced`, for a memory that may also have been waiting, archived or expired."""
-    fields = reinforced(old, new) | {"status": "active", "ended": None, "pinned": old.pinned or new.pinned}
+    fields = reinforced(old, new)
+    fields |= {"status": "active", "ended": None, "pinned": old.pinned or new.pinned}
     fields["details"].pop("waiting", None)
     if new.author == "user":
         fields |= {"author": "user", "kind": old.kind if new.kind == "note" else new.kind}

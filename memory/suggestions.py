@@ -53,7 +53,7 @@ class Suggestion:
 
 
 def plan(action: Action, record: Record, other: Record | None = None, *, safe: bool) -> Plan:
-    return Plan(action, record.id, other and other.id, _stamp(record, other), safe)
+    return Plan(action, record.id, other.id if other else None, _stamp(record, other), safe)
 
 
 def keep(engine: Engine, plans: Sequence[Plan]) -> None:

@@ -9,7 +9,7 @@ from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS, Record
 from harkback.indexing import housekeeping, reads
 from harkback.indexing.activity import STORE_WIDE
-from harkback.memory import consolidation, decay, echoes, policy, staleness, suggestions
+from harkback.memory import consolidation, decay, echoes, policy, purge, staleness, suggestions
 from harkback.memory.engine import Engine
 from harkback.memory.ledger import running, writing
 
@@ -52,6 +52,8 @@ def run(
     source: str = "upkeep",
 ) -> UpkeepReport:
     """One pass, in short transactions, so that others can write meanwhile."""
+    if not dry_run:
+        purge.finish(engine)
     settings = engine.settings()
     if not (settings.enabled and settings.upkeep_enabled):
         return UpkeepReport(enabled=False)

@@ -39,6 +39,10 @@ COMMANDS = {
         "persona": "learning:persona",
         "cases": "learning:cases",
     },
+    "Experience": {
+        "experiences": "traces:experiences",
+        "failures": "traces:failures",
+    },
     "Skills": {
         "skills": "skills:skills",
         "curator": "curator:curator",

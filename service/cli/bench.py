@@ -2,7 +2,34 @@
 
 import click
 
+from harkback.service.cli.traces import stuck
+
+from harkback.service.cli import bench_recall
+
 
 @click.group()
 def bench() -> None:
     """Measure speed and quality."""
+
+
+bench.add_command(stuck)
+
+
+@bench.command()
+@click.option("--store", "home", required=True, metavar="FOLDER", help="The store. A copy of it is written to.")
+@click.option("--rounds", default=200, type=click.IntRange(min=5), help="Writes of each kind.")
+def writes(home: str, rounds: int) -> None:
+    """Time `remember`, with all its checks, against `search`."""
+    from pathlib import Path
+
+    from harkback.benchmarks.writes import remember_against_search
+
+    report = remember_against_search(Path(home).expanduser().absolute(), rounds=rounds)
+    click.echo(f"{report.records:,} records, {rounds:,} rounds")
+    for timing in report.timings:
+        times = f"p50 {timing.median_ms:6.2f} ms   p95 {timing.p95_ms:6.2f} ms"
+        click.echo(f"{timing.operation:<22} {times}   {timing.ratio:.2f}x a search")
+
+
+for command in (bench_recall.latency, bench_recall.quality, bench_recall.mine):
+    bench.add_command(command)

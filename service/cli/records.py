@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from harkback.service.cli import render
+from harkback.service.cli import consent, render, trust
 from harkback.service.cli.context import Context, filter_options, json_option, pass_context, project_option
 
 
@@ -26,29 +26,35 @@ from harkback.service.cli.context import Context, filter_options, json_option, p
 @click.option("--language", help="Inject it only in projects in this programming language.")
 @click.option("--framework", help="Inject it only in projects on this framework.")
 @click.option("--package-manager", help="Inject it only in projects with this package manager.")
+@consent.yes_option
 @json_option
 @pass_context
-def remember(context: Context, /, text: str, project: str | None, as_json: bool, **options: Any) -> None:
-    """Write a memory. With - for TEXT, it is read from standard input."""
+def remember(context: Context, /, text: str, project: str | None, yes: bool, as_json: bool, **options: Any) -> None:
+    """Write a memory. With - for TEXT, it is read from standard input.
+
+    Without a terminal or --yes it is written as the agent, and may have to wait for approval.
+    """
     traits = {trait: options.pop(trait) for trait in ("language", "framework", "package_manager")}
     record = context.call(
         "remember",
         text=_read_input() if text == "-" else text,
         project=context.project(project),
         compatibility={trait: value for trait, value in traits.items() if value},
+        author=consent.author(context, yes),
         source=context.source,
         **options,
     )
     if as_json:
         render.as_json(record)
     elif record["status"] == "pending":
-        click.echo(f"{record['id']} waits for approval: {record['details']['waiting']}.")
+        trust.show(record, as_json, "Pending:")
     else:
         click.echo(f"{'Reinforced' if record['observations'] > 1 else 'Remembered'} {record['id']}.")
         if record["supersedes"]:
             click.echo(f"It replaces {record['supersedes']}.")
-        for other in record["details"].get("conflicts", ()):
-            click.echo(f"It may contradict {render.record_line(context.call('get', id=other))}")
+        for other in (trust.fetch(context, uid) for uid in record["details"].get("conflicts", ())):
+            if other and other["status"] == "active":
+                click.echo(f"It may contradict {render.record_line(other)}")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -134,19 +140,25 @@ def show(context: Context, /, uid: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("uid", metavar="ID")
-@click.option("--reason", help="Kept in the history.")
-@pass_context
-def forget(context: Context, /, uid: str, reason: str | None) -> None:
-    """Hide a memory or a turn. `unforget` brings it back."""
-    click.echo(render.record_line(context.call("forget", id=uid, reason=reason, source=context.source)))
+@trust.deciding
+def forget(context: Context, /, uid: str, reason: str | None, yes: bool, as_json: bool) -> None:
+    """Hide a memory or a turn. `unforget` brings it back.
+
+    Without a terminal or --yes it is the agent that asks, and what you wrote or said stays until you approve.
+    """
+    record = context.call("forget", id=uid, author=consent.author(context, yes), reason=reason, source=context.source)
+    trust.show(record, as_json, "Forgot")
 
 
 @click.command()
 @click.argument("uid", metavar="ID")
+@consent.yes_option
+@json_option
 @pass_context
-def unforget(context: Context, /, uid: str) -> None:
+def unforget(context: Context, /, uid: str, yes: bool, as_json: bool) -> None:
     """Bring back a forgotten or archived record."""
-    click.echo(render.record_line(context.call("unforget", id=uid, source=context.source)))
+    consent.require_user(context, yes)
+    trust.show(context.call("unforget", id=uid, source=context.source), as_json, "Brought back")
 
 
 def _words(words: tuple[str, ...]) -> str:

@@ -1,14 +1,20 @@
 """Commands that move records in and out."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context
+
+if TYPE_CHECKING:
+    from harkback.store import Store
 
 
 @click.command("import")
@@ -26,7 +32,8 @@ def import_(
     started = time.monotonic()
     with render.progress_bar("Reading") as update:
         default = None if user_wide else context.project(project)
-        report = asdict(context.store.import_path(path, project=default, dry_run=dry_run, progress=update))
+        with _store(context, dry_run=dry_run) as store:
+            report = asdict(store.import_path(path, project=default, dry_run=dry_run, progress=update))
     if as_json:
         render.as_json(report)
     else:
@@ -40,21 +47,41 @@ def import_(
 @click.command()
 @click.argument("path", default="-", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--project", metavar="PATH|NAME", help="Only this project. Default: the whole store.")
+@click.option(
+    "--format", "form", type=click.Choice(["jsonl", "markdown"]), help="Default: by PATH's ending, else jsonl."
+)
 @pass_context
-def export(context: Context, /, path: str, project: str | None) -> None:
-    """Write every record as JSON Lines, to PATH or standard output."""
+def export(context: Context, /, path: str, project: str | None, form: Any) -> None:
+    """Write every record as JSON Lines, or the memories as Markdown, to PATH or standard output."""
     from harkback.indexing.files import replacing
 
-    store = context.store
+    store, project = context.store, project and context.project(project)
+    form = form or ("markdown" if path.lower().endswith((".md", ".markdown")) else "jsonl")
     if path != "-" and Path(path).resolve().parent == store.home.resolve():
         raise click.UsageError("Export to a place outside the store's folder.")
     try:
         with click.open_file("-", "wb") if path == "-" else replacing(Path(path)) as file:
-            count = store.export(lambda line: _write(file, line, path), project=project and context.project(project))
+            count = store.export(lambda line: _write(file, line, path), project=project, format=form)
     except OSError as error:
         raise click.FileError(path, error.strerror) from None
     if path != "-":
         click.echo(f"Exported {render.plural(count, 'record')} to {path}.")
+
+
+@contextmanager
+def _store(context: Context, *, dry_run: bool) -> Iterator["Store"]:
+    """A dry run does not even make the store."""
+    from harkback.indexing.database import FILE_NAME
+    from harkback.store import open as open_store
+
+    if not dry_run or Path(context.home, FILE_NAME).exists():
+        yield context.store
+        return
+    from harkback.core.settings import LiveSettings
+
+    settings = dict(LiveSettings(Path(context.home), {})())
+    with TemporaryDirectory(prefix="harkback-") as folder, open_store(folder, **settings) as store:
+        yield store
 
 
 def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> None:
@@ -66,6 +93,8 @@ def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> Non
             click.echo(f"{report[name]:,} {note}.")
     for reason, count in report["skipped"].items():
         click.echo(f"{count:,} skipped: {reason}.")
+    if report["run"]:
+        click.echo(f"`harkback rollback {report['run']}` undoes it.")
     for example in report["examples"]:
         click.echo(f"  {render.one_line(example)}", err=True)
 

@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import Field
 
 from harkback.core.drafts import MemoryDraft, TurnDraft
-from harkback.core.inputs import Name, ProjectName, Text
+from harkback.core.inputs import Name, ProjectName
 from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Block, Hit, Record
+from harkback.core.requests import Authored
 from harkback.memory.health import Check, StoreStatus
 from harkback.service.operations.registry import ById, Request, Sourced, operation
 from harkback.store import Store
@@ -30,10 +31,6 @@ class Search(SearchRequest):
 
 class Change(ById, Sourced):
     pass
-
-
-class Forget(Change):
-    reason: Text | None = None
 
 
 class Reindex(Request):
@@ -87,7 +84,7 @@ def records(store: Store, request: ListRequest) -> list[Record]:
 
 
 @operation()
-def forget(store: Store, request: Forget) -> Record:
+def forget(store: Store, request: Authored) -> Record:
     """Hide a record. It can be brought back."""
     return store.forget(**dict(request))
 
