@@ -1,7 +1,19 @@
 """The `harkback` command."""
 
+import sys
+
 
 def main() -> None:
-    from harkback.service.cli.app import run
+    arguments = sys.argv[1:]
+    home = None
+    if arguments[:1] == ["--home"] and len(arguments) > 2:
+        home, arguments = arguments[1], arguments[2:]
+    # A hook runs before every prompt and must never fail, so it does not go through click.
+    if arguments[:1] == ["hook"] and "--help" not in arguments:
+        from harkback.service.hook import run_hook
 
-    run()
+        run_hook(home, arguments[1] if len(arguments) > 1 else "")
+    else:
+        from harkback.service.cli.app import run
+
+        run()

@@ -1,24 +1,31 @@
 """What every command shares: how it reaches the store, and its common options."""
 
+import json
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from harkback.core import errors
 from harkback.core.home import default_home
+from harkback.service import client
 
 if TYPE_CHECKING:
     from harkback.store import Store
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_HELLO_S = 1.5
+
 
 class Context:
     def __init__(self, home: str | None) -> None:
         self.home = os.path.abspath(os.path.expanduser(home)) if home else default_home()
         self.source = "cli"
+        self.typed_in_chat = False
         self._store: Store | None = None
 
     @property
@@ -32,8 +39,14 @@ class Context:
 
     @property
     def interactive(self) -> bool:
-        """Is there a person at a terminal?"""
-        return sys.stdin is not None and sys.stdin.isatty()
+        """Is a person giving the command?"""
+        return self.typed_in_chat or (sys.stdin is not None and sys.stdin.isatty())
+
+    def edit(self, text: str) -> str | None:
+        """What the user saves in their editor."""
+        if self.typed_in_chat:
+            raise click.UsageError("No editor can be opened from a chat. Give the new text, or use a terminal.")
+        return click.edit(text, extension=".md")
 
     def project(self, given: str | None) -> str:
         """A --project value, or the working directory, in a form that means the same to another process."""
@@ -44,14 +57,38 @@ class Context:
 
     def call(self, operation: str, **arguments: Any) -> Any:
         """Run an operation, and return its result as JSON. An argument that is None or empty has its default."""
+        given = {name: value for name, value in arguments.items() if value is not None and value != ()}
+        if self._store is None and (link := self.service()):
+            try:
+                # Variables such as HARKBACK_ENCODER are this command's settings, which the service may not share.
+                if link.environment == client.environment():
+                    return _ask(link, operation, given)
+            finally:
+                link.close()
         from harkback.service.operations import OPERATIONS
 
-        given = {name: value for name, value in arguments.items() if value is not None and value != ()}
         return OPERATIONS[operation](self.store, given)
+
+    def service(self) -> client.Link | None:
+        """A connection to the store's service, if it is up."""
+        return client.find(self.home, time.time() + _HELLO_S)
 
     def close(self) -> None:
         if self._store is not None:
             self._store.close()
+
+
+def _ask(link: client.Link, operation: str, arguments: dict[str, Any]) -> Any:
+    try:
+        status, body = link.post(f"/v1/{operation}", json.dumps(arguments, default=str).encode(), client.OWNER_TOKEN)
+    except OSError as error:
+        raise errors.StoreError(
+            f"The service did not finish `{operation}`, which may or may not be done: {error}"
+        ) from None
+    answer = json.loads(body)
+    if status != 200:
+        raise getattr(errors, answer["error"], errors.HarkbackError)(answer["message"])
+    return answer
 
 
 pass_context = click.make_pass_decorator(Context)

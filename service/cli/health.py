@@ -1,5 +1,7 @@
 """Commands that look after the store."""
 
+from dataclasses import asdict
+
 import click
 
 from harkback.service.cli import render
@@ -15,6 +17,8 @@ def status(context: Context, /, as_json: bool) -> None:
     found = context.call("status")
     if as_json:
         return render.as_json(found)
+    if link := context.service():
+        link.close()
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items() if kind != "turn")
     return render.fields(
         {
@@ -23,6 +27,7 @@ def status(context: Context, /, as_json: bool) -> None:
             "turns": f"{found['turns']:,}",
             **{name: f"{count:,}" for name, count in found["statuses"].items() if name != "active"},
             "projects": len(found["projects"]),
+            "service": f"http://127.0.0.1:{link.port} (process {link.pid})" if link else "not running",
             "encoder": found["encoder_trouble"] or found["encoder"],
             "unembedded": (found["unembedded"] and f"{found['unembedded']:,} (`harkback reindex` embeds them)") or None,
         }
@@ -34,7 +39,9 @@ def status(context: Context, /, as_json: bool) -> None:
 @pass_context
 def doctor(context: Context, /, as_json: bool) -> None:
     """Check that everything works, and say how to mend what does not."""
-    checks = context.call("doctor")
+    from harkback.service.connecting import probes
+
+    checks = [asdict(check) for check in (*context.store.doctor(), *probes.checks(context.store))]
     if as_json:
         render.as_json(checks)
     else:

@@ -49,7 +49,9 @@ def memory_remember(store: Store, caller: Caller, arguments: Remember) -> Reply:
 def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
     """Replace a memory that is wrong or outdated. The old version is kept in the history."""
     old = reachable(store, caller, arguments.id)
-    record = store.correct(old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source)
+    record = store.correct(
+        old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source, session=caller.session
+    )
     return outcome(record, "Corrected, as")
 
 

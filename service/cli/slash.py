@@ -1,0 +1,63 @@
+"""`/memory ...` in DeepSeek Harness. The user types it, so it runs the real commands, as the user."""
+
+import contextlib
+import io
+import re
+import sys
+from itertools import takewhile
+
+import click
+
+from harkback.service.cli.context import Context, pass_context
+
+NOT_IN_A_CHAT = ("serve", "mcp", "hook", "ui", "bench", "demo", "slash", "dsh-manifest")
+"""These run until they are stopped, or speak to a program."""
+
+# An apostrophe within a word and a backslash are plain text, as this is no shell.
+_WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
+_FREE_TEXT_FROM = {"remember": 1, "correct": 2}
+_MOST_CHARS = 20_000
+
+
+@click.command(hidden=True)
+@pass_context
+def slash(context: Context, /) -> None:
+    """Run the words on standard input as a command that the user typed in a chat."""
+    words = split(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    root = click.get_current_context().find_root().command
+    context.source, context.typed_in_chat = "dsh", True
+    printed = io.TextIOWrapper(buffer := io.BytesIO(), "utf-8", "replace", write_through=True)
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        status = _run(root, words, context)
+    text = buffer.getvalue().decode()
+    if len(text) > _MOST_CHARS:
+        text = f"{text[:_MOST_CHARS]}\n… The rest is cut. Run `harkback {words[0]}` in a terminal for all of it."
+    click.echo(text.encode(), nl=False)
+    raise SystemExit(status)
+
+
+def split(line: str) -> list[str]:
+    """Words, where the text of `remember` and `correct` needs no quotes."""
+    words = ["".join(parts) for parts in _WORD.findall(line)]
+    if words in ([], ["help"]):
+        return ["--help"]
+    if (start := _FREE_TEXT_FROM.get(words[0])) and not any(word.startswith("--") for word in words[:start]):
+        text = list(takewhile(lambda word: not word.startswith("--"), words[start:]))
+        words[start : start + len(text)] = [" ".join(text)] if text else []
+    return words
+
+
+def _run(root: click.Command, words: list[str], context: Context) -> int:
+    try:
+        if words[0] in NOT_IN_A_CHAT or (words[0].startswith("-") and words[0] not in ("--help", "--version")):
+            raise click.ClickException(f"`harkback {words[0]}` belongs in a terminal.")
+        status = root.main(words, "/memory", standalone_mode=False, windows_expand_args=False, obj=context)
+    except click.ClickException as error:
+        error.show()
+        return 1
+    except click.Abort:
+        click.echo("\nNothing was done. To confirm, repeat the command with --yes.")
+        return 1
+    except SystemExit as ending:
+        return int(bool(ending.code))
+    return status if isinstance(status, int) else 0

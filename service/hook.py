@@ -1,0 +1,78 @@
+"""`harkback hook HOST`: hands a host's event to the service, and the answer back. It never fails."""
+
+import os
+import sys
+import time
+
+from harkback.core.home import default_home
+from harkback.service import client
+
+HOSTS = ("claude-code", "codex")
+UNREAD = "unread"
+"""The folder of notes that say which logs have lines that the store lacks."""
+
+_WARM_S, _COLD_S = 2.0, 2.9
+_AWAITED = ("SessionStart", "UserPromptSubmit")
+
+
+def run_hook(home: str | None, host: str) -> None:
+    try:
+        if host not in HOSTS:
+            raise ValueError(f"HOST must be {' or '.join(HOSTS)}")
+        answer = _relay(os.path.abspath(os.path.expanduser(home)) if home else default_home(), host)
+        sys.stdout.buffer.write(answer)
+        sys.stdout.buffer.flush()
+    except BaseException as error:
+        if sys.stderr:
+            sys.stderr.write(f"harkback hook: {error}\n")
+            sys.stderr.flush()
+    # Nothing is left to tidy, and a closed pipe must not change the status on the way out.
+    os._exit(0)
+
+
+def leave_note(home: str, note: dict[str, object], *, name: str = "") -> str:
+    """Say which log to read later, and return the note's path. A note holds no text of the conversation."""
+    import json
+
+    content = json.dumps(note)
+    folder = os.path.join(home, UNREAD)
+    name = f"{name or client.proof('', 0, content)[:24]}.json"
+    os.makedirs(home, 0o700, exist_ok=True)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    client.write(folder, name, content.encode())
+    return os.path.join(folder, name)
+
+
+def _relay(home: str, host: str) -> bytes:
+    body = sys.stdin.buffer.read()
+    began = time.time()
+    deadline = began + (_COLD_S if client.is_starting(home) else _WARM_S)
+    try:
+        if not (link := client.find(home, deadline)):
+            deadline = began + (_COLD_S if _event(body).get("hook_event_name") in _AWAITED else 0)
+            link = client.reach(home, deadline)
+        status, answer = link.post(f"/adapter/hook/{host}", body, client.ADAPTER_TOKEN, deadline)
+        if status != 200:
+            raise ConnectionError(answer.decode(errors="replace"))
+    except OSError:
+        _note(home, host, _event(body))
+        raise
+    return b"" if answer == b"{}" else answer
+
+
+def _event(body: bytes) -> dict[str, object]:
+    import json
+
+    event = json.loads(body.decode("utf-8-sig", "replace"))
+    if not isinstance(event, dict):
+        raise ValueError("the event on standard input is not a JSON object")
+    return event
+
+
+def _note(home: str, host: str, event: dict[str, object]) -> None:
+    if session := event.get("session_id"):
+        log = event.get("agent_transcript_path") or event.get("transcript_path")
+        compacted = event.get("source") in ("compact", "clear")
+        leave_note(
+            home, {"host": host, "session": session, "cwd": event.get("cwd"), "log": log, "compacted": compacted}
+        )

@@ -1,0 +1,128 @@
+"""The hook events of Claude Code and Codex, which differ in little but their logs."""
+
+from concurrent.futures import wait
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from harkback.core.drafts import TurnDraft
+from harkback.core.inputs import MAX_RECORD_CHARS, Name
+from harkback.core.records import Block
+from harkback.memory.sources import values
+from harkback.memory.sources.boilerplate import is_synthetic, prompt_text
+from harkback.memory.sources.claude_code import subagent_session
+from harkback.memory.sources.tools import tool_ref, tool_turn
+from harkback.memory.sources.transcript import Host
+from harkback.service.background import Background
+from harkback.service.hosts import sessions
+from harkback.service.hosts.intake import Intake
+from harkback.service.hosts.sessions import Session
+
+_CAPTURE_WAIT_S = 0.7
+"""After this the host goes on, and so does the capture. The shortest time that a host allows a hook is 1 s."""
+
+
+class HookEvent(BaseModel, extra="allow", defer_build=True):
+    """The host's own JSON. Fields that are missing or of another type count as empty."""
+
+    hook_event_name: Name
+    session_id: Name = Field(description="Stays the same through a session.")
+
+
+class Hooks:
+    def __init__(self, background: Background, intake: Intake) -> None:
+        self._background, self._intake, self._store = background, intake, background.store
+
+    def answer(self, host: Host, event: HookEvent, deadline: float | None) -> dict[str, Any]:
+        if event.session_id == sessions.PROBE:
+            text = sessions.probed(self._store)
+        else:
+            given = event.model_extra or {}
+            session = self._session(host, event.session_id, given)
+            text = sessions.delivered(
+                self._store, session, self._handle(event.hook_event_name, session, given), deadline
+            )
+        if not text:
+            return {}
+        return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}}
+
+    def _session(self, host: Host, name: str, given: dict[str, Any]) -> Session:
+        parent, log = None, given.get("transcript_path")
+        if agent := values.name(given.get("agent_id")):
+            parent, log = name, given.get("agent_transcript_path")
+            name = subagent_session(name, agent) if host == "claude-code" else agent
+        project = sessions.project_of(self._store, name, values.name(given.get("cwd")), parent)
+        return Session(host, name, project, parent, values.name(log))
+
+    def _handle(self, kind: str, session: Session, given: dict[str, Any]) -> list[Block]:
+        match kind:
+            case "SessionStart" | "SubagentStart":
+                if given.get("source") in ("compact", "clear"):
+                    self._store.compacted(session.name)
+                self._adopt(session)
+                return sessions.opening(self._store, session)
+            case "UserPromptSubmit":
+                return self._prompt(session, given)
+            case "PostToolUse" | "PostToolUseFailure":
+                return self._tool(session, given, failed=kind == "PostToolUseFailure")
+            case "Stop" | "SubagentStop" | "PreCompact" | "SessionEnd":
+                # Text that is returned here would make the agent go on.
+                self._stop(kind, session, given)
+        return []
+
+    def _adopt(self, session: Session) -> None:
+        """A subagent sees its parent's session memories once the store knows whose it is."""
+        if session.parent:
+            wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
+
+    def _prompt(self, session: Session, given: dict[str, Any]) -> list[Block]:
+        prompt = values.string(given.get("prompt"))
+        self._adopt(session)
+        with self._background.recalling():
+            blocks = sessions.prompted(self._store, session, prompt)
+        typed = not session.parent and given.get("source", "user") in ("user", "sdk")
+        said = []
+        if text := prompt_text(prompt)[:MAX_RECORD_CHARS].strip():
+            said = [TurnDraft(role="user", text=text, author="user" if typed and not is_synthetic(text) else "agent")]
+        if not given.get("transcript_path"):
+            self._intake.keep_turns(session, said)
+        elif session.log:
+            self._intake.follow(session, said)
+        return blocks
+
+    def _tool(self, session: Session, given: dict[str, Any], *, failed: bool) -> list[Block]:
+        tool, args = values.name(given.get("tool_name")), given.get("tool_input")
+        if tool is None or given.get("is_interrupt") is True:
+            return []
+        result = given.get("tool_response", given.get("error"))
+        if not _is_logged(given):
+            call = values.name(given.get("tool_use_id"))
+            if turn := tool_turn(tool, args, result, failed=failed, ref=call and tool_ref(call)):
+                self._intake.keep_turns(session, [turn])
+        with self._background.recalling():
+            place = session.project
+            return [
+                self._store.observe(session.name, tool=tool, args=args, result=result, failed=failed, project=place)
+            ]
+
+    def _stop(self, kind: str, session: Session, given: dict[str, Any]) -> None:
+        if _is_logged(given):
+            done = self._intake.read(session)
+        else:
+            reply = values.string(given.get("last_assistant_message"))[:MAX_RECORD_CHARS].strip()
+            done = self._intake.keep_turns(session, [TurnDraft(role="assistant", text=reply)] if reply else [])
+            self._intake.note(session)
+        if kind == "PreCompact":
+            self._intake.then(self._background.before_compaction, session)
+        elif kind in ("SessionEnd", "SubagentStop"):
+            self._intake.then(self._background.session_ended, session)
+        wait([done], _CAPTURE_WAIT_S)
+
+
+def _is_logged(given: dict[str, Any]) -> bool:
+    path = values.name(given.get("transcript_path"))
+    try:
+        return path is not None and Path(path).is_file()
+    except OSError:
+        return False

@@ -1,0 +1,79 @@
+"""What is the same for every host: whose a session is, and what it is given."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harkback.core.inputs import MAX_QUERY_CHARS
+from harkback.core.records import Block
+from harkback.indexing import places
+from harkback.memory import profile
+from harkback.memory.importing import UNKNOWN_PROJECT
+from harkback.memory.sources.boilerplate import prompt_text
+from harkback.memory.sources.transcript import Host
+from harkback.store import Store
+
+PROBE = "harkback-doctor"
+"""The session in which `harkback doctor` tries an adapter. It leaves nothing behind."""
+PROBE_ANSWER = "Harkback answers."
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    host: Host
+    name: str
+    project: str
+    parent: str | None = None
+    """Only a subagent has one."""
+    log: str | None = None
+    """The host's log or, for DeepSeek Harness, the folder of all its logs."""
+
+
+def project_of(store: Store, session: str | None, cwd: str | None, parent: str | None = None) -> str:
+    """A session keeps the project that it was first seen with, wherever its shell goes. A subagent has its parent's."""
+    engine = store.engine
+    if session and (kept := engine.activity.get(session, "project")):
+        return str(kept)
+    known = [project for name in (session, parent) if name for project in places.session_projects(engine.db, name)]
+    inherited = parent and engine.activity.get(parent, "project")
+    project = next(filter(None, [*known, inherited, _as_project(cwd)]), None)
+    if session and project:
+        engine.activity.put(session, "project", project)
+    return project or UNKNOWN_PROJECT
+
+
+def opening(store: Store, session: Session) -> list[Block]:
+    return [store.profile(session=session.name, project=session.project)]
+
+
+def prompted(store: Store, session: Session, prompt: str) -> list[Block]:
+    """The profile if the session has not had it, and what the prompt recalls."""
+    blocks = opening(store, session)
+    if text := prompt_text(prompt):
+        if len(text) > MAX_QUERY_CHARS:
+            text = f"{text[: MAX_QUERY_CHARS // 4]}\n{text[-MAX_QUERY_CHARS // 4 :]}"
+        store.prompted(session.name)
+        blocks.append(store.recall(text, session=session.name, project=session.project))
+    return blocks
+
+
+def delivered(store: Store, session: Session, blocks: Sequence[Block], deadline: float | None) -> str:
+    """The blocks as one text. If the adapter has stopped waiting, they do not count as given."""
+    if deadline and time.time() > deadline:
+        for block in blocks:
+            profile.take_back(store.engine, session.name, block)
+        return ""
+    return "\n".join(block.text for block in blocks if block)
+
+
+def probed(store: Store) -> str:
+    store.search("Does memory answer?", limit=1)
+    return PROBE_ANSWER
+
+
+def _as_project(cwd: str | None) -> str | None:
+    # A relative path would be taken as relative to the service, and desktop apps start their servers at the root.
+    if not cwd or cwd in (".", "..") or cwd == os.path.dirname(cwd):  # noqa: PTH120
+        return None
+    return cwd if os.path.isabs(cwd) or not ("/" in cwd or os.sep in cwd) else None  # noqa: PTH117

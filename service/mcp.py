@@ -1,0 +1,128 @@
+"""The model's tools as an MCP server, on standard input and output or inside the service."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from typing import Any
+
+import mcp_types as types
+from mcp import MCPError
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from harkback import __version__
+from harkback.core.errors import HarkbackError
+from harkback.memory.sources.transcript import hold
+from harkback.service import client
+from harkback.service.tools import table
+
+Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
+"""Posts JSON to one of the service's endpoints."""
+Context = ServerRequestContext[Any, Any]
+
+_START_S, _CALL_S = 20, 55
+
+
+def serve_stdio(home: str, project: str) -> None:
+    with suppress(OSError):
+        client.ensure(home)
+    server = _Tools(lambda path, values: asyncio.to_thread(_post, home, path, values), lambda _: project).server()
+
+    async def run() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    asyncio.run(run())
+
+
+def http_manager(call: Call) -> StreamableHTTPSessionManager:
+    """The project is part of the URL, which the user configures and the model cannot change."""
+    tools = _Tools(call, _project_in_url)
+    return StreamableHTTPSessionManager(tools.server())
+
+
+def _project_in_url(context: Context) -> str | None:
+    return (context.request.query_params.get("project") or None) if context.request else None
+
+
+def _post(home: str, path: str, values: dict[str, Any]) -> Any:
+    token = client.ADAPTER_TOKEN if path.startswith("/adapter/") else client.OWNER_TOKEN
+    with closing(client.reach(home, time.time() + _START_S)) as link:
+        status, body = link.post(path, json.dumps(values).encode(), token, time.time() + _CALL_S)
+    if status != 200:
+        raise HarkbackError(json.loads(body)["message"])
+    return json.loads(body)
+
+
+class _Tools:
+    def __init__(self, call: Call, project: Callable[[Context], str | None]) -> None:
+        self._call, self._project = call, project
+        self._asked: dict[str, dict[str, Any]] = {}
+
+    def server(self) -> Server[Any]:
+        return Server("harkback", version=__version__, on_list_tools=self._list, on_call_tool=self._run)
+
+    async def _list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        tools = [
+            types.Tool(
+                name=tool["name"],
+                description=tool["description"],
+                input_schema=tool["parameters"],
+                annotations=types.ToolAnnotations(
+                    read_only_hint=not tool["writes"], destructive_hint=False, open_world_hint=False
+                ),
+            )
+            for tool in table.described()
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def _run(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            if result := self._asked.pop(params.request_state or "", None):
+                return await self._settle(result, (params.input_responses or {}).get("approval"))
+            asking = context.session.client_capabilities and context.session.client_capabilities.elicitation
+            can_ask = bool(asking and (asking.form is not None or asking.url is None))
+            call = {"name": params.name, "arguments": params.arguments or {}, "cwd": self._project(context)}
+            result = await self._call("/adapter/tool", call | {"can_ask": can_ask})
+            return await self._ask(context, result) if result["question"] else _text(result["text"], result["failed"])
+        except (HarkbackError, OSError) as error:
+            return _text(str(error), failed=True)
+
+    async def _ask(self, context: Context, result: dict[str, Any]) -> types.CallToolResult | types.InputRequiredResult:
+        question = result["question"]
+        # A choice, not a bare confirmation: some clients accept or decline a form that no person has seen.
+        choice = {"type": "string", "enum": [question["approve"], question["reject"]]}
+        form = {"type": "object", "properties": {"decision": choice}, "required": ["decision"]}
+        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            hold(self._asked, ticket := secrets.token_hex(16), result)
+            asked = types.ElicitRequestFormParams(message=question["text"], requested_schema=form)
+            requests: Any = {"approval": types.ElicitRequest(params=asked)}
+            return types.InputRequiredResult(input_requests=requests, request_state=ticket)
+        try:
+            return await self._settle(
+                result, await context.session.elicit_form(question["text"], form, context.request_id)
+            )
+        except MCPError:
+            return _text(result["text"])
+
+    async def _settle(self, result: dict[str, Any], answer: object) -> types.CallToolResult:
+        """Without a decision, the write goes on waiting."""
+        question = result["question"]
+        accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept" and answer.content
+        decision = accepted.get("decision") if accepted else None
+        if decision not in (question["approve"], question["reject"]):
+            return _text(result["text"])
+        values = {"id": question["id"], "approved": decision == question["approve"], "source": "mcp"}
+        return _text(await self._call("/v1/answer", values))
+
+
+def _text(text: str, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

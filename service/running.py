@@ -1,0 +1,106 @@
+"""The running service: its parts, and when it exits."""
+
+import gc
+import logging
+import socket
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from importlib import metadata
+from pathlib import Path
+
+import uvicorn
+
+import harkback
+from harkback.memory import guard
+from harkback.memory.redaction import redact
+from harkback.service import client, daemon
+from harkback.service.background import Background
+from harkback.service.connecting import dsh
+from harkback.service.hosts.intake import Intake
+from harkback.service.web.app import Web
+from harkback.service.web.gate import Keys
+from harkback.store import Store
+
+log = logging.getLogger(__name__)
+
+_WATCH_S, _UPGRADE_CHECK_S = 0.5, 30
+_WARM_UP = "Why does the staging deploy hang? 连接池为什么泄漏？"
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
+    logging.getLogger("harkback").handlers.clear()
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # A recall lets go of the interpreter lock many times, and must not wait 5 ms to get it back each time.
+    sys.setswitchinterval(0.0002)
+    with ExitStack() as parts:
+        store = parts.enter_context(harkback.open(home, background=False))
+        parts.callback((background := Background(store)).close)
+        parts.callback((intake := Intake(background)).close)
+
+        def stop() -> None:
+            daemon.withdraw(home)
+            server.should_exit = True
+
+        web = Web(background, intake, Keys(listener.getsockname()[1], owner, adapter), stop)
+        config = uvicorn.Config(
+            web.app(),
+            loop="asyncio",
+            http="httptools",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=600,
+            timeout_graceful_shutdown=3,
+        )
+        server = uvicorn.Server(config)
+
+        def watch() -> None:
+            checked = time.monotonic()
+            while not background.stopping.wait(_WATCH_S):
+                upgraded = False
+                if time.monotonic() > checked + _UPGRADE_CHECK_S:
+                    checked, upgraded = time.monotonic(), _is_upgraded()
+                limit_s = store.settings.service_idle_minutes * 60
+                idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
+                if idle or upgraded or not daemon.is_announced(home):
+                    return stop()
+                with suppress(RuntimeError):  # The intake has just closed.
+                    intake.read_notes()
+            return None
+
+        threading.Thread(target=_warm_up, args=(store, background), name="harkback-warm-up", daemon=True).start()
+        threading.Thread(target=watch, name="harkback-watch", daemon=True).start()
+        server.run([listener])
+
+
+def _warm_up(store: Store, background: Background) -> None:
+    try:
+        store.search(_WARM_UP, all_projects=True)
+        guard.scan(redact(_WARM_UP))
+        dsh.refresh(store)
+    except (harkback.HarkbackError, OSError) as error:
+        log.warning("%s", error)
+    finally:
+        (store.home / client.STARTING).unlink(missing_ok=True)
+        # What is loaded by now stays, so no collection during a recall need look at it.
+        gc.freeze()
+        background.start()
+
+
+def _is_upgraded() -> bool:
+    """After an upgrade this process would import new modules into old code. The next event starts a fresh one."""
+    try:
+        return client.is_older(harkback.__version__, metadata.version("harkback"))
+    except metadata.PackageNotFoundError:
+        return False

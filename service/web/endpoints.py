@@ -1,0 +1,52 @@
+"""Everything that takes JSON by POST: each operation for the owner, and the hosts' events for the adapters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+
+from harkback.service.background import Background
+from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
+from harkback.service.hosts.harness import Harness, HarnessEvents, Injection
+from harkback.service.hosts.hooks import HookEvent, Hooks
+from harkback.service.hosts.intake import Intake
+from harkback.service.operations import OPERATIONS
+from harkback.service.operations.registry import Operation
+
+_URGENT = ("recall", "search", "observe", "profile")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    path: str
+    summary: str
+    request: type[BaseModel]
+    result: Any
+    run: Callable[[Any, float | None], Any]
+    """Takes the request, and the time at which its sender stops waiting."""
+    urgent: bool
+    """An agent is waiting, so it has threads that no slow request can take."""
+
+
+def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
+    for name, operation in OPERATIONS.items():
+        run = partial(_operate, background, operation)
+        yield Endpoint(f"/v1/{name}", operation.summary, operation.request, operation.result, run, name in _URGENT)
+    hooks, harness, calls = Hooks(background, intake), Harness(background, intake), Calls(background, intake)
+    for host in ("claude-code", "codex"):
+        run = partial(hooks.answer, host)
+        yield Endpoint(f"/adapter/hook/{host}", f"A hook event of {host}.", HookEvent, dict[str, Any], run, True)
+    yield Endpoint("/adapter/dsh", "Events of DeepSeek Harness.", HarnessEvents, Injection, harness.answer, True)
+    yield Endpoint("/adapter/tool", "A model's tool call.", ToolCall, ToolResult, lambda c, _: calls.answer(c), False)
+
+
+def _operate(background: Background, operation: Operation, request: BaseModel, _deadline: float | None) -> Any:
+    if operation.name in _URGENT:
+        with background.recalling():
+            return operation.handler(background.store, request)
+    try:
+        return operation.handler(background.store, request)
+    finally:
+        background.wake()
