@@ -1,16 +1,22 @@
 """Watching an agent's tool calls, and what was learned from them."""
 
-from harkback.boundary import Place, Project, Verbs, public, request
+from harkback.boundary import Place, Project, Verbs, When, public, request
 from harkback.core.errors import InputError
-from harkback.core.inputs import Name
-from harkback.core.records import Block
-from harkback.learning.traces import observing
+from harkback.core.inputs import Name, Text
+from harkback.core.records import Block, Record, Status
+from harkback.learning.traces import mining, observing, review
+from harkback.learning.traces.experiences import Type
+from harkback.memory import lifecycle
 
 
 class _Call(Place):
     session: Name
     tool: Name
     failed: bool = False
+
+
+class _Edit(Place):
+    text: Text
 
 
 class Observing(Verbs):
@@ -28,3 +34,46 @@ class Observing(Verbs):
         if (name := request(Place, locals()).session) is None:
             raise InputError("session: must not be empty")
         observing.prompted(self.engine, name)
+
+    @public
+    def experiences(
+        self,
+        *,
+        project: Project = None,
+        all_projects: bool = False,
+        type: Type | None = None,
+        status: Status = "active",
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Record]:
+        """What was learned from tool calls, the best supported first."""
+        return review.listing(self.engine, request(review.ExperiencesRequest, locals()))
+
+    @public
+    def experience(self, id: str) -> Record:
+        """One experience. Its evidence is in `details` and `cites`."""
+        return review.get(self.engine, id)
+
+    @public
+    def edit_experience(self, id: str, text: str, *, source: str = "library") -> Record:
+        """Put an experience in your own words, which learning then leaves alone. Return the new version."""
+        edit = request(_Edit, locals())
+        return lifecycle.correct(self.engine, review.get(self.engine, id).id, edit.text, source=edit.source)
+
+    @public
+    def mine_experiences(self, *, full: bool = False) -> mining.MiningReport:
+        """Learn from the tool calls that were captured since the last time or, with `full`, from all of them."""
+        return mining.mine(self.engine, full=full)
+
+    @public
+    def failures(
+        self,
+        *,
+        project: Project = None,
+        all_projects: bool = False,
+        since: When = None,
+        min_count: int = 2,
+        limit: int = 50,
+    ) -> list[review.Failure]:
+        """The errors that keep coming back, the most frequent first, each with its fix if one is known."""
+        return review.failures(self.engine, request(review.FailuresRequest, locals()))

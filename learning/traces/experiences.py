@@ -10,11 +10,11 @@ from harkback.core import clock
 from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import RefusedError
 from harkback.core.records import RETIRED, Record, Trait
-from harkback.indexing import places, reads
-from harkback.memory import admission, policy, projects
+from harkback.indexing import reads
+from harkback.memory import admission, guard, policy, projects, versions
 from harkback.memory.engine import Engine
 from harkback.memory.importing import UNKNOWN_PROJECT
-from harkback.memory.ledger import batch
+from harkback.memory.ledger import Writer, batch
 from harkback.retrieval.compatibility import mismatch, stack_of
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,8 @@ Result = Literal["added", "updated", "known", "refused"]
 SOURCE = "traces"
 _PASSING_CONFIDENCE = 0.25
 """Too low for recall, so that it is given only when its very error comes back."""
+_DISCREDITED = 0.24
+"""A fix that feedback has brought below this is no longer given."""
 _PASSING_LIFE = timedelta(days=30)
 _MOST_SESSIONS = 50
 _MOST_CITES = 50
@@ -57,8 +59,18 @@ def ref_of(type: Type, key: str) -> str:
 
 
 def find(engine: Engine, project: str | None, ref: str) -> Record | None:
+    """In its latest version, whatever its status."""
     found = reads.memories_by_ref(engine.db, projects.find(engine.db, project or UNKNOWN_PROJECT)[1], [ref])
-    return found[0] if found else None
+    return versions.latest(engine, found[0]) if found else None
+
+
+def usable_fix(engine: Engine, project: str | None, signature: str) -> Record | None:
+    record = find(engine, project, ref_of("fix", signature))
+    if record is None or record.status != "active" or (record.expires and record.expires <= clock.now()):
+        return None
+    if record.confidence < _DISCREDITED or mismatch(record.compatibility, stack_of(record.project)):
+        return None
+    return None if guard.scan(record.text, exempt=engine.settings().guard_exempt_rules) else record
 
 
 def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) -> Result:
@@ -67,8 +79,7 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
     latest = max(sightings, key=lambda sighting: sighting.at)
     try:
         with batch(engine, "learn", SOURCE, vectors=False) as writer:
-            found = reads.memories_by_ref(engine.db, places.project_id(engine.db, name), [latest.ref])
-            old = found[0] if found else None
+            old = find(engine, name, latest.ref)
             if old and old.status in RETIRED:
                 return "known"
             evidence, cites = _merged(old, sightings)
@@ -78,16 +89,23 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
             grew = old is None or evidence["occurrences"] > old.details.get("occurrences", 0)
             if old is None or (grew and _replaces(latest, old)):
                 (outcome,) = admission.remember(engine, [_draft(name, latest, evidence, cites, standing)], "bulk")
+                if latest.type == "fix" and outcome.record.status == "active":
+                    _close(writer, find(engine, name, ref_of("failure", latest.key)))
                 return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"
             fields: dict[str, Any] = {"details": {**old.details, **evidence}, "cites": cites}
             if grew and not policy.is_users(old):
-                fields |= standing | {"at": max(old.at, latest.at)}
-                fields |= {"status": "active", "ended": None} if old.status == "archived" else {}
+                fields |= _strengthened(old, standing) | {"at": max(old.at, latest.at)}
+                fields["details"]["earned"] = max(standing["confidence"], old.details.get("earned", 0))
             writer.change(old, "reinforce", "agent", **fields)
             return "updated" if grew else "known"
     except RefusedError as error:
         log.debug("An experience was not kept. %s", error)
         return "refused"
+
+
+def _close(writer: Writer, failure: Record | None) -> None:
+    if failure and failure.status == "active" and not policy.is_users(failure):
+        writer.change(failure, "archive", "agent", "it was overcome", status="archived", ended=clock.now())
 
 
 def _standing(latest: Sighting, sessions: int, occurrences: int) -> dict[str, Any]:
@@ -98,10 +116,20 @@ def _standing(latest: Sighting, sessions: int, occurrences: int) -> dict[str, An
     return {"confidence": round(policy.AGENTS_OWN * (1 - doubt), 3), "importance": 0.5, "expires": None}
 
 
+def _strengthened(old: Record, standing: dict[str, Any]) -> dict[str, Any]:
+    """New evidence adds to a confidence, so that what feedback took away stays away."""
+    gain = max(standing["confidence"] - old.details.get("earned", old.confidence), 0)
+    fields: dict[str, Any] = {"confidence": round(min(old.confidence + gain, 1), 3)}
+    if old.details.get("earned") == _PASSING_CONFIDENCE:
+        fields |= {"importance": standing["importance"], "expires": standing["expires"]}
+    return fields | ({"status": "active", "ended": None} if old.status == "archived" else {})
+
+
 def _replaces(latest: Sighting, old: Record) -> bool:
     """The newest wording stands, unless the user has made the old one theirs or it says more."""
-    lasting = not latest.passing or old.expires is not None
-    return latest.at >= old.at and latest.text != old.text and lasting and not policy.is_users(old)
+    if policy.is_users(old) or old.ref != latest.ref or (latest.passing and old.expires is None):
+        return False
+    return latest.at >= old.at and latest.text != old.text
 
 
 def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str, Any], tuple[str, ...]]:
@@ -135,7 +163,7 @@ def _draft(
         author="agent",
         source=SOURCE,
         cites=cites,
-        details={"type": sighting.type, **sighting.details, **evidence},
+        details={"type": sighting.type, **sighting.details, **evidence, "earned": standing["confidence"]},
         **standing,
     )
 

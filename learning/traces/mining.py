@@ -30,7 +30,7 @@ class MiningReport:
 
 
 def mine(engine: Engine, *, full: bool = False) -> MiningReport:
-    """Learn from the tool calls that were captured since the last time or, with `full`, from all. It can be repeated."""
+    """Learn from the tool calls that were captured since the last time or, with `full`, from all of them."""
     settings = engine.settings()
     if not (settings.enabled and settings.experience_enabled):
         return MiningReport()

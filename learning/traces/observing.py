@@ -1,22 +1,23 @@
 """What an agent is told after a tool call: a known fix, that it is stuck, or nothing."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
 
 from harkback.core import clock, language
 from harkback.core.records import Block, Hit, Record
 from harkback.core.settings import Settings
+from harkback.indexing import places
 from harkback.learning.traces import experiences, fixes, sightings, steps, stuck
 from harkback.learning.traces.wording import say
-from harkback.memory import guard, projects
+from harkback.memory import projects, tombstones
 from harkback.memory.capture import is_captured
 from harkback.memory.engine import Engine
+from harkback.memory.importing import UNKNOWN_PROJECT
 from harkback.memory.sources import tools
 from harkback.memory.sources.spans import without_private
 from harkback.memory.sources.tool_results import has_failed, result_text
 from harkback.retrieval import block
-from harkback.retrieval.compatibility import mismatch, stack_of
 
 _STATE = "steps"
 _ARGUMENT_CHARS = 1_500
@@ -46,14 +47,15 @@ def observe(
         return Block()
     output = result_text(result)
     step = steps.from_call(call, output, failed=failed or has_failed(result))
-    fix = (
-        _known_fix(engine, settings, session, project, step) if step.error and settings.experience_enabled else Block()
-    )
+    troubled = bool(step.error) and settings.experience_enabled
+    fix = _known_fix(engine, settings, session, project, step) if troubled else Block()
+    learning = settings.experience_enabled and is_captured(engine, project)
+    learning = learning and (not troubled or _note_failure(engine, session, project, step))
     with engine.activity.transaction():
         state = _load(engine, session, project)
-        overcome = _follow(state, step) if settings.experience_enabled and is_captured(engine, project) else []
+        overcome = _follow(state, step) if learning else []
         verdict = _watch(settings, state, step, call, output, hold=bool(fix))
-        engine.activity.put(session, _STATE, {name: getattr(state, name) for name in _State.__slots__})
+        engine.activity.put(session, _STATE, _fields(state))
     for trouble in overcome:
         count = state.overcome.count(trouble.signature)
         seen = sightings.of_fix(trouble, session, clock.now(), count, language.resolve(settings.language))
@@ -79,6 +81,21 @@ def _shrunk(value: object, depth: int = 0) -> object:
     return value
 
 
+def _note_failure(engine: Engine, session: str, project: str | None, step: steps.Step) -> bool:
+    """False for a session that was purged. Any other is made known to the store, so that it can be."""
+    db = engine.db
+    name, row = projects.find(db, project or UNKNOWN_PROJECT)
+    if places.session_id(db, session, row) == places.UNKNOWN:
+        if tombstones.found(db, [tombstones.of_session(session)]):
+            return False
+        with db.unsynced(), db.transaction():
+            projects.register(db, project)
+            places.session_id(db, session, places.project_id(db, name, create=True), create=True)
+    details = {"signature": step.signature, "error": step.error, "command": step.shown}
+    engine.activity.note("failure", details, session=session, project=name)
+    return True
+
+
 def _load(engine: Engine, session: str, project: str | None) -> _State:
     state = _State(**engine.activity.get(session, _STATE) or {})
     prompt = _hash(engine.activity.get(session, "prompt"))
@@ -89,6 +106,11 @@ def _load(engine: Engine, session: str, project: str | None) -> _State:
     return state
 
 
+def _fields(value: Any) -> dict[str, Any]:
+    """Like `asdict`, without its deep copy."""
+    return {name: getattr(value, name) for name in value.__slots__}
+
+
 def _hash(text: str | None) -> int:
     return crc32((text or "").encode(errors="replace"))
 
@@ -96,7 +118,7 @@ def _hash(text: str | None) -> int:
 def _follow(state: _State, step: steps.Step) -> list[fixes.Trouble]:
     troubles = [fixes.Trouble(**trouble) for trouble in state.troubles]
     overcome = fixes.advance(troubles, step)
-    state.troubles = [asdict(trouble) for trouble in troubles]
+    state.troubles = [_fields(trouble) for trouble in troubles]
     state.overcome = [*state.overcome, *(trouble.signature for trouble in overcome)][-_MOST_REMEMBERED:]
     return overcome
 
@@ -109,7 +131,7 @@ def _watch(
         return None
     window = stuck.Window(**state.window)
     verdict = stuck.watch(window, step, call.args, output)
-    state.window = {name: getattr(window, name) for name in stuck.Window.__slots__}
+    state.window = _fields(window)
     resting, state.cooldown = state.cooldown > 0, max(state.cooldown - 1, 0)
     if verdict is None or resting or hold:
         return None
@@ -129,12 +151,7 @@ def _reset(engine: Engine, settings: Settings, session: str, project: str | None
 
 
 def _known_fix(engine: Engine, settings: Settings, session: str, project: str | None, step: steps.Step) -> Block:
-    record = experiences.find(engine, project, experiences.ref_of("fix", step.signature))
-    if record is None or record.status != "active" or (record.expires and record.expires <= clock.now()):
-        return Block()
-    if mismatch(record.compatibility, stack_of(record.project)):
-        return Block()
-    if guard.scan(record.text, exempt=settings.guard_exempt_rules):
+    if (record := experiences.usable_fix(engine, project, step.signature)) is None:
         return Block()
     activity = engine.activity
     with activity.transaction():

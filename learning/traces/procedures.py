@@ -11,8 +11,10 @@ _MOST_STEPS = 8
 _ROUTINE_GIT = ("commit", "push")
 _STANDING = ("test", "lint", "types", "format", "build", "generate", "migrate", "serve", "deploy", "ci")
 _NOTABLE = ("build", "generate", "migrate", "deploy", "release", "submodule")
-_INTERCHANGEABLE = (*purposes.CHECKS, "format", *_ROUTINE_GIT)
+_INTERCHANGEABLE = (*purposes.CHECKS, "format")
 _CHORE = re.compile(r"(?:git|gh|mkdir|cp|mv|rm|touch|chmod|kill|pkill|echo|printf|cat|sed|tee|exit)\b")
+_SAVES = re.compile(r"git (?:-C \S+ )?(?:add|commit|push$)")
+_CHORE_ELSEWHERE = re.compile(r"(?:mkdir|cp|mv|rm|touch) .*?(?<= )[\"']?(?:[/~]|[A-Za-z]:)")
 _ELSEWHERE = re.compile(r"cd [\"']?(?:[/~]|[A-Za-z]:)")
 
 
@@ -59,7 +61,9 @@ def routines(steps: Sequence[Step | None], project: str | None) -> Iterator[list
             run = {}
         else:
             for command in commands(step, project):
-                run.setdefault(command.text, command)
+                # A commit ends a piece of work, and does not begin the next. Nor is another folder's upkeep part of it.
+                if (run or not _SAVES.match(command.part.core)) and not _CHORE_ELSEWHERE.match(command.part.core):
+                    run.setdefault(command.text, command)
 
 
 def is_notable(routine: Sequence[Command]) -> bool:
@@ -69,7 +73,7 @@ def is_notable(routine: Sequence[Command]) -> bool:
 
 def identity(routine: Sequence[Command]) -> list[str]:
     """What two runs of a routine share. Checks may come in any order and form, and it is no matter what was staged."""
-    steps = [command for command in routine if not command.part.core.startswith("git add")]
+    steps = [command for command in routine if not _SAVES.match(command.part.core)]
     return sorted({str(command.purpose) if command.purpose in _INTERCHANGEABLE else command.text for command in steps})
 
 

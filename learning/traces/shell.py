@@ -27,12 +27,13 @@ _LOOKS = re.compile(
     r"|(?:stash|worktree) list|submodule status|config (?:--get|--list|-l)|(?:branch|remote|tag)(?: -[avrl-]\S*)*$)"
     r"|gh \w+ (?:view|list|status|diff|checks)|(?:docker|podman|kubectl)(?: compose)? (?:ps|logs|images|get|describe)"
     r"|(?:uv )?(?:pip3?|npm|pnpm|yarn|brew|conda|poetry|tool) (?:list|ls|show|view|info|why|freeze|outdated|search)"
-    r"|.* (?:--version|--help)|\S+ (?:-v|-h|version|help)$)(?: |$)",
+    r"|.* (?:--version|--help)|\S+ (?:-h|version|help)$|(?:node|[a-z]*npm|yarn|bun|ruby|php|docker) -v$)(?: |$)",
     re.IGNORECASE,
 )
 _WRITES = re.compile(r"(?:^| )\d?>>?\s*([^\s&]+)")
 _ACTIVATION = re.compile(r"(?:nvm|fnm|rvm) use|(?:conda|mamba|micromamba) activate|[Aa]ctivate\b")
 _MOVE_WITHIN = re.compile(r"cd (?![\"']?(?:[/~$]|[A-Za-z]:))")
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _INLINE = re.compile(r"(?:python[\d.]*|node|ruby|perl|php|tsx|deno|bun) (?:-[cep] |-? ?<<|-$)")
 
 
@@ -66,7 +67,7 @@ class Part(NamedTuple):
     @property
     def written(self) -> str:
         """The file that its output is sent to."""
-        found = _WRITES.search(re.sub(r"\"[^\"]*\"|'[^']*'", "''", self.core)) if ">" in self.core else None
+        found = _WRITES.search(_QUOTED.sub("''", self.core)) if ">" in self.core else None
         return found[1] if found else ""
 
 
@@ -108,12 +109,17 @@ def short(command: str) -> str:
     """What a command does, on one line, without the glances around it or a move to this machine's folders."""
     goal = main(command)
     kept = [part for part in parts(command) if part == goal or not part.looks or _MOVE_WITHIN.match(part.core)]
-    return clip(" && ".join(part.text for part in kept), COMMAND_CHARS)
+    text = " && ".join(part.text for part in kept)
+    return clip(text if len(text) <= COMMAND_CHARS else _QUOTED.sub(_abridged, text), COMMAND_CHARS)
 
 
 def clip(text: str, chars: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= chars else f"{text[: chars - 1]}…"
+
+
+def _abridged(quoted: re.Match[str]) -> str:
+    return quoted[0] if len(quoted[0]) < 50 else f"{quoted[0][:20]}…{quoted[0][-20:]}"
 
 
 def _part(text: str, unchecked: bool) -> Part:

@@ -25,7 +25,7 @@ _OBJECTION = re.compile(
 def of_fix(trouble: fixes.Trouble, session: str, at: datetime, count: int, language: Language) -> Sighting:
     command = shell.short(trouble.command) or trouble.tool
     how = "both" if trouble.changes and trouble.instead else "changes" if trouble.changes else "instead"
-    failure = say(language, "failed", command=shell.clip(command, 120), error=trouble.error)
+    failure = say(language, "failed", command=shell.clip(command, 90), error=trouble.error)
     changes = [change if change[0] == "`" else say(language, "edit", files=change) for change in trouble.changes]
     remedy = say(language, how, changes="; ".join(changes), instead=trouble.instead)
     edited = changes != trouble.changes

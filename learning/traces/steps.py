@@ -71,14 +71,24 @@ def from_turn(turn: Record) -> Step:
 
 def from_call(call: tools.Call, output: str, *, failed: bool) -> Step:
     """The step that the call's captured turn would give. Output is read only where it may hold an error."""
-    if failed or any(part.unchecked for part in shell.actions(_command(call.tool, call.args))):
-        turn = tools.finished_call(call, ends(without_private(output)), failed=failed, ref=None, at=None)
-        return _step(call.tool, call.args, turn.text.partition("\n")[2], failed, None)
-    return _step(call.tool, call.args, "", False, None)
+    if not (failed or any(part.unchecked for part in shell.actions(_command(call.tool, call.args)))):
+        return _step(call.tool, call.args, "", False, None)
+    output = without_private(output)
+    step = _read(call, ends(output), failed)
+    if step.failed and not (step.error or step.refused) and (place := errors.first_sign(output)) is not None:
+        # The turn keeps only the ends of the output, and so has no error that this one could be counted beside.
+        start = output.rfind("\n", 0, place) + 1
+        return _read(call, output[start : start + 2 * _WINDOW_CHARS], failed=True)
+    return step
 
 
 def ends(text: str, chars: int = _WINDOW_CHARS) -> str:
     return text if len(text) <= 2 * chars else f"{text[:chars]}\n{text[-chars:]}"
+
+
+def _read(call: tools.Call, output: str, failed: bool) -> Step:
+    turn = tools.finished_call(call, output, failed=failed, ref=None, at=None)
+    return _step(call.tool, call.args, turn.text.partition("\n")[2], failed, None)
 
 
 def _step(tool: str, args: Mapping[str, Any], output: str, failed: bool, turn: str | None) -> Step:
