@@ -6,6 +6,7 @@ from typing import Any
 
 from harkback.boundary import Project, Verbs, public, request
 from harkback.core.records import Author, Record
+from harkback.learning.llm import Llm
 from harkback.learning.skills import crystallising, curator, editing, overview, publishing, requests, shelf, writing
 from harkback.learning.skills.crystallising import Crystallised
 from harkback.learning.skills.curator import Curation, CuratorStatus
@@ -125,7 +126,7 @@ class Skills(Verbs):
     @public
     def crystallise_skills(self) -> Crystallised:
         """Propose skills from the lessons and procedures that recur, and refine those that were made so."""
-        return crystallising.crystallise(self.engine)
+        return crystallising.crystallise(self.engine, Llm(self.engine))
 
     @public
     def publish_skills(self) -> Publication:
@@ -160,6 +161,6 @@ class Skills(Verbs):
         change: Callable[[Engine, Skill, Hand], Record],
         author: Author = "user",
     ) -> Record:
-        with ledger.writing(self.engine, f"{action} skill", asked.source):
+        with ledger.batch(self.engine, f"{action} skill", asked.source, vectors=False):
             skill = shelf.find(self.engine, asked.name, asked.project, any_project=author == "user")
             return change(self.engine, skill, Hand(author, asked.source))

@@ -1,7 +1,6 @@
 """What the store knows about skills beyond their records: their earlier states, and when an agent loaded one."""
 
 import json
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -29,14 +28,3 @@ def loading_calls(db: Database) -> list[tuple[str | None, datetime, str]]:
            AND NOT ifnull(r.details ->> 'failed', 0)"""
     )
     return [(project, from_ticks(at), line) for project, at, line in rows]
-
-
-def first_passages(db: Database, uids: Sequence[str]) -> dict[int, str]:
-    """The record's id for the first passage of each of the records."""
-    return dict(
-        db.rows(
-            """SELECT min(g.id), uid FROM json_each(?) CROSS JOIN records r ON uid = value
-               JOIN passages g ON g.record = r.id GROUP BY uid""",
-            (json.dumps(uids),),
-        )
-    )

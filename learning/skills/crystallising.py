@@ -9,8 +9,8 @@ from harkback.core import clock
 from harkback.core.errors import InputError
 from harkback.core.records import RETIRED, STATUSES, Record
 from harkback.core.vectors import Floats
-from harkback.indexing import reads, vectors
-from harkback.indexing.skills import first_passages
+from harkback.indexing import reads, studies, vectors
+from harkback.learning.llm import Llm
 from harkback.learning.skills import drafting, publishing, sections, shelf, topics
 from harkback.learning.skills.drafting import Draft
 from harkback.learning.skills.shelf import Skill
@@ -18,7 +18,7 @@ from harkback.learning.skills.writing import Hand, create, revise
 from harkback.memory import guard, versions
 from harkback.memory.engine import Engine
 from harkback.memory.importing import UNKNOWN_PROJECT
-from harkback.memory.ledger import running, writing
+from harkback.memory.ledger import batch, running
 
 _HAND = Hand("agent", "crystallise")
 _LIVE = ("active", "pending")
@@ -42,7 +42,7 @@ class Crystallised:
     refused: dict[str, str] = field(default_factory=dict)
 
 
-def crystallise(engine: Engine) -> Crystallised:
+def crystallise(engine: Engine, llm: Llm | None = None) -> Crystallised:
     """Propose skills for all projects. Without new evidence a second run changes nothing."""
     report, settings = Crystallised(), engine.settings()
     if not (settings.enabled and settings.skills_enabled):
@@ -62,7 +62,7 @@ def crystallise(engine: Engine) -> Crystallised:
                 _refine(engine, skill, additions[skill.record.id], report)
         for project, draft in sorted(fresh, key=lambda item: -len(item[1].lines)):
             if len(report.created) < _MOST_CREATED:
-                _create(engine, project, draft, report)
+                _create(engine, project, drafting.reworded(draft, llm, project) if llm else draft, report)
     return report
 
 
@@ -116,7 +116,8 @@ def _sessions(experience: Record) -> int:
 def _vectors(engine: Engine, records: Sequence[Record]) -> dict[str, Floats]:
     if vectors.encoder_of(engine.db) is None:
         return {}
-    owners = first_passages(engine.db, [record.id for record in records])
+    first = studies.first_passages(engine.db, [record.id for record in records])
+    owners = {passage: uid for uid, passage in first.items()}
     passages, rows = vectors.read(engine.db, list(owners))
     return {owners[passage]: row for passage, row in zip(passages.tolist(), rows, strict=True)}
 
@@ -154,11 +155,11 @@ def _create(engine: Engine, project: str | None, draft: Draft, report: Crystalli
 
 def _refine(engine: Engine, skill: Skill, new: dict[str, str], report: Crystallised) -> None:
     try:
-        with writing(engine, "crystallise", _HAND.source):
+        with batch(engine, "crystallise", _HAND.source, vectors=False):
             if reads.by_id(engine.db, skill.record.id) != skill.record:
                 return
             base = shelf.waiting(engine, skill) or skill
-            body, lines = _brought_up_to_date(engine, base, shelf.refinements(engine, skill, "rejected"))
+            body, lines = _brought_up_to_date(engine, base, shelf.rejected(engine, skill))
             new = dict([item for item in new.items() if item[0] not in lines][: max(_MOST_LESSONS - len(lines), 0)])
             if body == base.bundle.body and len(new) < _LEAST_NEW:
                 return
@@ -179,7 +180,8 @@ def _brought_up_to_date(engine: Engine, skill: Skill, rejected: Sequence[Skill])
     for source in reads.by_ids(engine.db, list(lines)):
         now = _as_it_stands(engine, source)
         uid, line = (now.id, drafting.part(now)) if now else (source.id, "")
-        declined = any(each.record.details.get("lines", {}).get(uid, "") == line for each in rejected)
+        asked = [each.record.details.get("lines", {}) for each in rejected if source.id in each.record.cites]
+        declined = any(proposed.get(uid, "") == line for proposed in asked)
         if line != lines[source.id] and not declined:
             body = sections.replace_item(body, lines.pop(source.id), "" if uid in lines else line)
             lines |= {uid: line} if line else {}

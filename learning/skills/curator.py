@@ -14,7 +14,7 @@ from harkback.learning.skills import editing, publishing, sections, shelf, usage
 from harkback.learning.skills.shelf import Skill
 from harkback.learning.skills.writing import Hand
 from harkback.memory.engine import Engine
-from harkback.memory.ledger import Writer, writing
+from harkback.memory.ledger import Writer, batch
 
 _HAND = Hand("agent", "curator")
 _EVENT, _PAUSED = "curator", "curator_paused"
@@ -67,7 +67,7 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
         return report
     edited = publishing.edited(engine)
     used = usage.uses(engine, _own(engine, edited))
-    with writing(engine, "curate", _HAND.source) as writer:
+    with batch(engine, "curate", _HAND.source, vectors=False) as writer:
         skills = _own(engine, edited)
         report.snapshot = None if dry_run or not skills else _take_snapshot(engine, skills)
         for skill in skills:
@@ -107,7 +107,7 @@ def roll_back(engine: Engine, snapshot: int | None, source: str) -> list[str]:
     if not events:
         raise NotFoundError("There is no such snapshot. `harkback curator status` lists them.")
     edited = publishing.edited(engine)
-    with writing(engine, "curator rollback", source) as writer:
+    with batch(engine, "curator rollback", source, vectors=False) as writer:
         skills = _own(engine, edited)
         owner = {old.id: skill for skill in skills for old in shelf.lineage(engine, skill.record)}
         for event in events:

@@ -12,7 +12,7 @@ from harkback.learning.skills.writing import Hand, revise, withdraw
 from harkback.memory import bundles, lifecycle, policy, proposals
 from harkback.memory.bundles import Bundle
 from harkback.memory.engine import Engine
-from harkback.memory.ledger import writing
+from harkback.memory.ledger import batch
 
 
 def edit(
@@ -59,7 +59,7 @@ def archive(engine: Engine, skill: Skill, hand: Hand, reason: str | None = None)
         raise InputError(f"{skill.name} waits for approval. `harkback reject {skill.record.id}` turns it down.")
     if skill.record.status == "forgotten":
         return skill.record
-    with writing(engine, "archive", hand.source) as writer:
+    with batch(engine, "archive", hand.source, vectors=False) as writer:
         if proposal := shelf.waiting(engine, skill):
             withdraw(engine, proposal, hand, "the skill was archived")
         ended = skill.record.ended or clock.now()
@@ -71,7 +71,7 @@ def restore(engine: Engine, skill: Skill, hand: Hand) -> Record:
     record = skill.record
     if record.status == "pending":
         raise InputError(f"{skill.name} waits for approval. `harkback approve {record.id}` makes it active.")
-    with writing(engine, "restore", hand.source) as writer:
+    with batch(engine, "restore", hand.source, vectors=False) as writer:
         if record.status == "forgotten":
             record = lifecycle.unforget(engine, record.id, source=hand.source)
         new = replace(record, status="active", details=policy.details_without(record, "stale"))

@@ -34,6 +34,8 @@ class Publication:
     removed: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Why each of these was left as it is."""
+    remaining: list[str] = field(default_factory=list)
+    """Those of the skipped that may still hold what was purged."""
 
 
 def publish(engine: Engine, *, purged: bool = False) -> Publication:
@@ -54,6 +56,7 @@ def publish(engine: Engine, *, purged: bool = False) -> Publication:
                     continue
             except OSError as error:
                 report.skipped[str(folder.path)] = error.strerror or str(error)
+                report.remaining += [str(folder.path)] if purged else []
             in_use.append(str(folder.path))
         engine.activity.put(STORE_WIDE, _USED_FOLDERS, in_use)
     return report
@@ -89,6 +92,7 @@ def _reconcile(engine: Engine, folder: Folder, skills: list[Skill], report: Publ
         if not any(map(copy.shows, shelf.among(reads.by_ids(engine.db, [copy.record])))):
             if copy.is_edited():
                 report.skipped[str(copy.path)] = _EDITED
+                report.remaining.append(str(copy.path))
             else:
                 folder.destroy(copy)
                 report.removed.append(str(copy.path))

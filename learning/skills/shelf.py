@@ -95,13 +95,16 @@ def find(engine: Engine, name: str, project: str | None, *, any_project: bool = 
     return best[0]
 
 
-def refinements(engine: Engine, skill: Skill, status: Status) -> list[Skill]:
-    return among(record for record in reads.successors(engine.db, skill.record.id) if record.status == status)
+def rejected(engine: Engine, skill: Skill) -> list[Skill]:
+    """The refinements of any of its versions that the user turned down."""
+    proposed = [each for old in lineage(engine, skill.record) for each in reads.successors(engine.db, old.id)]
+    return among(record for record in proposed if record.status == "rejected")
 
 
 def waiting(engine: Engine, skill: Skill) -> Skill | None:
     """The refinement of a skill that waits for approval."""
-    return next(reversed(refinements(engine, skill, "pending")), None)
+    proposed = reads.successors(engine.db, skill.record.id)
+    return next(reversed(among(record for record in proposed if record.status == "pending")), None)
 
 
 def lineage(engine: Engine, record: Record) -> list[Record]:

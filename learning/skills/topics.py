@@ -10,17 +10,15 @@ import numpy as np
 
 from harkback.core.records import Record
 from harkback.core.vectors import Floats
-from harkback.indexing.analysis import analyse, topical
+from harkback.indexing.analysis import analyse
+from harkback.learning.topics import naming_words
 
-_COHERENT = 0.36
+_COHERENT = 0.3
 """The least mean cosine between a lesson and the others of its topic."""
-_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[-_.][A-Za-z0-9]+)*|[一-鿿]+")
 _NO_SUBJECT = frozenset(
     analyse(
-        "add always avoid break call cause change check choose chose decide decision default don't error fail failure "
-        "file first fix get give go keep learn lesson make mean must need never new note now old one put read run see "
-        "set still take time two turn use user want way work write every instead otherwise because without "
-        "不要 使用 必须 需要 应该 可以 不能 否则 决定 问题 时候 之前 之后 一律 总是 导致 因为 所以 避免 直接 不用 不是"
+        "add break call cause change check choose chose default error fail failure file fix learn lesson mean note now "
+        "old read see time turn write otherwise 必须 需要 应该 可以 否则 问题 时候 之前 之后 导致 避免 直接"
     ).words
 )
 _NO_TOPIC_TAGS = ("lesson", "decision", "successful-procedure", "failure-pattern", "auto-confirmed")
@@ -85,7 +83,7 @@ def _naming(
     spelled = {stem: Counter(found[stem] for found in words if stem in found).most_common(1)[0][0] for stem in counts}
     ranked = sorted(counts, key=lambda stem: -(counts[stem] ** 3) / everywhere[stem])
     shared = [stem for stem in ranked if 2 * counts[stem] > len(words)][:2] or ranked[:1]
-    if len(both := [list(found) for found in words if found.keys() >= set(shared)]):
+    if both := [list(found) for found in words if found.keys() >= set(shared)]:
         shared.sort(key=lambda stem: sum(order.index(stem) for order in both))
     subject = (tag,) if tag else tuple(spelled[stem] for stem in shared)
     named = {stem for word in subject for stem in _words(word)}
@@ -102,10 +100,7 @@ def _is_term(word: str) -> bool:
 def _words(text: str) -> dict[str, str]:
     """The words that could name a topic, by their stems, in order."""
     found: dict[str, str] = {}
-    for run in _WORD.findall(text):
-        stems = topical(analyse(run).words)
-        if not run.isascii():
-            found |= {word: word for word in stems if len(word) > 1 and word not in _NO_SUBJECT}
-        elif stems and len(run) > 1 and (stem := stems[0] if len(stems) == 1 else run.casefold()) not in _NO_SUBJECT:
-            found.setdefault(stem, run)
+    for stem, spelling in naming_words(text):
+        if stem not in _NO_SUBJECT:
+            found.setdefault(stem, spelling)
     return found

@@ -14,7 +14,7 @@ from harkback.learning.skills.shelf import Origin, Skill
 from harkback.memory import admission, bundles, projects
 from harkback.memory.bundles import Bundle
 from harkback.memory.engine import Engine
-from harkback.memory.ledger import writing
+from harkback.memory.ledger import batch
 from harkback.memory.sources.spans import without_private
 
 MAX_BODY_CHARS, MAX_FILE_CHARS, MAX_FILES, MAX_CHARS = 50_000, 100_000, 20, 300_000
@@ -44,7 +44,7 @@ def create(
     if bundle.name != (plain := bundles.slug(bundle.name)):
         raise InputError(f"name: use at most 64 lower-case ASCII letters, digits and single hyphens, as in {plain}")
     place = projects.register(engine.db, project)
-    with writing(engine, "skill", hand.source):
+    with batch(engine, "skill", hand.source, vectors=False):
         if any((skill.name, skill.record.project) == (bundle.name, place) for skill in shelf.every(engine)):
             raise InputError(f"There is a skill called {bundle.name} already. Edit it, or choose another name.")
         values = {"ref": f"skill:{bundle.name}", "cites": cites}
@@ -78,7 +78,7 @@ def revise(
     record = _prepare(engine, bundle, old.project, hand, values, extra | dict(details or {}), status)
     if "waiting" in old.details and status == "pending":
         record = replace(record, details={**record.details, "waiting": old.details["waiting"]})
-    with writing(engine, "skill", hand.source) as writer:
+    with batch(engine, "skill", hand.source, vectors=False) as writer:
         if base is proposal:
             amended = {**bundles.follow(old, record).details, "waiting": base.record.details.get("waiting")}
             return writer.change(base.record, "update", "agent", text=record.text, details=amended, cites=record.cites)
@@ -90,7 +90,7 @@ def revise(
 
 def withdraw(engine: Engine, proposal: Skill, hand: Hand, reason: str) -> None:
     """Take a refinement out of the queue, as its approval would undo what has happened since."""
-    with writing(engine, "skill", hand.source) as writer:
+    with batch(engine, "skill", hand.source, vectors=False) as writer:
         # It was never believed, so it ends as it began.
         writer.change(proposal.record, "withdraw", hand.author, reason, status="superseded", ended=proposal.record.at)
 

@@ -5,10 +5,8 @@ from typing import Any
 import click
 
 from harkback.service.cli import render
+from harkback.service.cli.consent import require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context
-from harkback.service.cli.skills import require_user
-
-_yes_option = click.option("--yes", is_flag=True, help="Without a terminal: this is the user speaking.")
 
 
 @click.group()
@@ -70,7 +68,7 @@ def resume(context: Context, /) -> None:
 
 @curator.command()
 @click.argument("snapshot", type=int, required=False)
-@_yes_option
+@yes_option
 @pass_context
 def rollback(context: Context, /, snapshot: int | None, yes: bool) -> None:
     """Put its skills back as they were in a snapshot. Default: the newest that differs."""

@@ -1,14 +1,15 @@
 """Commands for skills and their curator."""
 
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import click
 
 from harkback.service.cli import render
+from harkback.service.cli.consent import author, require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
 
-_yes_option = click.option("--yes", is_flag=True, help="Without a terminal: this is the user speaking.")
 _file_option = click.option(
     "--file", type=click.Path(exists=True, path_type=Path), help="A SKILL.md, or a skill's folder with its files."
 )
@@ -56,11 +57,23 @@ def show(context: Context, /, name: str, version: int | None, project: str | Non
     render.fields(
         skill["summary"] | {name: skill[name] for name in ("description", "version")} | {"versions": versions}
     )
-    click.echo(f"\n{render.safe(skill['body'])}")
-    parts = [*skill["files"].items(), *[("The waiting refinement", skill["changes"])][: bool(skill["changes"])]]
-    for title, text in parts:
-        click.echo(f"\n{render.dim(f'==> {render.one_line(title)} <==')}\n{render.safe(text.rstrip())}")
+    _print_parts({"SKILL.md": skill["body"], **skill["files"], "The waiting refinement": skill["changes"]})
     return None
+
+
+def print_proposed(context: Context, record: dict[str, Any]) -> None:
+    """All that the user would approve with a pending skill: its text and files, or what a refinement changes."""
+    details = record["details"]
+    if record["kind"] == "skill" and "body" in details:
+        changes = record["supersedes"] and context.call("skill", name=record["id"])["changes"]
+        _print_parts({"Changes": changes} if changes else {"SKILL.md": details["body"], **details.get("files", {})})
+
+
+def _print_parts(parts: dict[str, str]) -> None:
+    for title, text in parts.items():
+        if text:
+            click.echo(render.dim(f"  ==> {render.one_line(title)} <=="))
+            click.echo(indent(render.safe(text.rstrip()), "    "))
 
 
 @skills.command()
@@ -69,7 +82,7 @@ def show(context: Context, /, name: str, version: int | None, project: str | Non
 @click.option("--description", help="What it does and when to use it. Default: the file's.")
 @project_option
 @click.option("--scope", type=click.Choice(["project", "user"]), default="project", help="user: in every project.")
-@_yes_option
+@yes_option
 @pass_context
 def add(context: Context, /, name: str, project: str | None, scope: str, yes: bool, **given: Any) -> None:
     """Write a new skill, in your editor or from a file."""
@@ -85,7 +98,7 @@ def add(context: Context, /, name: str, project: str | None, scope: str, yes: bo
 @click.option("--description", help="Change the description.")
 @click.option("--remove", multiple=True, metavar="PATH", help="Remove one of its files. Repeatable.")
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def edit(context: Context, /, name: str, project: str | None, yes: bool, **given: Any) -> None:
     """Write a skill's next version, in your editor or from a file. Harkback then leaves it to you."""
@@ -101,7 +114,7 @@ def edit(context: Context, /, name: str, project: str | None, yes: bool, **given
 @skills.command()
 @click.argument("name")
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def archive(context: Context, /, **given: Any) -> None:
     """Take a skill out of use. Nothing is deleted."""
@@ -111,7 +124,7 @@ def archive(context: Context, /, **given: Any) -> None:
 @skills.command()
 @click.argument("name")
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def restore(context: Context, /, **given: Any) -> None:
     """Make a stale, archived or forgotten skill active again."""
@@ -122,7 +135,7 @@ def restore(context: Context, /, **given: Any) -> None:
 @click.argument("name")
 @click.option("--version", type=int, help="Default: one further back each time.")
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def rollback(context: Context, /, **given: Any) -> None:
     """Bring back an earlier version's text, as a new version."""
@@ -133,7 +146,7 @@ def rollback(context: Context, /, **given: Any) -> None:
 @click.argument("name")
 @click.argument("others", nargs=-1, required=True)
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def merge(context: Context, /, **given: Any) -> None:
     """Add the text and files of OTHERS to a skill, and archive them."""
@@ -143,7 +156,7 @@ def merge(context: Context, /, **given: Any) -> None:
 @skills.command()
 @click.argument("name")
 @project_option
-@_yes_option
+@yes_option
 @pass_context
 def fold(context: Context, /, **given: Any) -> None:
     """Move what refinements added under dated headings into the main list."""
@@ -191,13 +204,8 @@ def _change(context: Context, operation: str, *, project: str | None, yes: bool,
     _say_saved(context.call(operation, project=context.project(project), source=context.source, **arguments))
 
 
-def require_user(context: Context, yes: bool) -> None:
-    if not (yes or context.interactive):
-        raise click.UsageError("This is the user's decision. Without a terminal, add --yes.")
-
-
 def _writer(context: Context, yes: bool) -> dict[str, str]:
-    return {"author": "user" if yes or context.interactive else "agent", "source": context.source}
+    return {"author": author(context, yes), "source": context.source}
 
 
 def _say_saved(record: dict[str, Any]) -> None:
@@ -214,9 +222,9 @@ def _content(context: Context, old: dict[str, Any], file: Path | None) -> dict[s
 
     if file:
         return read_bundle(file)
-    if not context.interactive:
+    if not context.interactive or context.source != "cli":
         raise click.UsageError("Without a terminal there is no editor. Give --file.")
     header = f"---\ndescription: >-\n  {old['description']}\n---\n\n"
-    if (text := click.edit(f"{header}{old['body']}\n", extension=".md")) is None:
+    if (text := context.edit(f"{header}{old['body']}\n")) is None:
         raise click.ClickException("The file was not saved, so nothing has changed.")
     return {**split_header(text), "files": {}}
