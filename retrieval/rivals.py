@@ -1,5 +1,6 @@
 """Tells whether two statements say the same, or cannot both hold. In doubt they are not the same."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from harkback.indexing.analysis import analyse
@@ -42,7 +43,7 @@ def relate(older: str, newer: str, cosine: float | None) -> Relation:
     if shared and not lost and not gained:
         return _relate_same_words(old, new)
     # "Never push to main" and "Never push to release" both hold, as do "Use tabs" and "Don't use spaces".
-    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old.words, new.words):
+    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old.tokens, new.tokens):
         return "changed"
     if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= (0.45 if shared else 0.5)):
         return "changed"
@@ -58,7 +59,9 @@ def replaces(older: str, newer: str) -> bool:
     if not new.new_value or (old.new_value is not None and old.exact != new.exact) or old.labels != new.labels:
         return False
     gained = set(new.words) - set(old.words)
-    return new.new_value[0] in gained and gained <= set(new.new_value) and _one_slot_differs(old.words, new.words)
+    # What differs must be the value, and follow the announcement closely: not "job 2 is now", nor "now … for app 2".
+    is_value = gained <= set(new.new_value) and not gained.isdisjoint(new.new_value[:2])
+    return is_value and _one_slot_differs(old.tokens, new.tokens)
 
 
 def is_negated(text: str) -> bool:
@@ -105,7 +108,7 @@ def _exchanged(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     return sum(left != right for left, right in zip(old, new, strict=True)) == 2
 
 
-def _one_slot_differs(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+def _one_slot_differs(old: Sequence[object], new: Sequence[object]) -> bool:
     """The same subject with another value. Where the start differs it is another subject, and both can hold."""
     head = _common_start(old, new)
     tail = _common_start(old[head:][::-1], new[head:][::-1])
@@ -113,6 +116,6 @@ def _one_slot_differs(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     return head >= max(1, tail) and slot <= min(3, head + tail)
 
 
-def _common_start(old: tuple[str, ...], new: tuple[str, ...]) -> int:
+def _common_start(old: Sequence[object], new: Sequence[object]) -> int:
     differences = (place for place, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
     return next(differences, min(len(old), len(new)))

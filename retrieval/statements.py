@@ -1,7 +1,7 @@
 """Reads a short statement for what decides whether two of them agree: its words, figures, signs and denials."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,7 +21,8 @@ _CHANGE = re.compile(
 _FILLER = frozenset(
     analyse(
         "always never must avoid cannot dont doesnt remember note really now moved switched changed longer anymore "
-        "without 现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止 记住 注意 不再 不能 不会 不用 无需 务必 避免 严禁"
+        "without 现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止 记住 注意 不再 不能 不会 不用 无需 务必 避免 严禁 "
+        "前 后 之前 之后"
     ).words
 )
 _SYNONYMS = {
@@ -37,14 +38,17 @@ _NARRATOR = re.compile(
 # Grammar and signs that the keyword index leaves out, and that change what is said.
 _QUALIFIER = re.compile(
     r"\b(?:before|after|above|below|off|up|down|under|over|than|out|only|all|some|more|most|few|or|if|until|may|might"
-    r"|was|were|he|she|his|her)\b|[<>!]=|==|(?<![-=])[<>]|(?<![\w-])[-+](?=\d)|(?<=\d)%|[$€£¥*^~|]"
+    r"|was|were|he|she|his|her)\b|[<>!]=|==|(?<![-=])[<>]|(?<=\d)%|[$€£¥*^~|]"
     r"|之?[前后]|或|如果|可以|比|(?<=[以向往])[上下]"
 )
-_EXACT = re.compile(r"\d+(?:[.,:]\d+)*|(?<![\w-])-[A-Za-z]+\b|(?<=\w )[AI]\b(?![ '][a-z]{0,2}\b(?<!is))", re.ASCII)
+_EXACT = re.compile(
+    r"(?:(?<![\w-])-)?\d+(?:[.,:]\d+)*|(?<![\w-])-[A-Za-z]+\b|(?<=\w )[AI]\b(?![ '][a-z]{0,2}\b(?<!is))", re.ASCII
+)
 _DIRECTED = re.compile(
     r"\b(?:before|after|over|than|instead|from|to|into|above|below|not|then)\b|之?[前后]|而不是|比|先|到"
 )
 _PASSIVE = re.compile(r"\b(?:is|are) \w+ed (?:by|for)\b|被")
+_RUN = re.compile(r"[\u3000-\U000323af]+|[^\s\u3000-\U000323af]+")
 _CLAUSE = re.compile(r"[,;，；。]|\.\s|\s(?:but|and)\s|但是?|而(?=不)")
 _LABELLED = re.compile(
     r"(?:\b(?:issue|ticket|bug|pr|step|migration|job|task|worker|shard|note|item|case|test|number|rule|table|service"
@@ -55,6 +59,8 @@ _LABELLED = re.compile(
 
 class Statement(NamedTuple):
     words: tuple[str, ...]
+    tokens: tuple[tuple[str, ...], ...]
+    """The words again, with those of a path, a version or an identifier together."""
     denied: frozenset[str] | None
     """The words of its negated clauses, or None if it has no negation."""
     qualifiers: frozenset[str]
@@ -80,8 +86,10 @@ def read(text: str) -> Statement:
             word for part in _CLAUSE.split(cased) if _NEGATION.search(part.lower()) for word in _words(part)
         )
     change = _CHANGE.search(plain)
+    tokens = tuple(_tokens(cased))
     return Statement(
-        words=_words(cased),
+        words=tuple(word for token in tokens for word in token),
+        tokens=tokens,
         denied=denied,
         qualifiers=frozenset(found.removeprefix("之") for found in _QUALIFIER.findall(plain)),
         exact=tuple(_EXACT.findall(cased)),
@@ -95,6 +103,12 @@ def read(text: str) -> Statement:
 def essential(words: Iterable[str]) -> tuple[str, ...]:
     """Analysed words without grammar and filler, and with one spelling for common synonyms."""
     return tuple(_SYNONYMS.get(word, word) for word in words if word[0] != GRAMMAR and word not in _FILLER)
+
+
+def _tokens(text: str) -> Iterator[tuple[str, ...]]:
+    for run in _RUN.findall(text):
+        if words := _words(run):
+            yield from [words] if run.isascii() else zip(words)
 
 
 def _words(text: str) -> tuple[str, ...]:

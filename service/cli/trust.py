@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from harkback.service.cli import consent, render
+from harkback.service.cli import consent, render, skills
 from harkback.service.cli.consent import reason_option, yes_option
 from harkback.service.cli.context import Command, Context, json_option, pass_context
 
@@ -61,6 +61,7 @@ def pending(context: Context, /, project: str | None, as_json: bool, **page: Any
         for label, uids in (("replaces", replaced), ("contradicts", details.get("conflicts", ()))):
             for other in filter(None, (fetch(context, uid) for uid in uids)):
                 click.echo(f"  {label} {render.record_line(other)}")
+        skills.print_proposed(context, record)
 
 
 def fetch(context: Context, uid: str) -> Any:
