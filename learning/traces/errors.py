@@ -28,10 +28,10 @@ _AFTERMATH = re.compile(
     r"|npm (?:err!|error) *(?:code|errno|syscall|path|command|a complete log|$)|failed to push some"
     r"|note:(?!.*(?:cannot find|undefined ref))|subprocess-exited"
     r"|python interpreter:|process completed)|RECURSIVE_RUN_FIRST_FAIL|: warning\b"
-    r"|^(?:>|\$|\+) |^\d* *\||^\(no output|^[=_-]{3,} .* [=_-]{3,}$"
+    r"|^(?:>|\$|\+) |^--[a-z]|^\d* *\||^\(no output|^[=_-]{3,} .* [=_-]{3,}$"
 )
 _SANDBOXED = re.compile(r"^failed in sandbox .{0,200}?stderr: ")
-_LABEL = re.compile(r"(?im)^(error:|fatal:) *\n\s*")
+_LABEL = re.compile(r"((?:rror|RROR|atal|xception)(?::[^\n]{0,80})?:) *\r?\n\s*")
 _UNCAUGHT = re.compile(r"Traceback \(most recent call last\)|: command not found|^(?:FAILED|fatal:|npm ERR!) ", re.M)
 _REFUSAL = re.compile(
     r"Refused by the user|(?:patch|exec command) rejected by user|aborted by user|Error: the user rej"
@@ -63,8 +63,8 @@ _TIME = re.compile(
 _ID = re.compile(r"\b(?:0x[0-9a-fA-F]+|(?=[a-f-]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*|tmp[a-z0-9_]{6,8})\b")
 # A status, an errno or a service's port tells one error from another. Other numbers do not.
 _NUMBER = re.compile(
-    r"(?i)((?:errno|status(?: code)?|http(?: error)?|error|code):? \d{1,4}\b"
-    r"|(?:port[ =]|localhost:|\d\.\d{1,3}:|::\d?:)[12]?\d{1,4}\b)|(?<![A-Za-z\d_])\d+"
+    r"(?i)((?:errno|status(?: code)?|http(?: error)?|error|code):? -?\d{1,4}\b"
+    r"|(?:port[ =]|localhost:|127\.0\.0\.1:|0\.0\.0\.0:|\d\.\d{1,3}:|::\d?:)[12]?\d{1,4}\b)|(?<![A-Za-z\d_])\d+"
 )
 
 

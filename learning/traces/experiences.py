@@ -135,15 +135,19 @@ def _replaces(latest: Sighting, old: Record) -> bool:
 def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str, Any], tuple[str, ...]]:
     known = old.details if old else {}
     counts = dict(zip(known.get("sessions", ()), known.get("counts", ()), strict=False))
-    occurrences = known.get("occurrences", 0)
-    for sighting in sightings:
+    occurrences = before = known.get("occurrences", 0)
+    if old and len(counts) >= _MOST_SESSIONS:
+        # An older session that is not listed has been counted, and has dropped off the list.
+        sightings = [sighting for sighting in sightings if sighting.session in counts or sighting.at > old.at]
+    for sighting in sorted(sightings, key=lambda sighting: sighting.at):
         more = max(sighting.count - counts.get(sighting.session, 0), 0)
         counts[sighting.session] = counts.get(sighting.session, 0) + more
         occurrences += more
     sessions = list(counts)[-_MOST_SESSIONS:]
     evidence = {"sessions": sessions, "counts": [counts[name] for name in sessions], "occurrences": occurrences}
-    cites = dict.fromkeys([*(old.cites if old else ()), *(uid for sighting in sightings for uid in sighting.cites)])
-    return evidence, tuple(cites)[:_MOST_CITES]
+    cited = [*(old.cites if old else ()), *(uid for sighting in sightings for uid in sighting.cites)]
+    cites = tuple(dict.fromkeys(cited))
+    return evidence, cites[-_MOST_CITES:] if occurrences > before else cites[:_MOST_CITES]
 
 
 def _draft(

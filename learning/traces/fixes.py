@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from harkback.learning.traces import errors, purposes, shell
-from harkback.learning.traces.steps import Step
+from harkback.learning.traces.steps import Step, key
 
 _MOST_OPEN = 5
 _PATIENCE_STEPS = 30
 _VARIANT_STEPS = 5
+_MOST_CREATED = 20
 _MOST_CHANGES = 4
 """After more than these, nobody can say which of them helped."""
 _EVASION = re.compile(
     r"--no-verify|--force\b(?!-)|push .*-f\b|--deselect|--ignore\b|--skip|-DskipTests|--dry-run|--collect-only| -k "
     r"|--insecure|--passWithNoTests|--exit-zero"
 )
+_SCRIPT = re.compile(r"[\w-]+\.(?:py|[cm]?js|ts|sh|rb)\b")
 _QUOTING = re.compile(r"""["'\\]""")
 _OF_QUOTING = re.compile(r"(?i)syntax|unexpected|no matches|pattern|no such|not found|unterminated|argument|语法")
 _SILENCING = re.compile(r"continue-on-error|type: ignore|noqa|\.skip\b|xfail|@ts-(?:ignore|nocheck)|eslint-disable")
@@ -36,6 +38,8 @@ class Trouble:
     command: str
     call: str
     permission: str
+    script: str
+    """The file that was run, if the agent had just written it."""
     turns: list[str]
     changes: list[str] = field(default_factory=list)
     """The commands, in backticks, and the edited files since it was last seen."""
@@ -46,15 +50,26 @@ class Trouble:
     """The command has got past it, to another error."""
 
 
-def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
-    """Take one more step into a session's open troubles. Return those that it overcame."""
-    for trouble in troubles:
+@dataclass(slots=True)
+class Trail:
+    """What is remembered of a session's steps."""
+
+    troubles: list[Trouble] = field(default_factory=list)
+    created: list[str] = field(default_factory=list)
+    """Keys of the names of the files that the agent wrote whole."""
+
+
+def advance(trail: Trail, step: Step) -> list[Trouble]:
+    """Take one more step into a session's trail. Return the troubles that it overcame."""
+    for trouble in trail.troubles:
         trouble.age += 1
-    troubles[:] = [trouble for trouble in troubles if trouble.age <= _PATIENCE_STEPS]
+    troubles = trail.troubles = [trouble for trouble in trail.troubles if trouble.age <= _PATIENCE_STEPS]
     if step.failed:
         if step.error and step.effect != "edit":
-            _open(troubles, step)
+            _open(trail, step)
         return []
+    if step.creates:
+        trail.created = [*trail.created, *map(key, step.files)][-_MOST_CREATED:]
     overcome = []
     for trouble in list(troubles):
         if not _settles(trouble, step):
@@ -62,10 +77,20 @@ def advance(troubles: list[Trouble], step: Step) -> list[Trouble]:
             continue
         troubles.remove(trouble)
         trouble.turns += filter(None, [step.turn])
-        silenced = any(_SILENCING.search(change.rpartition("→")[2]) for change in trouble.changes)
-        if (trouble.changes or trouble.instead) and len(trouble.changes) <= _MOST_CHANGES and not silenced:
+        if _teaches(trouble):
             overcome.append(trouble)
     return overcome
+
+
+def _teaches(trouble: Trouble) -> bool:
+    """That the agent mended a script of its own, or silenced a check, is no lesson about the project."""
+    if any(_SILENCING.search(change.rpartition("→")[2]) for change in trouble.changes):
+        return False
+    if trouble.script and any(change[0] != "`" or trouble.script in change for change in trouble.changes):
+        return False
+    if trouble.script and trouble.script in trouble.error:
+        return False
+    return bool(trouble.changes or trouble.instead) and len(trouble.changes) <= _MOST_CHANGES
 
 
 def is_variant(failed: str, worked: str) -> bool:
@@ -92,8 +117,8 @@ def _evades(failed: str, worked: str) -> bool:
     return bool(_EVASION.search(worked) and not _EVASION.search(failed)) or ("||" in worked and "||" not in failed)
 
 
-def _open(troubles: list[Trouble], step: Step) -> None:
-    signature = step.signature
+def _open(trail: Trail, step: Step) -> None:
+    troubles, signature = trail.troubles, step.signature
     # What was tried before the same error came again did not help.
     troubles[:] = [trouble for trouble in troubles if trouble.signature != signature]
     for trouble in list(troubles):
@@ -107,7 +132,10 @@ def _open(troubles: list[Trouble], step: Step) -> None:
     # A commit that fails without an error was stopped by someone, and nothing is broken.
     if errors.is_recognised(step.error) or "git commit" not in step.command:
         turns = [step.turn] if step.turn else []
-        troubles.append(Trouble(signature, step.error, step.tool, step.command, step.call, step.permission, turns))
+        script = next((name for name in _SCRIPT.findall(step.shown) if key(name) in trail.created), "")
+        troubles.append(
+            Trouble(signature, step.error, step.tool, step.command, step.call, step.permission, script, turns)
+        )
         del troubles[:-_MOST_OPEN]
 
 

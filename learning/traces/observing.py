@@ -32,6 +32,7 @@ class _State:
     prompt: int = 0
     window: dict[str, Any] = field(default_factory=dict)
     troubles: list[dict[str, Any]] = field(default_factory=list)
+    created: list[str] = field(default_factory=list)
     overcome: list[str] = field(default_factory=list)
     resets: int = 0
     cooldown: int = 0
@@ -116,9 +117,9 @@ def _hash(text: str | None) -> int:
 
 
 def _follow(state: _State, step: steps.Step) -> list[fixes.Trouble]:
-    troubles = [fixes.Trouble(**trouble) for trouble in state.troubles]
-    overcome = fixes.advance(troubles, step)
-    state.troubles = [_fields(trouble) for trouble in troubles]
+    trail = fixes.Trail([fixes.Trouble(**trouble) for trouble in state.troubles], state.created)
+    overcome = fixes.advance(trail, step)
+    state.troubles, state.created = [_fields(trouble) for trouble in trail.troubles], trail.created
     state.overcome = [*state.overcome, *(trouble.signature for trouble in overcome)][-_MOST_REMEMBERED:]
     return overcome
 

@@ -93,7 +93,7 @@ def failures(engine: Engine, request: FailuresRequest) -> list[Failure]:
     for (project, signature), same in frequent[: request.limit]:
         fix, last = experiences.usable_fix(engine, project, signature), same[-1]
         sessions = len({seen.session for seen in same})
-        found.append(Failure(last.error, last.command, project, len(same), sessions, last.at, fix and fix.id))
+        found.append(Failure(last.error, last.command, project, len(same), sessions, last.at, fix.id if fix else None))
     return found
 
 

@@ -17,6 +17,9 @@ from harkback.learning.traces.wording import say
 _CORRECTION_STEPS = 4
 _MOST_CITES = 8
 _MANAGER = re.compile(r"^(?:npm|pnpm|yarn|bun)(?: run)? ")
+_SOURCE_FILE = re.compile(
+    r"(?<!conf)(?<!config)(?<!settings)\.(?:py|[jt]sx?|go|rs|java|kt|c|cc|cpp|h|cs|rb|php|swift)\b"
+)
 _OBJECTION = re.compile(
     r"(?i)\b(?:no|not|don't|never|instead|use|should|wrong|rather|stop)\b|不|别|改用|应该|要用|请用"
 )
@@ -28,7 +31,9 @@ def of_fix(trouble: fixes.Trouble, session: str, at: datetime, count: int, langu
     failure = say(language, "failed", command=shell.clip(command, 90), error=trouble.error)
     changes = [change if change[0] == "`" else say(language, "edit", files=change) for change in trouble.changes]
     remedy = say(language, how, changes="; ".join(changes), instead=trouble.instead)
-    edited = changes != trouble.changes
+    edited = [change.partition(" (")[0] for change in trouble.changes if change[0] != "`"]
+    # Once source code is mended it stays mended. A project's setup breaks in the same way again.
+    mended = any(errors.is_of_code(trouble.error) or _SOURCE_FILE.search(files) for files in edited)
     return Sighting(
         "fix",
         trouble.signature,
@@ -39,7 +44,7 @@ def of_fix(trouble: fixes.Trouble, session: str, at: datetime, count: int, langu
         cites=tuple(trouble.turns),
         details={"error": trouble.error, "command": command},
         compatibility={} if trouble.instead else purposes.stack(trouble.command),
-        passing=(edited and errors.is_of_code(trouble.error)) or not errors.is_recognised(trouble.error),
+        passing=mended or not errors.is_recognised(trouble.error),
     )
 
 
@@ -71,9 +76,9 @@ class _Reading:
         self._session, self._project, self._language = turns[0].session or "", turns[0].project, language
 
     def of_fixes(self) -> Iterator[Sighting]:
-        troubles: list[fixes.Trouble] = []
+        trail = fixes.Trail()
         for step in self._steps:
-            for trouble in fixes.advance(troubles, step):
+            for trouble in fixes.advance(trail, step):
                 yield of_fix(trouble, self._session, self._times[step.turn or ""], 1, self._language)
 
     def of_corrections(self) -> Iterator[Sighting]:

@@ -33,6 +33,8 @@ class Step:
     """For a tool that runs no command, a key that the same call shares."""
     files: tuple[str, ...] = ()
     """The names of the files that it edited."""
+    creates: bool = False
+    """It wrote them whole."""
     change: str = ""
     """What a small edit did."""
     permission: str = ""
@@ -103,6 +105,7 @@ def _step(tool: str, args: Mapping[str, Any], output: str, failed: bool, turn: s
         command="" if files else command,
         call="" if command or files else key(tool, json.dumps(args, sort_keys=True)),
         files=files,
+        creates=bool(files) and ("content" in args or "file_text" in args or "*** Add File" in str(args)),
         change=change,
         permission=next((f"{name}={args[name]}"[:60] for name in _PERMISSIONS if args.get(name)), ""),
         purpose=shell.clip(_text(args, "description"), 100),

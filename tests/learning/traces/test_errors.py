@@ -42,6 +42,7 @@ DIFFERENT = [
     ("Error: request failed with status code 403", "Error: request failed with status code 500"),
     ("cp: /a/.env: No such file or directory", "cp: /a/schema.sql: No such file or directory"),
     ("a.ts(1,1): error TS2307: Wrong.", "a.ts(1,1): error TS2345: Wrong."),
+    ("Sphinx error:\nroot file not found", "Sphinx error:\nthe builder is not registered"),
     ("ERROR:\nThe file exists.", "ERROR:\nThe text was not found."),
     ("cc: no rule\nmake: *** [all] Error 1", "ld: cannot find -lz\nmake: *** [all] Error 1"),
     (

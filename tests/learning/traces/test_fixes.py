@@ -109,6 +109,16 @@ def test_a_small_edit_is_quoted(agent):
     assert 'editing db.json (`"port": 5433` → `"port": 5432`)' in agent("two").fail("npm test", error).text
 
 
+@pytest.mark.parametrize("installs", [False, True])
+def test_mending_a_script_that_the_agent_just_wrote_is_no_fix_but_an_install_for_it_is(agent, installs):
+    one = agent("one")
+    one.call("Write", {"file_path": "/tmp/try.py", "content": "import yaml"})
+    one.fail("python /tmp/try.py", missing())
+    one.run("pip install pyyaml") if installs else one.edit("/tmp/try.py")
+    one.run("python /tmp/try.py")
+    assert bool(agent("two").fail("pytest", missing())) is installs
+
+
 def test_silencing_a_check_is_no_fix(agent, keyword_store):
     one = agent("one")
     one.fail("mypy", "a.py:1: error: Incompatible types in assignment")

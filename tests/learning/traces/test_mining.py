@@ -33,6 +33,15 @@ def test_only_sessions_with_new_calls_are_read(logged, keyword_store):
     assert mine(keyword_store.engine) == MiningReport(sessions=1, added=1)
 
 
+def test_reading_many_sessions_again_changes_nothing(logged, keyword_store):
+    for number in range(55):
+        logged(f"s{number}").run("make test")
+    (fact,) = mined(keyword_store, "fact")
+    mine(keyword_store.engine, full=True)
+    assert fact.details["occurrences"] == 55
+    assert keyword_store.get(fact.id) == fact
+
+
 def test_facts_hold_the_general_command_and_its_stack(logged, keyword_store):
     logged("one").run("uv run pytest tests/test_a.py::test_b -x -v")
     logged("one2").fail("tox", "bash: tox: command not found")
