@@ -22,6 +22,7 @@ from harkback.indexing import reads
 from harkback.memory.finding import search_filter
 from harkback.retrieval import relevance
 from harkback.retrieval.deep import RERANKED
+from harkback.retrieval.evidence import COLUMN, GROUPS
 from harkback.retrieval.ranker import DEPTH, Stopwatch
 from harkback.retrieval.relevance import Name, Network
 
@@ -45,7 +46,8 @@ def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> Network:
             weight = max(weight, 1.0) if suite.protocol == "silence" else 0.15
         lessons += [replace(lesson, weight=weight / len(group)) for group in groups for lesson in group]
     if name == "relevance":
-        return train(lessons, hidden=16, decay=1.5e-2, steps=300)
+        additive = [COLUMN[feature] for feature in (*GROUPS["time"], *GROUPS["speaker"])]
+        return train(lessons, hidden=16, decay=1.5e-2, steps=300, additive=additive)
     return train(lessons, hidden=8, decay=3e-3, steps=300)
 
 

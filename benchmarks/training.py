@@ -20,11 +20,12 @@ class Lesson:
     weight: float = 1.0
 
 
-def train(lessons: Sequence[Lesson], *, hidden: int, decay: float, steps: int, seed: int = 0) -> Network:
+def train(lessons: Sequence[Lesson], *, hidden: int, decay: float, steps: int, additive: Sequence[int] = ()) -> Network:
+    """The `additive` features bypass the hidden layer, so that each always pushes the same way."""
     raw = np.concatenate([lesson.evidence for lesson in lessons])
     mean, spread = raw.mean(axis=0), raw.std(axis=0).clip(0.15)
-    objective = _Objective((raw - mean) / spread, lessons, hidden, decay)
-    start = np.random.default_rng(seed).normal(0, 0.05, (raw.shape[1] + 2) * hidden + raw.shape[1] + 1)
+    objective = _Objective((raw - mean) / spread, lessons, hidden, decay, additive)
+    start = np.random.default_rng(0).normal(0, 0.05, (raw.shape[1] + 2) * hidden + raw.shape[1] + 1)
     start[-1] = -5
     fitted = objective.network(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x)
     # The scaling is folded into the weights, so that the product applies them to raw evidence.
@@ -35,7 +36,11 @@ def train(lessons: Sequence[Lesson], *, hidden: int, decay: float, steps: int, s
 class _Objective:
     """Cross-entropy of each candidate's own chance, plus that of a softmax over each query that has an answer."""
 
-    def __init__(self, evidence: Floats, lessons: Sequence[Lesson], hidden: int, decay: float) -> None:
+    def __init__(
+        self, evidence: Floats, lessons: Sequence[Lesson], hidden: int, decay: float, additive: Sequence[int]
+    ) -> None:
+        self._inward = np.ones((evidence.shape[1], 1), np.float32)
+        self._inward[list(additive)] = 0
         self._evidence, self._hidden, self._decay = evidence, hidden, decay
         self._sizes = np.array([len(lesson.right) for lesson in lessons])
         self._starts = self._sizes.cumsum() - self._sizes
@@ -48,7 +53,7 @@ class _Objective:
     def network(self, flat: NDArray[np.float64]) -> Network:
         features, hidden = self._evidence.shape[1], self._hidden
         inner, *rest = np.split(flat.astype(np.float32), np.cumsum([features * hidden, hidden, hidden, features]))
-        return Network(inner.reshape(features, hidden), *rest)
+        return Network(inner.reshape(features, hidden) * self._inward, *rest)
 
     def __call__(self, flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         network = self.network(flat)
@@ -61,7 +66,7 @@ class _Objective:
         back = (1 - hidden * hidden) * slope[:, None]
         gradient = np.concatenate(
             [
-                (self._evidence.T @ back * network.outer).ravel(),
+                (self._evidence.T @ back * network.outer * self._inward).ravel(),
                 back.sum(axis=0) * network.outer,
                 slope @ hidden,
                 slope @ self._evidence,

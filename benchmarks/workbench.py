@@ -18,7 +18,7 @@ _BATCH = 20_000
 
 class Workbench:
     def __init__(self, cache: Path | None = None) -> None:
-        cache = cache or cache_folder() / "bench"
+        self.cache = cache = cache or cache_folder() / "bench"
         self.encoder = CachingEncoder(harkback.load_encoder(), cache)
         self._stores = cache / f"stores-{harkback.__version__}"
 

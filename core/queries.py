@@ -45,6 +45,7 @@ class RecallRequest(BaseModel, extra="forbid", defer_build=True):
     now: Moment | None = Field(default=None, description='What "last week" and expiry are relative to.')
     max_items: int | None = Field(default=None, ge=1, le=50, description="Default: the setting.")
     max_chars: int | None = Field(default=None, ge=1, description="Default: the setting.")
+    dry_run: bool = Field(default=False, description="Do not log it, or count the block as given.")
 
 
 class ListRequest(Filtered):

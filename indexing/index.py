@@ -3,11 +3,12 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
 
+import apsw
 from filelock import FileLock, Timeout
 
 from harkback.core.errors import StoreError
@@ -15,7 +16,7 @@ from harkback.indexing import changelog, text_index
 from harkback.indexing.database import Database
 from harkback.indexing.files import private_folder
 from harkback.indexing.mirror import Mirror
-from harkback.indexing.text_index import TextIndex
+from harkback.indexing.text_index import TextIndex, TextIndexError
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,23 @@ class Index:
     def reading(self) -> Iterator[View]:
         """A view that holds every acknowledged write. It must not be used outside the block."""
         with self._lock:
-            yield self._refresh()
+            previous, view = self._view, self._refresh()
+            is_new = previous is None or previous.mirror is not view.mirror
+            if is_new and not view.text.through and view.mirror.position.seq > _TAIL:
+                self.tidy()
+            try:
+                yield self._view or view
+            except TextIndexError as error:
+                log.info("%s It is rebuilt.", error)
+                self._db.new_epoch()
+                raise
+
+    def close(self) -> None:
+        """Leave the files in a state from which the next process starts quickly."""
+        if self._view is not None:
+            with suppress(StoreError, apsw.Error):
+                self.tidy()
+            self._view = None
 
     def tidy(self) -> None:
         """Bring the files up to date if they are far enough behind to slow readers, and nobody else is at it."""

@@ -119,9 +119,9 @@ class Mirror:
                 sessions.update(
                     session for session, role in zip(facets["session"], facets["role"], strict=True) if role
                 )
-            if batch.vectors:
+            if batch.vectors and len((found := vectors.read(db, batch.vectors))[0]):
                 self.encoder = vectors.encoder_of(db)
-                self._set_vectors(*vectors.read(db, batch.vectors))
+                self._set_vectors(*found)
             sessions.update(self._erase([passage for passage in batch.gone if passage < self.size]))
         self._link(sessions - {0})
         self.position = Position(self.position.epoch, through)
@@ -193,8 +193,6 @@ class Mirror:
         self._used_terms += len(hashes)
 
     def _set_vectors(self, ids: Ints, found: Floats) -> None:
-        if not len(ids):
-            return
         bits = signs(found)
         if not self._levels.shape[1]:
             self._signs = np.zeros((len(self._levels), bits.shape[1]), np.uint64, order="F")

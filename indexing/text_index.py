@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -36,6 +37,10 @@ def _schema() -> tantivy.Schema:
 _SCHEMA = _schema()
 
 
+class TextIndexError(StoreError):
+    pass
+
+
 class TextIndex:
     """An unchanging view of the index on disk. A missing or damaged index is an empty one."""
 
@@ -46,18 +51,18 @@ class TextIndex:
         if not (folder / "meta.json").exists():
             return
         try:
-            searcher = _open(folder).searcher()
-            for _, address in searcher.search(Query.term_query(_SCHEMA, "id", _MARK), 1).hits:
-                self.through, self.seq = searcher.doc(address).get_all("position")
-                self._searcher = searcher
-        except BaseException as error:
-            if not _is_tantivy_error(error):
-                raise
-            log.info("The text index in %s is not usable (%s), and is rebuilt.", folder, error)
+            with _translated():
+                searcher = _open(folder).searcher()
+                for _, address in searcher.search(Query.term_query(_SCHEMA, "id", _MARK), 1).hits:
+                    self.through, self.seq = searcher.doc(address).get_all("position")
+                    self._searcher = searcher
+        except TextIndexError as error:
+            log.info("%s It is rebuilt.", error)
 
     def frequencies(self, field: Field, terms: Sequence[str]) -> list[int]:
         searcher = self._searcher
-        return [searcher.doc_freq(field, term) for term in terms] if searcher else [0] * len(terms)
+        with _translated():
+            return [searcher.doc_freq(field, term) for term in terms] if searcher else [0] * len(terms)
 
     def search(
         self, field: Field, terms: Sequence[str], limit: int, *, projects: Sequence[int] = (), among: Ints | None = None
@@ -79,8 +84,12 @@ class TextIndex:
     def _ids(self, query: Query, limit: int) -> Ints:
         if self._searcher is None:
             return np.zeros(0, np.int64)
-        hits = self._searcher.search(query, limit, False).hits
-        return np.array(self._searcher.fast_field_values("id", [address for _, address in hits]), np.int64)
+        with _translated():
+            hits = self._searcher.search(query, limit, False).hits
+            ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+            if ids and (None in ids or not _MARK <= min(ids) <= max(ids) <= self.through):
+                raise ValueError("it names passages that it cannot hold")
+        return np.array(ids, np.int64)
 
 
 def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
@@ -89,7 +98,7 @@ def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
     through = 0 if afresh else current.through
     if not through:
         shutil.rmtree(folder, ignore_errors=True)
-    try:
+    with _translated():
         writer = _open(private_folder(folder)).writer(heap_size=64_000_000, num_threads=1)
         try:
             with db.connection:
@@ -105,10 +114,6 @@ def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
             writer.commit()
         finally:
             writer.wait_merging_threads()
-    except BaseException as error:
-        if not _is_tantivy_error(error):
-            raise
-        raise StoreError(f"The text index in {folder} could not be written: {error}") from error
     for path in folder.iterdir():
         path.chmod(0o600)
 
@@ -132,6 +137,12 @@ def _within(query: Query, allowed: Query) -> Query:
     return Query.boolean_query([(Occur.Must, query), (Occur.Must, Query.const_score_query(allowed, 0.0))])
 
 
-def _is_tantivy_error(error: BaseException) -> bool:
-    # A Rust panic arrives as a BaseException whose class cannot be imported.
-    return isinstance(error, ValueError) or type(error).__name__ == "PanicException"
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A Rust panic arrives as a BaseException whose class cannot be imported.
+        if isinstance(error, ValueError) or type(error).__name__ == "PanicException":
+            raise TextIndexError(f"The text index cannot be used: {error}.") from error
+        raise

@@ -34,7 +34,10 @@ def find(db: Database, project: str | None) -> tuple[str | None, int]:
     if project is None:
         return None, 0
     name, git = locate(project)
-    return name, places.project_id(db, (git and _moved_from(db, name, git)) or name)
+    if git and _moved_from(db, name, git):
+        # Noted at once, before another repository can take the old place, and the memory with it.
+        return name, places.project_id(db, register(db, project))
+    return name, places.project_id(db, name)
 
 
 def register(db: Database, project: str | None) -> str | None:

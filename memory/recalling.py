@@ -40,7 +40,8 @@ def recall(engine: Engine, request: RecallRequest) -> Block:
     watch = Stopwatch()
     given = decide(engine, request, watch).block
     try:
-        _note(engine, request, given, watch)
+        if not request.dry_run:
+            _note(engine, request, given, watch)
     except apsw.Error as error:
         log.warning("A recall could not be logged: %s", error)
     return given

@@ -10,7 +10,7 @@ import numpy as np
 
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import RERANKER
-from harkback.models.graph import Graph, Precision, read_weights
+from harkback.models.graph import PRECISIONS, Graph, Precision, read_weights
 from harkback.models.probes import PROBES
 from harkback.models.reranker import Reranker
 
@@ -32,7 +32,7 @@ def build(source: Path, target: Path) -> None:
 
     reference = attempt("full")
     np.save(target / "probe.npy", reference[0])
-    for precision in ("fast", "blockwise", "full"):
+    for precision in PRECISIONS:
         if np.abs(attempt(precision) - reference).mean() <= _LARGEST_MEAN_ERROR:
             return
 

@@ -16,14 +16,14 @@ MAX_TOKENS = 2048
 
 
 class GraniteEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, threads: int = 1) -> None:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.identity: str = manifest["identity"]
         self.centre = shipped_centre(GRANITE)
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
         self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-        self._session = start_session(folder / "graph.onnx")
+        self._session = start_session(folder / "graph.onnx", threads)
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":

@@ -1,7 +1,7 @@
 """A small builder of ONNX graphs for transformer encoders, with 8-bit weights."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import onnx
@@ -13,6 +13,8 @@ from harkback.core.vectors import Floats
 
 Precision = Literal["fast", "blockwise", "full"]
 """fast: int8 with one scale for all activations. blockwise: int8 with a scale per block of 64. full: fp32."""
+
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 
 _BLOCK = 64
 

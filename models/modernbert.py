@@ -1,7 +1,7 @@
 """Compiles the default encoder, a ModernBERT, from safetensors to ONNX."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,13 @@ from harkback.models import vocabulary
 from harkback.models.cache import fingerprint
 from harkback.models.catalogue import GRANITE
 from harkback.models.granite import MAX_TOKENS, GraniteEncoder
-from harkback.models.graph import Graph, Precision, read_weights
+from harkback.models.graph import PRECISIONS, Graph, Precision, read_weights
 from harkback.models.probes import PROBES
 
 _LEAST_FIDELITY = 0.996
 
 
-def build(source: Path, target: Path) -> None:
+def build(source: Path, target: Path, precisions: Sequence[Precision] = PRECISIONS) -> None:
     """Write the fastest graph that agrees with fp32 on this CPU. Without VNNI, int8 kernels can saturate."""
     config = json.loads((source / "config.json").read_bytes())
     weights = read_weights(source / GRANITE.weights)
@@ -38,7 +38,7 @@ def build(source: Path, target: Path) -> None:
 
     reference = attempt("full")
     np.save(target / "probe.npy", reference[0])
-    for precision in ("fast", "blockwise", "full"):
+    for precision in precisions:
         if (attempt(precision) * reference).sum(axis=1).mean() >= _LEAST_FIDELITY:
             return
 

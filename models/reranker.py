@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,7 @@ class Reranker:
         return ids
 
 
+@lru_cache(maxsize=1)
 def load_reranker(cache: Path, *, download: bool = True, name: str = RERANKER.name) -> Reranker:
     """`name` is the built-in model or a local folder that holds one like it."""
     local = None if name in (RERANKER.name, RERANKER.repository) else Path(name).expanduser().resolve()

@@ -14,10 +14,10 @@ from harkback.core.vectors import Floats, Ints
 _BATCH_TOKENS = 384
 
 
-def start_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One short text is no faster on two threads, and batches scale better side by side than split.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     # A memory plan is kept for each input shape, and texts come in every length.
     options.enable_mem_pattern = False
     options.log_severity_level = 4

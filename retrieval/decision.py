@@ -73,7 +73,8 @@ def _is_settled(old: Found, live: Sequence[Found]) -> bool:
 
 def _repeats(item: Found, other: Found) -> bool:
     if item.record.id in other.record.cites or other.record.id in item.record.cites:
-        return True
+        # An excerpt of a scene does not stand in for one of its members.
+        return other.record.kind not in ("scene", "persona")
     cosine = float(item.vector @ other.vector)
     relation = relate(other.text, item.text, cosine)
     return relation == "same" or (cosine >= _NEAR_DUPLICATE and relation == "unrelated" and _same_figures(item, other))

@@ -63,8 +63,8 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     cosine, bigram = shortlist.rankings["vector"].scores, shortlist.rankings["bigram"].scores[rows]
     top = [*cosine[shortlist.rankings["vector"].order[:20]].tolist(), *[_EMPTY_FLOOR] * 20]
     embedded = mirror["scale"][ids] > 0
-    best_keyword, role = float(keyword.max()), mirror["role"][ids]
-    keyword_share = keyword / np.float32(best_keyword + 0.02)
+    best_keyword, role = float(keyword[rows].max()), mirror["role"][ids]
+    keyword_share = (keyword / np.float32(best_keyword + 0.02)).clip(0, 1.2)
 
     found: dict[str, Any] = {
         "has_vector": embedded,
@@ -72,7 +72,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
         "store_size": math.log(min(store_size, 5000)),
         "unknown_share": float(shares @ (lexical.frequencies[words] == 0)),
         "best_keyword": best_keyword,
-        "best_cover": float(cover.max()),
+        "best_cover": float(cover[rows].max()),
         "keyword": keyword[rows],
         "keyword_share": keyword_share[rows],
         "cover": cover[rows],
@@ -101,7 +101,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     else:
         found["has_vector"] = 0
     if role.any():
-        cosine_share = cosine.clip(0) / np.float32(max(top[0], 0.1))
+        cosine_share = (cosine / np.float32(max(top[0], 0.1))).clip(0, 1.2)
         found |= {"turn": role != 0, "assistant": role > ROLE["user"], "asks": mirror["asks"][ids]}
         found |= _neighbours(mirror, shortlist, cosine_share, keyword_share, present, shares)
         found |= _session(mirror, shortlist, cosine_share, keyword_share, present, shares)

@@ -1,13 +1,21 @@
 """Puts the newer of two rival statements first."""
 
 from datetime import timedelta
+from pathlib import Path
 
 from harkback.indexing.analysis import analyse
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
-from harkback.retrieval.rivals import announces_change, relate
+from harkback.retrieval.rivals import announces_change, content_words, relate
 
 _LEADERS, _COMPARED = 3, 8
+# Each line names tools that do one job. The encoder does not see that "yarn" is about the same thing as "npm".
+_JOBS = {
+    word: job
+    for job, line in enumerate((Path(__file__).parent / "data" / "alternatives.txt").read_text("utf-8").splitlines())
+    for word in analyse(line).words
+}
+_USING = frozenset(analyse("use team project 用 使用 项目").words)
 _APART = timedelta(hours=1)
 
 
@@ -38,8 +46,19 @@ def _replaces(new: Found, old: Found, query: Query) -> bool:
     announced = announces_change(new.text)
     if gap < _APART and not announced:
         return False
+    if announced and _trades_tools(old.text, new.text):
+        return True
     if relate(old.text, new.text, float(old.vector @ new.vector)) not in ("changed", "negated"):
         return False
     # A query for 3.12.4 wants the note on 3.12.4, whatever was written later about 3.13.
     only_old = set(analyse(old.text).words) - set(analyse(new.text).words)
     return announced or only_old.isdisjoint(query.words)
+
+
+def _trades_tools(older: str, newer: str) -> bool:
+    """Does the newer name another tool for a job that the older names one for, and no other subject?"""
+    old, new = set(content_words(older)), set(content_words(newer))
+    if {_JOBS[word] for word in old & _JOBS.keys()}.isdisjoint(_JOBS[word] for word in (new - old) & _JOBS.keys()):
+        return False
+    old_rest, new_rest = old - _JOBS.keys() - _USING, new - _JOBS.keys() - _USING
+    return not old_rest or not new_rest or not old_rest.isdisjoint(new_rest)

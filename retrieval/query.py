@@ -16,6 +16,7 @@ ORDINARY_BYTES = 900
 _FOCUS_BYTES = 420
 _SCANNED_CHARS = 6000
 _MOST_TERMS = 64
+_FAILURE_WORTH = 1.8
 _SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
 _MACHINE = re.compile(r"[\d=_/\\|<>{}\[\]():;#$@*]")
 _ASKING = re.compile(
@@ -85,7 +86,7 @@ def focus(prompt: str) -> str:
     sentences = list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE.findall(prompt)))))
     worth = [_worth(sentence, min(place, len(sentences) - 1 - place)) for place, sentence in enumerate(sentences)]
     kept: list[int] = []
-    size, floor = 0, max(worth, default=0) * 0.4
+    size, floor = 0, min(max(worth, default=0) * 0.4, _FAILURE_WORTH)
     for place in sorted(range(len(sentences)), key=lambda place: -worth[place]):
         size += len(sentences[place].encode())
         if kept and (size > _FOCUS_BYTES or worth[place] < floor):
@@ -97,7 +98,7 @@ def focus(prompt: str) -> str:
 def _worth(sentence: str, from_edge: int) -> float:
     prose = max(0.0, 1 - 8 * len(_MACHINE.findall(sentence)) / len(sentence))
     asking = 2.0 if _ASKING.search(sentence) else 0.0
-    failure = 1.8 if _FAILURE.search(sentence) else 0.0
+    failure = _FAILURE_WORTH if _FAILURE.search(sentence) else 0.0
     return max(failure, (0.2 + prose) * (0.5 + asking + 1.5 / (1 + from_edge)))
 
 

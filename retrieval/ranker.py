@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -19,12 +20,16 @@ from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index
 from harkback.indexing.mirror import Mirror, term_hash
+from harkback.indexing.text_index import TextIndexError
 from harkback.models.encoder import centred
 from harkback.retrieval import evidence, relevance, scan, shortlist
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query, addressed, understand
 from harkback.retrieval.selection import Filter, Selector
 from harkback.retrieval.shortlist import Shortlist
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 DEPTH = 32
 _GROUP_MASKS = {
@@ -99,6 +104,19 @@ class Candidates(NamedTuple):
     shortlist: Shortlist
 
 
+def _mending(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """An index that turns out to be damaged is dropped, so a second try works from SQLite."""
+
+    @wraps(read)
+    def twice(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return read(*args, **kwargs)
+        except TextIndexError:
+            return read(*args, **kwargs)
+
+    return twice
+
+
 class Ranker:
     def __init__(self, db: Database, index: Index, embedder: Embedder) -> None:
         self._db, self._index, self._embedder = db, index, embedder
@@ -117,6 +135,7 @@ class Ranker:
         raw = encoder.encode([query.text], query=True)[0] if given is None else _checked(given, len(encoder.centre))
         return query, centred(encoder, raw)
 
+    @_mending
     def candidates(
         self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, depth: int, watch: Stopwatch
     ) -> Candidates | None:
@@ -129,7 +148,16 @@ class Ranker:
             if vector is not None and not self._matches_encoder(mirror):
                 vector = None
             lexical = Lexical(self._db, view, self._selector, query, settings.channels)
-            drawn = shortlist.draw(mirror, selection, query, lexical, vector, depth=depth, settings=settings)
+            drawn = shortlist.draw(
+                mirror,
+                selection,
+                query,
+                lexical,
+                vector,
+                depth=depth,
+                settings=settings,
+                for_injection=wanted.injectable,
+            )
             watch.lap("channels")
             if not len(drawn.candidates):
                 return None
@@ -140,6 +168,7 @@ class Ranker:
             priors = _priors(mirror, ids, wanted.now) * ("priors" in settings.boosts)
             return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
 
+    @_mending
     def similar(
         self, query: Query, vector: Floats | None, wanted: Filter, *, limit: int
     ) -> list[tuple[Record, float | None]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harkback.core.settings import Channel, Settings
-from harkback.core.vectors import Floats, Ints
+from harkback.core.vectors import Floats, Ints, Mask
 from harkback.indexing.mirror import ROLE, Mirror
 from harkback.retrieval import scan
 from harkback.retrieval.fusion import Ranking, decisiveness, fuse
@@ -39,6 +39,7 @@ def draw(
     *,
     depth: int,
     settings: Settings,
+    for_injection: bool = False,
 ) -> Shortlist:
     found = [lexical.nominate("words", selection, depth), lexical.nominate("pairs", selection, depth // 2)]
     if vector is not None:
@@ -55,10 +56,13 @@ def draw(
         pool = np.concatenate([candidates, near, _beside(mirror, selection, near)])
     ids = _distinct(np.append(pool, 0))
     strengths = lexical.strengths(ids)
-    rankings = _rank(mirror, ids, lexical, strengths, vector, depth)
+    cosines = np.zeros(len(ids), np.float32) if vector is None else mirror.cosines(ids, vector)
+    eligible = ~_echoes(mirror, ids, cosines) if for_injection else np.ones(len(ids), np.bool_)
+    embedded = eligible & (mirror["scale"][ids] > 0) & (vector is not None)
+    rankings = _rank(lexical, strengths * eligible[:, None], cosines, embedded.nonzero()[0], depth)
     votes = fuse(list(rankings.values()), len(ids), weighted=settings.ranking != "rrf")
     rows = ids.searchsorted(_distinct(candidates))
-    return Shortlist(ids, rows, strengths, rankings, votes, timeliness(mirror["at"][ids], query))
+    return Shortlist(ids, rows[eligible[rows]], strengths, rankings, votes, timeliness(mirror["at"][ids], query))
 
 
 def timeliness(times: Ints, query: Query) -> Floats:
@@ -68,27 +72,29 @@ def timeliness(times: Ints, query: Query) -> Floats:
     for start, end, weight in query.windows:
         slack = day + (end - start) / 10
         late, early = np.maximum(times - end, 0) / (slack + 3 * day), np.maximum(start - times, 0) / slack
-        found = np.maximum(found, (weight * np.exp(-np.minimum(late + early, 30))).astype(np.float32))
+        outside = np.minimum(late + early, 30)
+        found = np.maximum(found, (weight * np.exp(-outside - 0.3 * (outside > 0))).astype(np.float32))
     return found
 
 
-def _rank(
-    mirror: Mirror, ids: Ints, lexical: Lexical, strengths: Floats, vector: Floats | None, depth: int
-) -> dict[Channel, Ranking]:
+def _echoes(mirror: Mirror, ids: Ints, cosines: Floats) -> Mask:
+    """Earlier prompts that asked the same. They match best and tell nothing, but the turn after one may."""
+    asked = mirror["asks"][ids] & (mirror["size"][ids] < 300) & (cosines > 0.6)
+    found: Mask = (mirror["role"][ids] == ROLE["user"]) & (asked | (cosines > 0.95))
+    return found
+
+
+def _rank(lexical: Lexical, strengths: Floats, cosines: Floats, embedded: Ints, depth: int) -> dict[Channel, Ranking]:
     """Lexical scores are shares of the query's weight, so that they mean the same for any query and store."""
     rankings: dict[Channel, Ranking] = {}
     for channel, span, trust in (("keyword", lexical.fields["words"], 1.0), ("bigram", lexical.fields["pairs"], 0.4)):
         rarity = lexical.rarity[span]
-        scores = strengths[:, span] @ (rarity / rarity.sum()) if len(rarity) else np.zeros(len(ids), np.float32)
+        scores = strengths[:, span] @ (rarity / rarity.sum()) if len(rarity) else np.zeros_like(cosines)
         order = scan.best_first(scores, depth)
         order = order[scores[order] > 0]
         rankings[channel] = Ranking(scores, order, trust * decisiveness(scores[order]))  # type: ignore[index]
-    scores, order = np.zeros(len(ids), np.float32), ids[:0]
-    if vector is not None:
-        scores = mirror.cosines(ids, vector)
-        embedded = mirror["scale"][ids].nonzero()[0]
-        order = embedded[scan.best_first(scores[embedded], depth)]
-    rankings["vector"] = Ranking(scores, order, 0.15 + 2 * max(decisiveness(scores[order]), 0) if len(order) else 0)
+    order = embedded[scan.best_first(cosines[embedded], depth)]
+    rankings["vector"] = Ranking(cosines, order, 0.15 + 2 * max(decisiveness(cosines[order]), 0) if len(order) else 0)
     return rankings
 
 

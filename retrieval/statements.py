@@ -21,8 +21,8 @@ _CHANGE = re.compile(
 _FILLER = frozenset(
     analyse(
         "always never must avoid cannot dont doesnt remember note really now moved switched changed longer anymore "
-        "without 现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止 记住 注意 不再 不能 不会 不用 无需 务必 避免 严禁 "
-        "前 后 之前 之后"
+        "without 现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止 记住 注意 不再 不能 不会 不用 无需 务必 避免 "
+        "严禁 前 后 之前 之后"
     ).words
 )
 _SYNONYMS = {

@@ -2,9 +2,8 @@
 
 import click
 
-from harkback.service.cli.traces import stuck
-
 from harkback.service.cli import bench_recall
+from harkback.service.cli.traces import stuck
 
 
 @click.group()

@@ -1,6 +1,6 @@
 """Commands that write and find records."""
 
-import io
+import codecs
 import sys
 from typing import Any
 
@@ -172,6 +172,6 @@ def _read_input() -> str:
     from harkback.core.inputs import MAX_RECORD_CHARS
 
     try:
-        return io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(MAX_RECORD_CHARS + 1).strip()
+        return codecs.getreader("utf-8-sig")(sys.stdin.buffer).read(chars=MAX_RECORD_CHARS + 1).strip()
     except UnicodeDecodeError:
         raise click.UsageError("Standard input is not UTF-8.") from None

@@ -1,0 +1,78 @@
+"""A pytest-benchmark suite for each stage of the recall path, and for the whole: `make bench-stages`."""
+
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from typing import Any
+
+import pytest
+
+import harkback
+from harkback.benchmarks import corpus as corpora
+from harkback.benchmarks.corpus import Corpus
+from harkback.benchmarks.latency import Latency
+from harkback.benchmarks.workbench import Workbench
+from harkback.core import clock
+from harkback.indexing import reads
+from harkback.memory import guard
+from harkback.memory.redaction import redact
+from harkback.retrieval import block, evidence, relevance, scan, shortlist
+from harkback.retrieval.fusion import fuse
+from harkback.retrieval.lexical import Lexical
+from harkback.retrieval.query import understand
+from harkback.retrieval.ranker import DEPTH
+from harkback.retrieval.selection import Filter, Selector
+
+Stages = dict[str, Callable[[], object]]
+STAGES = (
+    "redact", "guard", "analyse", "encode", "filter", "keyword", "bigram", "vector", "fuse", "evidence", "relevance",
+    "fetch", "render", "search", "search with a vector", "recall", "deep search",
+)  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def prompts() -> Iterator[list[Stages]]:
+    bench = Workbench()
+    corpus: Corpus = corpora.load(None, None, bench.encoder, records=100_000, asked=50)
+    with harkback.open(Latency(corpus, bench.cache, None).home, background=False) as store:
+        yield [_stages(store, prompt) for prompt in corpus.queries["10-25 words"]]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_stage(benchmark: Any, prompts: list[Stages], stage: str) -> None:
+    steps = cycle([stages[stage] for stages in prompts])
+    assert any([stages[stage]() is not None for stages in prompts])  # noqa: C419 (each is run once, to warm it)
+    benchmark(lambda: next(steps)())
+
+
+def _stages(store: harkback.Store, prompt: str) -> Stages:
+    """Each stage, with what the stages before it gave for this prompt."""
+    engine, settings, now = store.engine, store.settings, clock.now()
+    wanted, selector = Filter(project=None, now=clock.to_ticks(now)), Selector(engine.db)
+    query, vector = engine.ranker.read(prompt, now, wanted, settings)
+    encoder = engine.embedder.encoder()
+    assert encoder is not None and vector is not None
+    raw, hits = encoder.encode([prompt])[0], store.search(prompt, all_projects=True)
+    with engine.index.reading() as view:
+        mirror, selection = view.mirror, selector.select(view.mirror, wanted)
+    lexical = Lexical(engine.db, view, selector, query, settings.channels)
+    drawn = shortlist.draw(mirror, selection, query, lexical, vector, depth=DEPTH, settings=settings)
+    table = evidence.gather(mirror, query, lexical, drawn, selection.count)
+    return {
+        "redact": lambda: redact(prompt),
+        "guard": lambda: [guard.scan(prompt)],
+        "analyse": lambda: understand(prompt, now),
+        "encode": lambda: encoder.encode([prompt], query=True),
+        "filter": lambda: Selector(engine.db).select(mirror, wanted),
+        "keyword": lambda: lexical.nominate("words", selection, DEPTH),
+        "bigram": lambda: lexical.nominate("pairs", selection, DEPTH // 2),
+        "vector": lambda: scan.nearest(mirror, selection, vector, DEPTH),
+        "fuse": lambda: fuse(list(drawn.rankings.values()), len(drawn.ids)),
+        "evidence": lambda: evidence.gather(mirror, query, lexical, drawn, selection.count),
+        "relevance": lambda: relevance.shipped("relevance")(table),
+        "fetch": lambda: reads.by_passages(engine.db, drawn.ids[1:11].tolist()),
+        "render": lambda: block.render(hits[:3], reason="recall", language="en", max_chars=1200, words=query.words),
+        "search": lambda: store.search(prompt, all_projects=True),
+        "search with a vector": lambda: store.search(prompt, all_projects=True, vector=raw),
+        "recall": lambda: store.recall(prompt, project="project-0", dry_run=True),
+        "deep search": lambda: store.search(prompt, all_projects=True, deep=True),
+    }

@@ -1,0 +1,51 @@
+"""Times several systems on the same inputs, taking turns, so that the machine's moods touch all alike."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from harkback.benchmarks.figures import Figure
+
+Input = TypeVar("Input")
+
+_TURN = 25
+
+
+def race(systems: Mapping[str, Callable[[Input], object]], inputs: Sequence[Input]) -> dict[str, list[float]]:
+    """Each system's milliseconds for each input, which it is given once."""
+    times: dict[str, list[float]] = {name: [] for name in systems}
+    for start in range(0, len(inputs), _TURN):
+        for name, system in systems.items():
+            # Idle worker threads spin for a while, and would slow whoever comes next.
+            time.sleep(0.05 if len(systems) > 1 else 0)
+            times[name] += [seconds(system, item) * 1000 for item in inputs[start : start + _TURN]]
+    return times
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def process_seconds(code: str) -> float:
+    """The best of three fresh interpreters."""
+    command = [sys.executable, "-c", code]
+    return min(seconds(lambda: subprocess.run(command, check=True, capture_output=True)) for _ in range(3))
+
+
+def standings(subject: str, times: Mapping[str, Sequence[float]]) -> list[Figure]:
+    """Each system's percentiles, and how many times faster the first one is."""
+    figures = []
+    ours = next(iter(times))
+    for name, taken in times.items():
+        for rank in (50, 95):
+            figures.append(Figure(subject, name, f"p{rank} ms", float(np.percentile(taken, rank)), "plain"))
+        for rank in (50, 95) if name != ours else ():
+            ratio = float(np.percentile(taken, rank) / np.percentile(times[ours], rank))
+            figures.append(Figure(subject, name, f"{ours} faster at p{rank}", ratio, "speedup"))
+    return figures

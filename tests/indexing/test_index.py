@@ -1,0 +1,128 @@
+import shutil
+
+import apsw
+import numpy as np
+import pytest
+
+import harkback
+from harkback.core.vectors import unit
+from harkback.indexing import database, vectors
+from harkback.retrieval import scan
+from harkback.retrieval.selection import Filter, Selector
+
+
+@pytest.fixture
+def home(tmp_path):
+    with harkback.open(tmp_path / "store", encoder="none") as store:
+        store.remember_many({"text": f"entry word{n}x"} for n in range(700))
+        store.remember("the last entry is in the tail")
+    return tmp_path / "store"
+
+
+def assert_whole(home):
+    with harkback.open(home, encoder="none") as store:
+        assert store.search("word345x")[0].text == "entry word345x"
+        assert store.search("tail")
+        assert all(check.ok for check in store.doctor())
+
+
+@pytest.mark.parametrize("damage", ["delete", "empty", "halve", "garble"])
+@pytest.mark.parametrize(
+    "pattern", ["mirror.npz", "meta.json", "*.idx", "*.term", "*.fast", "*.store", ".managed.json"]
+)
+def test_damaged_index_mends_itself(home, pattern, damage):
+    paths = list((home / "index").rglob(pattern))
+    assert paths
+    for path in paths:
+        data = path.read_bytes()
+        path.unlink()
+        if damage != "delete":
+            middle = len(data) // 2
+            path.write_bytes({"empty": b"", "halve": data[:middle], "garble": bytes(middle) + data[middle:]}[damage])
+    assert_whole(home)
+    with harkback.open(home, encoder="none") as store:
+        store.remember_many({"text": f"more {n}"} for n in range(300))
+    assert_whole(home)
+
+
+def test_deleted_index_is_rebuilt_by_the_next_search(home):
+    shutil.rmtree(home / "index")
+    assert_whole(home)
+    assert list(home.glob("index/*/text/meta.json"))
+
+
+def test_scores_are_the_same_before_and_after_tantivy_has_a_record(keyword_store):
+    keyword_store.remember_many({"text": f"alpha beta {'gamma ' * n}"} for n in range(20))
+    before = [(hit.id, hit.why["keyword"]) for hit in keyword_store.search("alpha gamma")]
+    keyword_store.reindex()
+    assert [(hit.id, hit.why["keyword"]) for hit in keyword_store.search("alpha gamma")] == before
+
+
+def test_older_copy_of_the_database_does_not_meet_newer_indexes(home, tmp_path):
+    shutil.copy(home / "harkback.db", tmp_path / "old.db")
+    with harkback.open(home, encoder="none") as store:
+        store.remember_many({"text": f"later {n}"} for n in range(700))
+    shutil.copy(tmp_path / "old.db", home / "harkback.db")
+    assert_whole(home)
+
+
+def test_doctor_notices_an_index_that_disagrees(home):
+    with harkback.open(home, encoder="none") as store:
+        store.engine.db.rows("DELETE FROM passages WHERE id = 5")
+        assert [check.name for check in store.doctor() if not check.ok] == ["indexes"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "error"),
+    [
+        ("PRAGMA user_version = 99", harkback.StoreTooNewError),
+        ("PRAGMA application_id = 1", harkback.StoreDamagedError),
+    ],
+)
+def test_newer_or_foreign_database_is_refused_untouched(home, sql, error):
+    connection = apsw.Connection(str(home / "harkback.db"))
+    connection.execute(sql)
+    connection.close()
+    before = (home / "harkback.db").read_bytes()
+    with pytest.raises(error):
+        harkback.open(home)
+    assert (home / "harkback.db").read_bytes() == before
+
+
+def test_damaged_database_is_reported_and_never_overwritten(home):
+    (home / "harkback.db").write_bytes(b"not a database" * 500)
+    with pytest.raises(harkback.StoreDamagedError, match="restore"):
+        harkback.open(home)
+    assert (home / "harkback.db").read_bytes() == b"not a database" * 500
+
+
+def test_migration_takes_a_backup_and_stops_older_writers(home, tmp_path, monkeypatch):
+    (tmp_path / "next.sql").write_text("CREATE TABLE added (x)")
+    with harkback.open(home, encoder="none") as older:
+        with monkeypatch.context() as newer:
+            newer.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, tmp_path / "next.sql"])
+            assert_whole(home)
+        assert len(list(home.glob("backups/before-format-*.db"))) == 1
+        with pytest.raises(harkback.StoreTooNewError):
+            older.remember("too late")
+
+
+@pytest.mark.parametrize("dimensions", [100, 384, 1024])
+def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions):
+    rng, db = np.random.default_rng(0), keyword_store.engine.db
+    keyword_store.remember_many({"text": f"n{n}", "project": "ab"[n % 3 > 0]} for n in range(6000))
+    topics = rng.normal(size=(100, dimensions))
+    points = unit((topics[rng.integers(100, size=6030)] + rng.normal(size=(6030, dimensions))).astype(np.float32))
+    vectors.adopt(db, "random", dimensions)
+    vectors.put(db, "random", list(range(1, 6001)), points[:6000])
+    with keyword_store.engine.index.reading() as view:
+        for project in (None, 1):
+            selection = Selector(db).select(view.mirror, Filter(project=project, now=0))
+            shared = [
+                len(
+                    {*scan.nearest(view.mirror, selection, query, 10)}
+                    & {*vectors.nearest(db, query, 10, selection.ids)}
+                )
+                for query in points[6000:]
+            ]
+            assert np.mean(shared) >= 9.8

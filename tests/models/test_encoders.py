@@ -1,0 +1,116 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
+
+import harkback
+from harkback.core.settings import Settings
+from harkback.models.cache import compiled_folder
+from harkback.models.catalogue import GRANITE, MINILM, RERANKER
+from harkback.models.reranker import load_reranker
+from harkback.models.vocabulary import Vocabulary
+
+SHORT = ["why does my deploy hang?", "rename the helper", "x", "The billing job runs at 02:00 UTC on weekdays."]
+CHINESE = ["连接池泄漏怎么修的", "订单数据库每天凌晨三点自动备份，备份保留三十天。", "先运行 build-docs 再发布"]
+LONG = [Path(__file__).read_text("utf-8")[:1200], " ".join(SHORT * 12), "".join(CHINESE * 8)]
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    return harkback.load_encoder(MINILM.name)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return pytest.importorskip("sentence_transformers")
+
+
+def test_default_encoder_matches_sentence_transformers(encoder, reference):
+    model = reference.SentenceTransformer(GRANITE.repository, device="cpu").float()
+    for texts in (SHORT, LONG, CHINESE):
+        assert (encoder.encode(texts) * model.encode(texts)).sum(axis=1).mean() >= 0.995
+
+
+def test_small_encoder_matches_the_extra(minilm, reference):
+    other = harkback.load_encoder("sentence-transformers/all-MiniLM-L6-v2")
+    assert (minilm.encode(SHORT + LONG) * other.encode(SHORT + LONG)).sum(axis=1).min() >= 0.999
+    with harkback.open(encoder=other) as store:
+        store.remember_many([{"text": "Our van has a flat battery."}, {"text": "The logo is teal."}])
+        assert "van" in store.search("automobile trouble")[0].text
+
+
+def test_reranker_matches_sentence_transformers(reference):
+    expected = reference.CrossEncoder(RERANKER.repository, device="cpu").predict([(SHORT[0], text) for text in SHORT])
+    assert load_reranker(Settings().model_folder).score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
+
+
+def test_vocabulary_gives_the_ids_of_the_models_own_tokenizer(encoder):
+    ours = Vocabulary(compiled_folder(GRANITE, None, Settings().model_folder) / "vocabulary.npz")
+    theirs = Tokenizer.from_file(hf_hub_download(GRANITE.repository, "tokenizer.json"))
+    for text in [*SHORT, *CHINESE, *LONG, "bell\x07 nul\x00 esc\x1b[0m", "👨‍👩‍👧 \U0010fffd", "  \t\r\n  x"]:
+        assert ours.encode(text, 2000) == theirs.encode(text, add_special_tokens=False).ids
+
+
+def test_batches_keep_their_order(encoder):
+    texts = SHORT + CHINESE + SHORT
+    alone = np.concatenate([encoder.encode([text]) for text in texts])
+    assert (encoder.encode(texts, workers=2) * alone).sum(axis=1).min() > 0.99
+
+
+def test_default_path_needs_no_torch_and_no_hub(encoder):
+    code = "import sys, harkback; harkback.open().remember('x y'); print({'torch', 'onnx', 'huggingface_hub'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_local_folder_works_offline(minilm, cli, tmp_path):
+    for name in MINILM.files:
+        (tmp_path / "model" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(hf_hub_download(MINILM.repository, name), tmp_path / "model" / name)
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "HARKBACK_MODEL_CACHE": str(tmp_path / "cache")}
+    assert minilm.identity in cli("doctor", env=offline | {"HARKBACK_ENCODER": str(tmp_path / "model")}).stdout
+
+
+def test_without_a_model_keywords_go_on_and_the_user_is_told(cli, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "HARKBACK_MODEL_CACHE": str(tmp_path / "cache")}
+    cli("remember", "The billing job runs at 02:00.", env=offline)
+    done = cli("search", "billing", "--deep", env=offline)
+    assert "billing job" in done.stdout
+    assert "keywords only" in done.stderr and "could not be downloaded" in done.stderr
+
+
+def test_damaged_model_cache_is_compiled_again(minilm, tmp_path, monkeypatch):
+    folder = compiled_folder(MINILM, None, tmp_path)
+    shutil.copytree(compiled_folder(MINILM, None, Settings().model_folder), folder)
+    (folder / "graph.onnx").write_bytes(b"cut short")
+    folder.with_name(f"{folder.name}.partial").mkdir()
+    monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
+    assert harkback.load_encoder(MINILM.name).encode(SHORT) == pytest.approx(minilm.encode(SHORT))
+
+
+class Narrower:
+    """The small encoder's first 128 dimensions."""
+
+    def __init__(self, whole):
+        self.identity, self.centre, self._whole = "narrower", whole.centre[:128], whole
+
+    def encode(self, texts, **options):
+        vectors = self._whole.encode(texts)[:, :128]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("wrap", [lambda same: same, Narrower])
+def test_another_encoder_rebuilds_the_vectors_and_never_mixes_them(store, minilm, wrap):
+    store.remember_many([{"text": "Our van has a flat battery."}, {"text": "The logo is teal."}])
+    with harkback.open(encoder=wrap(minilm), background=False) as changed:
+        assert "vector" not in changed.search("battery")[0].why
+        store.remember("Written by a process that still has the first encoder.")
+        assert changed.status().unembedded == 3
+        changed.wait_indexed()
+        assert "van" in changed.search("automobile trouble")[0].text
+        assert "vector" not in store.search("battery")[0].why
+        assert changed.status().encoder == wrap(minilm).identity

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+
+def test_demo_finds_two_answers_and_is_silent_once(cli):
+    paraphrase, across, unrelated = cli("demo").stdout.split("\n\n")[1:]
+    assert "integer cents" in paraphrase and "备份" in across and unrelated.endswith("ms)\n(silence)\n")
+
+
+def test_remember_search_show_forget(cli, tmp_path):
+    memory = json.loads(
+        cli("remember", "-", "--kind", "fact", "--tag", "ops", "--json", stdin="Deploys need the VPN.\n").stdout
+    )
+    assert memory["project"] == str(tmp_path.resolve())
+    assert [hit["id"] for hit in json.loads(cli("search", "deploy", "--tag", "ops", "--json").stdout)] == [memory["id"]]
+    assert "keyword #1" in cli("search", "deploy", "-x", "--explain").stdout
+    assert memory["id"] in cli("recall", "do deploys need the VPN?").stdout
+    assert "ops" in cli("show", memory["id"]).stdout
+    assert cli("search", "deploy", "--project", "elsewhere").stdout == ""
+    cli("forget", memory["id"])
+    assert cli("list").stdout == ""
+
+
+def test_import_goes_on_past_bad_lines_and_counts_them(cli, tmp_path):
+    (tmp_path / "in.jsonl").write_text(
+        '{"text": "done \\ud83d"}\nnot json\n{"text": "连接池"}\n{"text": "half', "utf-8"
+    )
+    ascii_locale = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    report = json.loads(cli("import", "in.jsonl", "--json", env=ascii_locale).stdout)
+    assert (report["memories"], sum(report["skipped"].values())) == (2, 2)
+    assert "连接池" in cli("export", env=ascii_locale).stdout
+    assert len(cli("list", env=ascii_locale).stdout.splitlines()) == 2
+    assert json.loads(cli("status", "--json").stdout)["unembedded"] == 0
+
+
+def test_stored_text_does_not_drive_the_terminal(cli, keyword_store):
+    keyword_store.remember("title \x1b]0;hijacked\x07 [bold]x")
+    printed = cli("list").stdout
+    assert "\x1b" not in printed and "\x07" not in printed and "[bold]x" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["remember", " "], "text: must not be empty"),
+        (["remember", "x", "--kind", "rumour"], "kind:"),
+        (["search", "x", "--since", "soon"], "since: 'soon' is not a date"),
+        (["search", "x", "--limt", "3"], "No such option: --limt"),
+        (["show", "nothing"], "No record has the id"),
+        (["export", "missing/out.jsonl"], "missing/out.jsonl"),
+        (["--home", "/dev/null/store", "status"], "cannot be used"),
+    ],
+)
+def test_bad_input_gets_one_clear_message(cli, arguments, message):
+    done = cli(*arguments, check=False)
+    assert done.returncode and message in done.stderr
