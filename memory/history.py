@@ -44,8 +44,7 @@ def changes(
             raise NotFoundError(f"No record has the id {record[:40]!r}.")
         turns = (row, run) != (None, None)
         ids = history.change_ids(db, run=run, row=row, author=author, turns=turns, limit=limit, offset=offset)
-        found = history.changes(db, ids)
-    return found
+    return history.changes(db, ids)
 
 
 def runs(engine: Engine, *, captures: bool = False, limit: int = 50, offset: int = 0) -> list[RunSummary]:

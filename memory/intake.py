@@ -143,6 +143,10 @@ class Intake:
             details = {**record.details, "vouched": "said"}
             record = replace(record, confidence=policy.HEARD_FROM_USER, cites=cites, details=details)
         anchored = "vouched" in record.details or summaries.is_faithful(self._engine.db, record)
+        if not anchored:
+            # Retiring a memory also silences the turns that it cites.
+            cited = [uid for other in touches if other.kind not in DERIVED_KINDS for uid in other.cites]
+            touches = [*touches, *(turn for turn in reads.by_ids(self._engine.db, cited) if turn.role)]
         reason = policy.reason_to_wait(record, self._engine.settings(), anchored=anchored, touches=touches)
         return proposals.held(record, reason) if reason else record
 

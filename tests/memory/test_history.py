@@ -34,7 +34,7 @@ def test_each_change_has_its_before_after_author_reason_and_source(store):
 
 
 def test_an_import_is_undone_exactly_and_can_be_redone_or_repeated(store, tmp_path):
-    store.remember("Before the import.", ref="r0", project="shop")
+    store.remember("An earlier note.", ref="r0", project="shop")
     rows = [{"ref": f"r{n}", "text": f"Imported row {n}"} for n in range(1, 1200)]
     rows += [{"session": "s", "role": "user", "text": "A turn of a log."}]
     (path := tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

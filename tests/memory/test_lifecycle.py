@@ -90,9 +90,10 @@ def test_what_was_forgotten_comes_back_only_if_the_user_says_it_anew(keyword_sto
 
 def test_a_forgotten_turn_stays_absent_after_its_log_is_imported_again(store, tmp_path):
     store.import_path(log(tmp_path / "a.jsonl", FACT, "Invoices go out on Fridays."), project="shop")
+    store.wait_indexed()
     store.forget(store.search("5433", project="shop")[0].id)
     report = store.import_path(log(tmp_path / "b.jsonl", FACT, "Invoices go out on Fridays.", "More."), project="shop")
-    assert (report.turns, report.known, store.status().unembedded) == (1, 2, 3)
+    assert (report.turns, report.known, store.status().unembedded) == (1, 2, 1)
     store.wait_indexed()
     assert not any("5433" in hit.text for hit in store.search(FACT, project="shop"))
 

@@ -7,6 +7,7 @@ import pytest
 
 import harkback
 from harkback.indexing import vectors
+from harkback.indexing.text_index import TextIndex
 from harkback.memory import purge
 
 MARK = "zqxvelmorta"
@@ -58,7 +59,11 @@ def test_a_purge_leaves_no_trace_in_any_file(store, encoder, what):
     # A vector can straddle two pages, so both of its ends are looked for.
     needles = [vector.tobytes()[:64], vector.tobytes()[-64:], levels]
     assert any(holders(store, needle) for needle in needles[:2]) and holders(store, levels)
-    assert all(any(part in name for name in holders(store)) for part in ("harkback.db", "activity.db", "text"))
+    assert all(any(part in name for name in holders(store)) for part in ("harkback.db", "activity.db"))
+    # tantivy compresses its terms, so it is asked for them. Its count includes deleted documents.
+    (folder,) = store.home.glob("index/*/text")
+    segments = set(folder.glob("*.term"))
+    assert TextIndex(folder).frequencies("words", [MARK]) != [0]
     target = {"id": memory.id, "session": "private-session", "project": "hidden-project"}
     with harkback.open(encoder=encoder, background=False) as service:
         assert service.search(MARK, all_projects=True)[0].text.count(MARK)
@@ -67,6 +72,7 @@ def test_a_purge_leaves_no_trace_in_any_file(store, encoder, what):
         assert store.purge(**{what: target[what]}) == preview
         assert not any(MARK in hit.text for hit in service.search(FACT, all_projects=True))
         assert [holders(store, needle) for needle in (MARK, *needles)] == [[]] * 4
+    assert TextIndex(folder).frequencies("words", [MARK]) == [0] and segments.isdisjoint(folder.iterdir())
     if what != "id":
         assert holders(store, target[what]) == []
     assert store.search("when do invoices go out", project="shop")[0].id == kept.id
