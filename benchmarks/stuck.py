@@ -64,7 +64,8 @@ class Report:
 
 
 def measure(folder: Path, progress: Callable[[int, int], None] | None = None) -> Report:
-    runs = list(read_runs(folder))
+    if not (runs := list(read_runs(folder))):
+        raise harkback.InputError(f"The files in {folder} hold no runs.")
     times: dict[bool, list[float]] = {False: [], True: []}
     ours = []
     with tempfile.TemporaryDirectory() as home, harkback.open(home, encoder="none") as store:

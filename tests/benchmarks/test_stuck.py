@@ -36,6 +36,9 @@ def test_runs_are_counted_by_their_labels_and_their_half(tmp_path, cli):
 def test_missing_or_malformed_data_is_explained(tmp_path):
     with pytest.raises(harkback.InputError, match="neither"):
         measure(tmp_path)
+    (tmp_path / "openhands.jsonl").touch()
+    with pytest.raises(harkback.InputError, match="no runs"):
+        measure(tmp_path)
     (tmp_path / "openhands.jsonl").write_text('{"steps": [{"tool": "bash"}]}')
     with pytest.raises(harkback.InputError, match="run 1 needs"):
         measure(tmp_path)
