@@ -1,10 +1,12 @@
 """Copies of the database: backups, throwaway ones, and putting one in the live one's place."""
 
 import json
+import math
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,9 +62,11 @@ def scratch(home: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def sweep_scratch(home: Path) -> None:
+def sweep_scratch(home: Path, *, older_than_s: float = -math.inf) -> None:
     for folder in home.glob(f"{_SCRATCH}*"):
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > older_than_s:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def duplicate(db: Database, home: Path) -> None:

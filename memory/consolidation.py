@@ -3,6 +3,8 @@
 Only memories that share a key are compared, so the work grows with the store and not with its square.
 """
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +17,11 @@ from harkback.memory import conflicts, policy, promotion, repeats
 from harkback.memory.engine import Engine
 from harkback.memory.suggestions import MOST, Plan, plan
 from harkback.memory.surroundings import STATEMENT_KINDS
-from harkback.retrieval.rivals import COMPARED_CHARS, relate, replaces
-from harkback.retrieval.statements import essential
+from harkback.retrieval.rivals import COMPARED_CHARS, announces_change, relate, replaces
+from harkback.retrieval.statements import essential, read
 
 _KINDS = tuple(kind for kind in STATEMENT_KINDS if kind != "event")
+_BEFORE_VALUE = re.compile(r"(?:\b(?:is|are|uses?|prefers?|in|on|at|to|with) |[是为用在] ?)[!-~]*$")
 _SERIES = 3
 """This many memories that differ in one word are a list, not a change of mind."""
 _LONGEST_VALUE = 2
@@ -104,9 +107,16 @@ def _is_copy(kept: Record, record: Record) -> bool:
 def _confront(pair: tuple[Record, ...], found: Findings) -> None:
     older, newer = sorted(pair, key=lambda record: record.at)
     known = conflicts.is_known(older, newer) or older.id in found.conflicts.get(newer.id, ())
-    if not known and relate(older.text, newer.text, None) in ("negated", "changed"):
+    relation = relate(older.text, newer.text, None)
+    if not known and (relation == "negated" or (relation == "changed" and _is_other_value(older.text, newer.text))):
         found.conflicts.setdefault(newer.id, []).append(older.id)
         _settle(older, newer, found)
+
+
+def _is_other_value(older: str, newer: str) -> bool:
+    """Nobody has asked about this pair, so it takes more than one differing word to trouble the user with it."""
+    shared = os.path.commonprefix([older.lower(), newer.lower()])
+    return bool(_BEFORE_VALUE.search(shared)) or read(older).exact != read(newer).exact or announces_change(newer)
 
 
 def _settle(older: Record, newer: Record, found: Findings) -> None:

@@ -16,6 +16,7 @@ from harkback.indexing import places, reads
 from harkback.memory import bundles, projects
 from harkback.memory.cleaning import clean_details, clean_ref, clean_tags
 from harkback.memory.engine import Engine
+from harkback.memory.proposals import Action
 from harkback.memory.redaction import redact
 
 FORMAT = 1
@@ -30,6 +31,19 @@ class ExportRequest(BaseModel, extra="forbid", defer_build=True):
     format: Format = Field(
         default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
     )
+
+
+class _OwnDetails(BaseModel, strict=True, defer_build=True):
+    """The details that the code computes with, which an edited file may have spoilt."""
+
+    decay: float = Field(default=1, gt=0, le=1)
+    promoted_from: str = ""
+    conflicts: list[str] = []
+    compatible: list[str] = []
+    echoes: list[str] = []
+    paths: list[str] = []
+    stale: list[str] = []
+    proposal: Action = "forget"
 
 
 class _Row(MemoryDraft):
@@ -106,6 +120,8 @@ def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, str | None
     row = parse(_Row, values)
     if (row.kind == "turn") != (None not in (row.role, row.position, row.session)):
         raise InputError("a turn, and only a turn, has a role, a position and a session")
+    if row.details and row.kind != "turn":
+        parse(_OwnDetails, row.details)
     fields = {name: getattr(row, name) for name in Record.__dataclass_fields__}
     fields |= {
         "text": redact(row.text),

@@ -21,6 +21,10 @@ def covers(old: Record, new: Record) -> bool:
         return old.scope != "session" or old.session == new.session
     if new.author == "agent" and old.status in RETIRED:
         return old.project in (None, new.project) or new.project is None
+    # An agent that writes down what it was given must not make a copy of it in a narrower scope.
+    wider = old.scope == "user" or (old.scope, old.project) == ("project", new.project)
+    if new.author == "agent" and old.status == "active" and wider and not old.compatibility:
+        return True
     # A memory that was promoted is still seen where it came from.
     promoted = old.scope == "user" and new.project is not None and old.details.get("promoted_from") == new.project
     return promoted and old.compatibility == new.compatibility

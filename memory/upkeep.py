@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS, Record
-from harkback.indexing import housekeeping, reads
+from harkback.indexing import copies, housekeeping, reads
 from harkback.indexing.activity import STORE_WIDE
 from harkback.memory import consolidation, decay, echoes, policy, purge, staleness, suggestions
 from harkback.memory.engine import Engine
@@ -73,6 +73,7 @@ def run(
         tending.report.run = its_run.id
         engine.activity.put(STORE_WIDE, _LAST, clock.to_ticks(started))
         engine.activity.trim(started - _ACTIVITY_KEPT)
+        copies.sweep_scratch(engine.home, older_than_s=86_400)
         engine.index.tidy()
     return tending.report
 

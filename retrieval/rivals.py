@@ -22,6 +22,7 @@ _ANTONYMS = [
         "喜欢 讨厌",
     )
 ]  # fmt: skip
+_VERBS = frozenset(essential(analyse("use need prefer run deploy live 使用 部署 喜欢 运行").words))
 
 
 def relate(older: str, newer: str, cosine: float | None) -> Relation:
@@ -43,7 +44,7 @@ def relate(older: str, newer: str, cosine: float | None) -> Relation:
     if shared and not lost and not gained:
         return _relate_same_words(old, new)
     # "Never push to main" and "Never push to release" both hold, as do "Use tabs" and "Don't use spaces".
-    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old.tokens, new.tokens):
+    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old, new):
         return "changed"
     if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= (0.45 if shared else 0.5)):
         return "changed"
@@ -61,7 +62,7 @@ def replaces(older: str, newer: str) -> bool:
     gained = set(new.words) - set(old.words)
     # What differs must be the value, and follow the announcement closely: not "job 2 is now", nor "now … for app 2".
     is_value = gained <= set(new.new_value) and not gained.isdisjoint(new.new_value[:2])
-    return is_value and _one_slot_differs(old.tokens, new.tokens)
+    return is_value and _one_slot_differs(old, new)
 
 
 def is_negated(text: str) -> bool:
@@ -91,7 +92,7 @@ def _relate_same_words(old: Statement, new: Statement) -> Relation:
     differing = old.qualifiers ^ new.qualifiers
     if old.exact != new.exact or differing == {"off"} or any(pair <= differing for pair in _OPPOSITE_QUALIFIERS):
         return "changed"
-    if differing:
+    if differing or len(old.words) != len(new.words):
         return "unrelated"
     before, after = tuple(dict.fromkeys(old.words)), tuple(dict.fromkeys(new.words))
     if before == after:
@@ -108,12 +109,18 @@ def _exchanged(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     return sum(left != right for left, right in zip(old, new, strict=True)) == 2
 
 
-def _one_slot_differs(old: Sequence[object], new: Sequence[object]) -> bool:
+def _one_slot_differs(old: Statement, new: Statement) -> bool:
     """The same subject with another value. Where the start differs it is another subject, and both can hold."""
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
-    slot = max(len(old), len(new)) - head - tail
-    return head >= max(1, tail) and slot <= min(3, head + tail)
+    announced = new.new_value is not None
+    if old.subject != new.subject and not (announced and None in (old.subject, new.subject)):
+        return False
+    head = _common_start(old.tokens, new.tokens)
+    tail = _common_start(old.tokens[head:][::-1], new.tokens[head:][::-1])
+    if head < max(1, tail):
+        return False
+    # Several differing words are a value only after a verb. Else they are another claim: "needs VPN", "runs Postgres".
+    after_verb = announced or old.subject is not None or old.tokens[head - 1][0] in _VERBS
+    return max(len(old.tokens), len(new.tokens)) - head - tail <= (min(3, head + tail) if after_verb else 1)
 
 
 def _common_start(old: Sequence[object], new: Sequence[object]) -> int:

@@ -37,13 +37,15 @@ _NARRATOR = re.compile(
 )
 # Grammar and signs that the keyword index leaves out, and that change what is said.
 _QUALIFIER = re.compile(
-    r"\b(?:before|after|above|below|off|up|down|under|over|than|out|only|all|some|more|most|few|or|if|until|may|might"
-    r"|was|were|he|she|his|her)\b|[<>!]=|==|(?<![-=])[<>]|(?<=\d)%|[$€£¥*^~|]"
-    r"|之?[前后]|或|如果|可以|比|(?<=[以向往])[上下]"
+    r"\b(?:before|after|above|below|off|up|down|under|over|than|out|only|all|any|some|more|most|few|or|if|until|may|might"
+    r"|was|were|he|she|his|her)\b|[<>!]=|==|&&|(?<![-=])[<>]|(?<=\d)%|[$€£¥*^~|]"
+    r"|之?[前后]|或|如果|可以|比|[上下]"
 )
 _EXACT = re.compile(
     r"(?:(?<![\w-])-)?\d+(?:[.,:]\d+)*|(?<![\w-])-[A-Za-z]+\b|(?<=\w )[AI]\b(?![ '][a-z]{0,2}\b(?<!is))", re.ASCII
 )
+_QUOTED = re.compile(r"[`\"“「]([^`\"”」]{1,12})[`\"”」]")
+_COPULA = re.compile(r"\b(?:is|are)\b|是")
 _DIRECTED = re.compile(
     r"\b(?:before|after|over|than|instead|from|to|into|above|below|not|then)\b|之?[前后]|而不是|比|先|到"
 )
@@ -64,6 +66,8 @@ class Statement(NamedTuple):
     denied: frozenset[str] | None
     """The words of its negated clauses, or None if it has no negation."""
     qualifiers: frozenset[str]
+    subject: tuple[str, ...] | None
+    """The words before "is", if it has one."""
     exact: tuple[str, ...]
     """Figures and flags, in order and with their case."""
     labels: tuple[str, ...]
@@ -91,7 +95,11 @@ def read(text: str) -> Statement:
         words=tuple(word for token in tokens for word in token),
         tokens=tokens,
         denied=denied,
-        qualifiers=frozenset(found.removeprefix("之") for found in _QUALIFIER.findall(plain)),
+        qualifiers=frozenset(
+            [found.removeprefix("之") for found in _QUALIFIER.findall(plain)]
+            + [quoted for quoted in _QUOTED.findall(plain) if not _words(quoted)]
+        ),
+        subject=_words(cased[: copula.start()]) if (copula := _COPULA.search(cased)) else None,
         exact=tuple(_EXACT.findall(cased)),
         labels=tuple(before or after for before, after in _LABELLED.findall(plain)),
         directed=bool(_DIRECTED.search(plain)),

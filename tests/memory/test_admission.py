@@ -141,8 +141,9 @@ def test_an_agent_cannot_raise_its_own_note_to_the_users_level(keyword_store):
     assert keyword_store.get(note.id).confidence == 0.75
 
 
-def test_recalling_and_capturing_over_and_over_leaves_one_copy(store):
-    memory = store.remember("Staging deploys need the VPN.", project="shop")
+@pytest.mark.parametrize("project", ["shop", None])
+def test_recalling_and_capturing_over_and_over_leaves_one_copy(store, project):
+    memory = store.remember("Staging deploys need the VPN.", project=project)
     for number in range(20):
         session = f"s{number}"
         block = store.recall("Do staging deploys need the VPN?", session=session, project="shop")

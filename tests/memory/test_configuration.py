@@ -7,6 +7,15 @@ import harkback
 from harkback.memory import configuration
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
+INTRODUCTION = """# Settings
+
+`harkback config` shows each value with its source. `harkback config set NAME VALUE` and `harkback config reset NAME`
+change `config.toml` in the store's folder and keep its comments. Every process follows the file without a restart.
+
+A value comes from the first of: an argument to `harkback.open`, a `HARKBACK_NAME` variable, the file, the default.
+On the command line and in variables, a list's items are separated by commas. Switching something off keeps its data.
+
+This page is generated from `core/settings.py` by `UPDATE_DOCS=1 pytest tests/memory/test_configuration.py`."""
 
 
 def test_a_switch_takes_effect_in_an_open_store_and_keeps_the_data(keyword_store):
@@ -72,17 +81,7 @@ def test_a_bad_value_is_refused_and_not_written(keyword_store, name, value, mess
 
 
 def page():
-    lines = [
-        "# Settings",
-        "",
-        "`harkback config` shows each value with its source. `harkback config set NAME VALUE` and `harkback config reset NAME`",
-        "change `config.toml` in the store's folder and keep its comments. Every process follows the file without a restart.",
-        "",
-        "A value comes from the first of: an argument to `harkback.open`, a `HARKBACK_NAME` variable, the file, the default.",
-        "On the command line and in variables, a list's items are separated by commas. Switching something off keeps its data.",
-        "",
-        "This page is generated from `core/settings.py` by `UPDATE_DOCS=1 pytest tests/memory/test_configuration.py`.",
-    ]
+    lines = INTRODUCTION.splitlines()
     group = None
     for setting in configuration.defaults():
         if setting.group != group:

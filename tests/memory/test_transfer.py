@@ -34,6 +34,13 @@ def test_an_export_loses_nothing(keyword_store, tmp_path):
         assert other.import_path(path).run is None
 
 
+@pytest.mark.parametrize("details", [{"decay": 0}, {"conflicts": 5}, {"echoes": [[]]}])
+def test_a_spoilt_row_of_an_export_is_skipped(keyword_store, tmp_path, details):
+    keyword_store.remember("Jobs run at night.")
+    (path := tmp_path / "all.jsonl").write_text(json.dumps(json.loads(exported(keyword_store)) | {"details": details}))
+    assert keyword_store.import_path(path).skipped == {"bad row": 1}
+
+
 def test_markdown_shows_active_memories_as_text(keyword_store):
     texts = ["<script>x</script> ![a](http://x.io/a.png) *b* `c` snake_case", "# Title\n\n1. one\n---\n&amp; 中文"]
     for text in texts:

@@ -152,6 +152,7 @@ def test_a_memory_that_names_a_removed_file_is_stale_until_it_returns(store, tmp
     stale = store.get(memory.id)
     assert stale.details["stale"] == ["src/retry.py"] and stale.confidence < memory.confidence
     assert store.get(never_there.id) == never_there
+    assert "possibly outdated" in store.recall(text, project=tmp_path).text
     file.touch()
     store.upkeep()
     assert store.get(memory.id) == memory

@@ -49,11 +49,17 @@ DISTINCT = [
     ("It needs a token and a password.", "It needs a token or a password."),
     ("We chose plan A.", "We chose plan B."),
     ("The build was broken.", "The build is broken."),
+    ('It binds like "&&".', 'It binds like "!".'),
+    ("The loop is built on `if`.", "The loop is built on `while`."),
+    ("The id is a long.", "The id is a long long."),
+    ("内容与单元格的上边缘对齐", "内容与单元格的下边缘对齐"),
     ("网关调用计费服务", "计费服务调用网关"),
 ]
 UNRELATED = [
     ("Note the deploy order.", "The deploy order matters for billing and search."),
     ("Staging runs on port 8080.", "Production runs on port 8080."),
+    ("The staging database is Postgres.", "The staging database port is 5433."),
+    ("The staging database needs the VPN.", "The staging database runs Postgres."),
     ("Never push to main.", "Never push to release."),
     ("Use pnpm.", "Use pnpm, not npm."),
     ("Ticket 101 is fixed in version 3.2.", "Ticket 102 is fixed in version 3.2."),
