@@ -86,7 +86,8 @@ def longmemeval(path: Path) -> Iterator[World]:
     for number, item in enumerate(read_objects(path)):
         if item["question_id"].endswith("_abs"):
             continue
-        sessions, relevant = {}, {}
+        sessions = {}
+        relevant: dict[str, int] = {}
         haystack = zip(item["haystack_session_ids"], item["haystack_dates"], item["haystack_sessions"], strict=True)
         for name, date, turns in haystack:
             spoken = {f"{name}/{place}": turn for place, turn in enumerate(turns) if turn["content"].strip()}

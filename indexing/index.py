@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _TAIL = 256
 """Readers scan this many passages themselves in less time than a query takes; a commit is not worth it for fewer."""
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise it when the files of an index change, and they are rebuilt."""
 
 

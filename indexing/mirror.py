@@ -18,6 +18,7 @@ from harkback.indexing.analysis import analyse, topical
 from harkback.indexing.changelog import Position
 from harkback.indexing.database import Database
 from harkback.indexing.files import replacing
+from harkback.indexing.signs import Signs
 
 log = logging.getLogger(__name__)
 
@@ -54,13 +55,6 @@ def is_wide(text: str) -> bool:
     return len(text.encode()) > 1.5 * len(text)
 
 
-def signs(vectors: Floats) -> NDArray[np.uint64]:
-    bits = np.packbits(vectors > 0, axis=1)
-    padded = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
-    padded[:, : bits.shape[1]] = bits
-    return padded.view(np.uint64)
-
-
 class Mirror:
     def __init__(self, epoch: str) -> None:
         self.position = Position(epoch, 0)
@@ -72,16 +66,11 @@ class Mirror:
         self._used_terms = 0
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()}
         self._terms = np.zeros(0, np.uint32)
-        # Column by column, because the scan counts the bits of one 64-bit word of every passage at a time.
-        self._signs = np.zeros((1, 0), np.uint64, order="F")
+        self.signs: Signs | None = None
         self._levels = np.zeros((1, 0), np.int8)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
-
-    @property
-    def signs(self) -> NDArray[np.uint64]:
-        return self._signs[: self.size]
 
     def vectors(self, ids: Ints) -> Floats:
         """Zero for a passage that has none yet."""
@@ -131,7 +120,7 @@ class Mirror:
         header = json.dumps([*self.position, self.encoder, sorted(set(self["speaker"][self["speaker"] != 0].tolist()))])
         large: dict[str, NDArray[Any]] = {
             "all_terms": self._terms[: self._used_terms],
-            "signs": self.signs,
+            "signs": self.signs.to_bytes() if self.signs else np.zeros(0, np.uint8),
             "levels": self._levels[: self.size],
         }
         return {"header": np.array(header), **large, **{name: self[name].copy() for name in _COLUMNS}}
@@ -149,10 +138,11 @@ class Mirror:
             with path.open("rb") as file, np.load(file) as saved:
                 _, seq, mirror.encoder, speakers = json.loads(str(saved["header"]))
                 mirror._columns = {name: saved[name] for name in _COLUMNS}
-                mirror._terms, mirror._signs, mirror._levels = saved["all_terms"], saved["signs"], saved["levels"]
+                mirror._terms, mirror._levels = saved["all_terms"], saved["levels"]
+                mirror.signs = Signs.from_bytes(saved["signs"]) if mirror.encoder else None
         except FileNotFoundError:
             return mirror
-        except (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
+        except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
             log.info("%s is not usable (%s), and is rebuilt.", path, error)
             return cls(epoch)
         mirror.position, mirror.speakers = Position(epoch, seq), set(speakers)
@@ -193,12 +183,11 @@ class Mirror:
         self._used_terms += len(hashes)
 
     def _set_vectors(self, ids: Ints, found: Floats) -> None:
-        bits = signs(found)
-        if not self._levels.shape[1]:
-            self._signs = np.zeros((len(self._levels), bits.shape[1]), np.uint64, order="F")
+        if self.signs is None:
+            self.signs = Signs.empty(found.shape[1])
             self._levels = np.zeros((len(self._levels), found.shape[1]), np.int8)
         scales = np.maximum(np.abs(found).max(axis=1), np.float32(1e-9)) / np.float32(127)
-        self._signs[ids] = bits
+        self.signs.put(ids, found)
         self._levels[ids] = np.rint(found / scales[:, None])
         self._columns["scale"][ids] = scales
 
@@ -208,8 +197,10 @@ class Mirror:
         for start, count in zip(self._columns["first_term"][ids], self._columns["terms"][ids], strict=True):
             self._terms[start : start + count] = 0
         if ids:
-            for array in (*self._columns.values(), self._signs, self._levels):
+            for array in (*self._columns.values(), self._levels):
                 array[ids] = 0
+            if self.signs:
+                self.signs.put(np.array(ids), self.vectors(np.array(ids)))
         return sessions
 
     def _link(self, sessions: set[int]) -> None:
@@ -228,15 +219,15 @@ class Mirror:
     def _grow(self, size: int) -> None:
         if size > len(self._levels):
             self._columns = {name: _with_room(column, size) for name, column in self._columns.items()}
-            self._signs, self._levels = _with_room(self._signs, size, "F"), _with_room(self._levels, size)
+            self._levels = _with_room(self._levels, size)
         self.size = max(self.size, size)
 
 
-def _with_room(array: NDArray[Any], size: int, order: Any = "C") -> NDArray[Any]:
+def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
     if size <= len(array):
         return array
     # Pages of zeros cost no memory until they are written.
-    larger = np.zeros((size * 3 // 2 + 1024, *array.shape[1:]), array.dtype, order=order)
+    larger = np.zeros((size * 3 // 2 + 1024, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import tantivy
@@ -86,7 +86,7 @@ class TextIndex:
             return np.zeros(0, np.int64)
         with _translated():
             hits = self._searcher.search(query, limit, False).hits
-            ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+            ids: list[Any] = self._searcher.fast_field_values("id", [address for _, address in hits])
             if ids and (None in ids or not _MARK <= min(ids) <= max(ids) <= self.through):
                 raise ValueError("it names passages that it cannot hold")
         return np.array(ids, np.int64)

@@ -25,7 +25,7 @@ class Reranker:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._first, self._separator = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]"))
+        self._first, self._separator = self._tokenizer.encode("").ids
         self._session = start_session(folder / "graph.onnx")
 
     @classmethod

@@ -30,6 +30,7 @@ class Lexical:
         self, db: Database, view: View, selector: Selector, query: Query, channels: Collection[Channel]
     ) -> None:
         self._view, self._mean_words = view, selector.mean_words
+        self._nominated: tuple[Selection, int, list[Ints]] | None = None
         self._tail = np.arange(view.text.through + 1, view.mirror.size)
         self.words = query.words if "keyword" in channels else []
         self.pairs = query.pairs if "bigram" in channels else []
@@ -44,6 +45,13 @@ class Lexical:
     def strengths(self, ids: Ints) -> Floats:
         """BM25's term-frequency factor for each passage and term: 1 for one mention in a passage of average length."""
         return self._saturate(self._view.mirror.term_counts(ids, self.hashes), ids)
+
+    def both(self, selection: Selection, depth: int) -> list[Ints]:
+        """What the keyword and the bigram channel nominate."""
+        if self._nominated is None or self._nominated[:2] != (selection, depth):
+            found = [self.nominate("words", selection, depth), self.nominate("pairs", selection, depth // 2)]
+            self._nominated = (selection, depth, found)
+        return list(self._nominated[2])
 
     def nominate(self, field: Field, selection: Selection, limit: int) -> Ints:
         """Selected passages among which are the `limit` best, in no order."""

@@ -2,19 +2,19 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from harkback.core.clock import DAY
 from harkback.core.errors import InputError
 from harkback.core.records import Hit, Record
 from harkback.core.settings import Settings
-from harkback.core.vectors import Floats, Ints, unit
+from harkback.core.vectors import Floats, unit
 from harkback.indexing import reads
 from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
@@ -22,20 +22,16 @@ from harkback.indexing.index import Index
 from harkback.indexing.mirror import Mirror, term_hash
 from harkback.indexing.text_index import TextIndexError
 from harkback.models.encoder import centred
-from harkback.retrieval import evidence, relevance, scan, shortlist
+from harkback.retrieval import evidence, scan, scoring, shortlist
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query, addressed, understand
-from harkback.retrieval.selection import Filter, Selector
-from harkback.retrieval.shortlist import Shortlist
+from harkback.retrieval.scoring import Candidates, Scores
+from harkback.retrieval.selection import Filter, Selection, Selector
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 DEPTH = 32
-_GROUP_MASKS = {
-    boost: np.array([name not in names for name in evidence.FEATURES], np.float32)
-    for boost, names in evidence.GROUPS.items()
-}
 
 
 class Stopwatch:
@@ -91,19 +87,6 @@ class Found:
         )
 
 
-class Candidates(NamedTuple):
-    """Arrays with a row for each candidate."""
-
-    passages: Ints
-    records: Ints
-    sessions: Ints
-    before: Ints
-    evidence: Floats
-    priors: Floats
-    vectors: Floats
-    shortlist: Shortlist
-
-
 def _mending(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """An index that turns out to be damaged is dropped, so a second try works from SQLite."""
 
@@ -121,6 +104,8 @@ class Ranker:
     def __init__(self, db: Database, index: Index, embedder: Embedder) -> None:
         self._db, self._index, self._embedder = db, index, embedder
         self._selector = Selector(db)
+        self._helper = ThreadPoolExecutor(1, "harkback-lexical")
+        self._ahead: tuple[Query, Selection, Lexical] | None = None
 
     def read(
         self, prompt: str, now: datetime, wanted: Filter, settings: Settings, given: Any = None
@@ -132,8 +117,14 @@ class Ranker:
         encoder = self._embedder.encoder() if "vector" in settings.channels else None
         if encoder is None:
             return query, None
-        raw = encoder.encode([query.text], query=True)[0] if given is None else _checked(given, len(encoder.centre))
-        return query, centred(encoder, raw)
+        if given is not None:
+            return query, centred(encoder, _checked(given, len(encoder.centre)))
+        # The encoder lets go of the GIL, so the lexical channels cost nothing while it runs.
+        looking = self._helper.submit(self._look_ahead, query, wanted, settings)
+        vector = centred(encoder, encoder.encode([query.text], query=True)[0])
+        if not looking.cancel() and not looking.exception():
+            self._ahead = looking.result()
+        return query, vector
 
     @_mending
     def candidates(
@@ -147,7 +138,11 @@ class Ranker:
                 return None
             if vector is not None and not self._matches_encoder(mirror):
                 vector = None
-            lexical = Lexical(self._db, view, self._selector, query, settings.channels)
+            ahead, self._ahead = self._ahead, None
+            if ahead and ahead[0] is query and ahead[1] is selection:
+                lexical = ahead[2]
+            else:
+                lexical = Lexical(self._db, view, self._selector, query, settings.channels)
             drawn = shortlist.draw(
                 mirror,
                 selection,
@@ -165,7 +160,7 @@ class Ranker:
             table = evidence.gather(mirror, query, lexical, drawn, selection.count)
             sessions, before = mirror["session"][ids] * (mirror["role"][ids] != 0), mirror["before"][ids]
             before *= selection.mask[before]
-            priors = _priors(mirror, ids, wanted.now) * ("priors" in settings.boosts)
+            priors = scoring.priors(mirror, ids, wanted.now)
             return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
 
     @_mending
@@ -218,80 +213,38 @@ class Ranker:
             if len(set(candidates.records.tolist())) >= limit or len(candidates.records) < depth * 3 // 4:
                 break
             depth *= 4
-        table = candidates.evidence
-        for boost, mask in _GROUP_MASKS.items():
-            if boost not in settings.boosts:
-                table = table * mask
-        odds = relevance.shipped("relevance")(table) + candidates.priors
-        pull = np.zeros_like(odds)
-        if "session" in settings.boosts and candidates.sessions.any():
-            pull = relevance.session_pull(odds, candidates.sessions)
-            odds += pull
-        drawn = candidates.shortlist
-        # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
-        order = np.lexsort(
-            (-candidates.passages, -(odds if settings.ranking == "model" else drawn.votes[drawn.candidates]))
-        )
-        best: dict[int, int] = {}
-        for row, record in zip(order.tolist(), candidates.records[order].tolist(), strict=True):
-            if best.setdefault(record, row) == row and len(best) == limit:
-                break
-        rows = np.array(list(best.values()))
-        reasons = list(_reasons(candidates, table[rows], rows, odds[rows], pull[rows]))
-        watch.lap("relevance")
-        passages = candidates.passages[rows].tolist()
-        fetched = reads.by_passages(self._db, passages)
-        found = [
-            Found(
-                passage,
-                *fetched[passage],
-                its_odds,
-                table[row],
-                candidates.vectors[row],
-                int(candidates.before[row]),
-                why,
+        scores = Scores(candidates, settings)
+        rows = np.array(scores.best(limit))
+        passages, odds, before = (part[rows].tolist() for part in (candidates.passages, scores.odds, candidates.before))
+        ranked = list(
+            zip(
+                passages,
+                odds,
+                scores.evidence[rows],
+                candidates.vectors[rows],
+                before,
+                scores.reasons(rows),
+                strict=True,
             )
-            for row, passage, its_odds, why in zip(rows.tolist(), passages, odds[rows].tolist(), reasons, strict=True)
-            if passage in fetched
-        ]
+        )
+        watch.lap("relevance")
+        fetched = reads.by_passages(self._db, passages)
+        found = [Found(passage, *fetched[passage], *rest) for passage, *rest in ranked if passage in fetched]
         for item in found:
             if stale := item.record.details.get("stale"):
                 item.why["stale"] = stale
         watch.lap("fetch")
         return found
 
+    def close(self) -> None:
+        self._helper.shutdown()
 
-def _priors(mirror: Mirror, ids: Ints, now: int) -> Floats:
-    """Importance, reinforcement and age, in log-odds. Together they stay far below what an exact match is worth."""
-    importance = (mirror["importance"][ids] - np.float32(0.5)) * np.float32(0.5)
-    reinforced = np.log(np.minimum(mirror["observations"][ids], 8), dtype=np.float32) * np.float32(0.1)
-    years = np.maximum(now - mirror["at"][ids], 0).astype(np.float32) / np.float32(365 * DAY)
-    priors: Floats = importance + reinforced - np.float32(0.1) * years / (1 + years)
-    return priors
-
-
-def _reasons(candidates: Candidates, table: Floats, rows: Ints, odds: Floats, pull: Floats) -> Iterator[dict[str, Any]]:
-    """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
-    drawn = candidates.shortlist
-    places = drawn.candidates[rows]
-    priors = candidates.priors[rows]
-    boosts = {"priors": priors.tolist()}
-    for boost, mask in _GROUP_MASKS.items():
-        if (table != (without := table * mask)).any():
-            boosts[boost] = (
-                odds - priors - pull * (boost != "session") - relevance.shipped("relevance")(without)
-            ).tolist()
-    channels = [
-        (name, {place: rank for rank, place in enumerate(ranking.order.tolist(), 1)}, ranking.scores[places].tolist())
-        for name, ranking in drawn.rankings.items()
-    ]
-    for row, (place, votes) in enumerate(zip(places.tolist(), drawn.votes[places].tolist(), strict=True)):
-        why: dict[str, Any] = {
-            name: {"rank": ranks[place], "score": scores[row]} for name, ranks, scores in channels if place in ranks
-        }
-        why["rrf"] = votes
-        why["boosts"] = {name: values[row] for name, values in boosts.items() if abs(values[row]) >= 0.01}
-        yield why
+    def _look_ahead(self, query: Query, wanted: Filter, settings: Settings) -> tuple[Query, Selection, Lexical]:
+        with self._index.reading() as view:
+            selection = self._selector.select(view.mirror, wanted)
+            lexical = Lexical(self._db, view, self._selector, query, settings.channels)
+            lexical.both(selection, DEPTH)
+            return query, selection, lexical
 
 
 def _checked(given: Any, dimensions: int) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harkback.core.records import KINDS, Kind, Role, Status, Trait
 from harkback.core.vectors import Ints, Mask
@@ -34,7 +35,8 @@ class Filter:
     min_confidence: float = 0.0
     stack: tuple[tuple[Trait, frozenset[str]], ...] = ()
     injectable: bool = False
-    """Leave out tool output, and the turns behind a memory that was forgotten, superseded or rejected."""
+    """Leave out tool output, the turns behind a memory that was forgotten, superseded or rejected, and the scenes
+    and personas that only quote other memories."""
     in_context: tuple[int, ...] = ()
     """Sessions whose turns, from `context_since` on, the agent can still read."""
     context_since: int = -NEVER
@@ -66,9 +68,12 @@ class Selection:
         return int(np.count_nonzero(self.embedded))
 
     @cached_property
-    def barred(self) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
-        """255 for each passage that the vector scan must pass over, else 0."""
-        return self.embedded.view(np.uint8) - np.uint8(1)
+    def embedded_ids(self) -> Ints:
+        return self.embedded.nonzero()[0]
+
+    @cached_property
+    def embedded_bits(self) -> NDArray[np.uint8]:
+        return np.packbits(self.embedded, bitorder="little")
 
 
 class Selector:

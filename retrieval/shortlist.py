@@ -41,7 +41,7 @@ def draw(
     settings: Settings,
     for_injection: bool = False,
 ) -> Shortlist:
-    found = [lexical.nominate("words", selection, depth), lexical.nominate("pairs", selection, depth // 2)]
+    found = lexical.both(selection, depth)
     if vector is not None:
         found.append(scan.nearest(mirror, selection, vector, depth))
     if query.windows and "time" in settings.boosts:

@@ -102,7 +102,7 @@ def test_error_inside_a_paste_is_looked_up(store):
 def test_huge_query_is_answered_and_a_larger_one_refused(store):
     fill(store, "kafka retention broker partition settings")
     assert "kafka" in store.search("kafka retention broker partition " * 15_000)[0].text
-    with pytest.raises(harkback.InputError, match="query.*at most 1000000"):
+    with pytest.raises(harkback.InputError, match=r"query.*at most 1000000"):
         store.search("x" * 1_000_001)
 
 

@@ -22,8 +22,8 @@ def test_every_export_exists_and_importing_the_package_is_light():
 
 def test_memory_keeps_its_fields_when_reopened(keyword_store):
     written = keyword_store.remember(
-        "Use pnpm.", kind="decision", project="shop", tags=["js"], importance=0.9, confidence=0.7, at="2026-03-01T10:00Z",
-        compatibility={"language": "TS"}, expires="2099-01-01T00:00Z", ref="k",
+        "Use pnpm.", kind="decision", project="shop", tags=["js"], importance=0.9, confidence=0.7,
+        at="2026-03-01T10:00Z", compatibility={"language": "TS"}, expires="2099-01-01T00:00Z", ref="k",
     )  # fmt: skip
     with harkback.open(encoder="none") as again:
         assert again.get(written.id) == written
@@ -177,7 +177,7 @@ def test_odd_characters_survive(keyword_store):
 
 def test_folder_that_cannot_be_used_is_named(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(harkback.StoreError, match="file.*folder that you can write to"):
+    with pytest.raises(harkback.StoreError, match=r"file.*folder that you can write to"):
         harkback.open(tmp_path / "file" / "store")
 
 

@@ -49,7 +49,7 @@ def data(tmp_path):
     record = {
         "question_id": "q", "question": "What is my bike?", "question_date": date, "answer_session_ids": ["b"],
         "haystack_session_ids": ["a", "b"], "haystack_dates": [date, date],
-        "haystack_sessions": [[{"role": "user", "content": text}] for text in ("Soup recipes?", "My bike is a tandem.")],
+        "haystack_sessions": [[{"role": "user", "content": text}] for text in ("Soup recipes?", "My bike is red.")],
     }  # fmt: skip
     lines(
         tmp_path / "data" / "longmemeval_s.jsonl",

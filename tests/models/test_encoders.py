@@ -63,7 +63,8 @@ def test_batches_keep_their_order(encoder):
 
 
 def test_default_path_needs_no_torch_and_no_hub(encoder):
-    code = "import sys, harkback; harkback.open().remember('x y'); print({'torch', 'onnx', 'huggingface_hub'} & set(sys.modules))"
+    code = "import sys, harkback; harkback.open().remember('x y'); "
+    code += "print({'torch', 'onnx', 'huggingface_hub'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -1,0 +1,93 @@
+"""Gives the candidates their log-odds and their order, and says why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+
+from harkback.core.clock import DAY
+from harkback.core.settings import Boost, Settings
+from harkback.core.vectors import Floats, Ints
+from harkback.indexing.mirror import Mirror
+from harkback.retrieval import relevance
+from harkback.retrieval.evidence import FEATURES, GROUPS
+from harkback.retrieval.shortlist import Shortlist
+
+_WITHOUT = {boost: np.array([name not in names for name in FEATURES], np.float32) for boost, names in GROUPS.items()}
+_MEMBERS = 1 - np.stack(list(_WITHOUT.values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    """Arrays with a row for each candidate, copied out of the mirror."""
+
+    passages: Ints
+    records: Ints
+    sessions: Ints
+    before: Ints
+    evidence: Floats
+    priors: Floats
+    vectors: Floats
+    shortlist: Shortlist
+
+
+def priors(mirror: Mirror, ids: Ints, now: int) -> Floats:
+    """Importance, reinforcement and age, in log-odds. Together they stay far below what an exact match is worth."""
+    importance = (mirror["importance"][ids] - 0.5) * 0.5
+    reinforced = np.log(np.minimum(mirror["observations"][ids], 8), dtype=np.float32) * 0.1
+    years = np.maximum(now - mirror["at"][ids], 0).astype(np.float32) / (365 * DAY)
+    found: Floats = importance + reinforced - 0.1 * years / (1 + years)
+    return found
+
+
+class Scores:
+    def __init__(self, candidates: Candidates, settings: Settings) -> None:
+        self._candidates, self._by_model = candidates, settings.ranking == "model"
+        self.evidence = candidates.evidence
+        for boost in get_args(Boost) if len(settings.boosts) < len(get_args(Boost)) else ():
+            if boost in _WITHOUT and boost not in settings.boosts:
+                self.evidence = self.evidence * _WITHOUT[boost]
+        self._modelled = relevance.shipped("relevance")(self.evidence)
+        self._priors = candidates.priors if "priors" in settings.boosts else np.zeros_like(self._modelled)
+        self.odds = self._modelled + self._priors
+        self._pull: Floats | None = None
+        if "session" in settings.boosts and candidates.sessions.any():
+            self._pull = relevance.session_pull(self.odds, candidates.sessions)
+            self.odds += self._pull
+
+    def best(self, limit: int) -> list[int]:
+        """The row of the best passage of each of the best records."""
+        candidates, drawn = self._candidates, self._candidates.shortlist
+        merit = self.odds if self._by_model else drawn.votes[drawn.candidates]
+        # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
+        order = merit.argsort(kind="stable")[::-1]
+        best: dict[int, int] = {}
+        for row, record in zip(order.tolist(), candidates.records[order].tolist(), strict=True):
+            if best.setdefault(record, row) == row and len(best) == limit:
+                break
+        return list(best.values())
+
+    def reasons(self, rows: Ints) -> Iterator[dict[str, Any]]:
+        """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
+        drawn, table = self._candidates.shortlist, self.evidence[rows]
+        places = drawn.candidates[rows]
+        boosts = {"priors": self._priors[rows].tolist()}
+        for boost, applies in zip(_WITHOUT, (_MEMBERS @ table.any(axis=0)).tolist(), strict=True):
+            if applies:
+                lost = self._modelled[rows] - relevance.shipped("relevance")(table * _WITHOUT[boost])
+                boosts[boost] = (
+                    lost + self._pull[rows] if boost == "session" and self._pull is not None else lost
+                ).tolist()
+        channels = [
+            (name, ranking.order.tolist(), ranking.scores[places].tolist()) for name, ranking in drawn.rankings.items()
+        ]
+        for row, (place, votes) in enumerate(zip(places.tolist(), drawn.votes[places].tolist(), strict=True)):
+            why: dict[str, Any] = {
+                name: {"rank": order.index(place) + 1, "score": scores[row]}
+                for name, order, scores in channels
+                if place in order
+            }
+            why["rrf"] = votes
+            why["boosts"] = {name: values[row] for name, values in boosts.items() if abs(values[row]) >= 0.01}
+            yield why
