@@ -45,7 +45,7 @@ class Signs:
         blocks[had // _BLOCK :] = 0
         packer = index.get_CodePacker()
         for passage, code in zip(ids.tolist(), np.packbits(vectors > 0, axis=1, bitorder="little"), strict=True):
-            packer.pack_1(code, passage % _BLOCK, blocks[passage // _BLOCK])
+            packer.pack_1(code, passage % _BLOCK, blocks[passage // _BLOCK, None])
 
     def nearest(self, vector: Floats, limit: int, allowed: NDArray[np.uint8]) -> Ints:
         """`allowed` has a bit for each passage, lowest first."""

@@ -123,8 +123,9 @@ def test_answer_is_found_through_the_turn_before_it_and_by_who_spoke(store):
         ("Bo", "Lunch was good today."), ("Ana", "The train was late again."), ("Bo", "See you tomorrow."),
     ]  # fmt: skip
     store.capture("s", [{"role": "user", "speaker": speaker, "text": text} for speaker, text in lines])
-    (hit,) = [hit for hit in store.search("Which editor does Bo use?", limit=2) if hit.text == "Helix, mostly."]
-    assert hit.why["boosts"]["neighbours"] > 0 and hit.why["boosts"]["speaker"] > 0
+    boosts = {hit.text: hit.why["boosts"] for hit in store.search("Which editor does Bo use?")}
+    assert "Helix, mostly." in list(boosts)[:2] and boosts["Helix, mostly."]["neighbours"] > 0
+    assert boosts["Helix, mostly."].get("speaker", 0) > boosts["I stay with Emacs."].get("speaker", 0) + 1
 
 
 def test_deep_reranks_english_and_leaves_chinese_alone(store):
