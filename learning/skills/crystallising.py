@@ -7,7 +7,7 @@ from itertools import chain, count
 
 from harkback.core import clock
 from harkback.core.errors import InputError
-from harkback.core.records import RETIRED, STATUSES, Record
+from harkback.core.records import RETIRED, STATUSES, Record, Status
 from harkback.core.vectors import Floats
 from harkback.indexing import reads, studies, vectors
 from harkback.learning.llm import Llm
@@ -21,14 +21,16 @@ from harkback.memory.importing import UNKNOWN_PROJECT
 from harkback.memory.ledger import batch, running
 
 _HAND = Hand("agent", "crystallise")
-_LIVE = ("active", "pending")
+_LIVE: tuple[Status, ...] = ("active", "pending")
 _LEAST_CONFIDENCE = 0.5
 _LONGEST_LESSON = 1_000
 _MOST_LESSONS = 40
 _LEAST_SESSIONS = 3
 _LEAST_NEW = 2
-_MOST_CREATED = 5
-"""In one run, so that a first import does not bury the user in proposals."""
+_MOST_WAITING = 5
+"""A first import must not bury the user in proposals."""
+_MOST_PER_PROJECT = 25
+"""Hosts list every skill in every request, and some cut the list short."""
 
 
 @dataclass(slots=True)
@@ -61,7 +63,7 @@ def crystallise(engine: Engine, llm: Llm | None = None) -> Crystallised:
             if skill.origin == "crystallised" and skill.record.status in _LIVE and skill.is_own(edited):
                 _refine(engine, skill, additions[skill.record.id], report)
         for project, draft in sorted(fresh, key=lambda item: -len(item[1].lines)):
-            if len(report.created) < _MOST_CREATED:
+            if _has_room(engine, project):
                 _create(engine, project, drafting.reworded(draft, llm, project) if llm else draft, report)
     return report
 
@@ -137,6 +139,12 @@ def _owner(skills: Sequence[Skill], draft: Draft) -> Skill | None:
         and (shared := len(draft.lines.keys() & skill.record.details.get("lines", {})))
     ]
     return skills[max(sharing)[2]] if sharing else None
+
+
+def _has_room(engine: Engine, project: str | None) -> bool:
+    made = [skill.record for skill in shelf.every(engine, _LIVE) if skill.origin == "crystallised"]
+    waiting, here = sum(each.status == "pending" for each in made), sum(each.project == project for each in made)
+    return waiting < _MOST_WAITING and here < _MOST_PER_PROJECT
 
 
 def _create(engine: Engine, project: str | None, draft: Draft, report: Crystallised) -> None:

@@ -63,6 +63,9 @@ class CuratorStatus:
 def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Curation:
     """One run over the skills that Harkback wrote. While the curator is paused it runs only if the user `asked`."""
     report = Curation()
+    if not dry_run:
+        # A crash can come between a change and its copies, and a skill can expire.
+        publishing.follow(engine)
     if not asked and is_paused(engine):
         return report
     edited = publishing.edited(engine)
@@ -78,8 +81,6 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
                     if not dry_run:
                         _move(engine, writer, skill, state, _HAND)
     report.suggestions = list(_suggestions(_own(engine, edited)))
-    if not dry_run:
-        publishing.follow(engine)
     return report
 
 

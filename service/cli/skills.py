@@ -1,11 +1,13 @@
 """Commands for skills and their curator."""
 
+from collections.abc import Callable
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
 import click
 
+from harkback.core.errors import HarkbackError
 from harkback.service.cli import render
 from harkback.service.cli.consent import author, require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
@@ -86,10 +88,13 @@ def _print_parts(parts: dict[str, str]) -> None:
 @pass_context
 def add(context: Context, /, name: str, project: str | None, scope: str, yes: bool, **given: Any) -> None:
     """Write a new skill, in your editor or from a file."""
-    content = _content(context, {"description": given["description"] or "", "body": "", "files": {}}, given["file"])
-    content["description"] = given["description"] or content["description"]
     place = context.project(project) if scope == "project" else None
-    _say_saved(context.call("add_skill", name=name, project=place, **content, **_writer(context, yes)))
+
+    def save(content: dict[str, Any]) -> None:
+        content["description"] = given["description"] or content["description"]
+        _say_saved(context.call("add_skill", name=name, project=place, **content, **_writer(context, yes)))
+
+    _compose(context, {"description": given["description"] or "", "body": ""}, given["file"], save)
 
 
 @skills.command()
@@ -103,12 +108,16 @@ def add(context: Context, /, name: str, project: str | None, scope: str, yes: bo
 def edit(context: Context, /, name: str, project: str | None, yes: bool, **given: Any) -> None:
     """Write a skill's next version, in your editor or from a file. Harkback then leaves it to you."""
     named = {"name": name, "project": context.project(project)}
-    changes: dict[str, Any] = {"files": {}}
+
+    def save(changes: dict[str, Any]) -> None:
+        changes["files"] = changes.get("files", {}) | dict.fromkeys(given["remove"])
+        changes["description"] = given["description"] or changes.get("description") or None
+        _say_saved(context.call("edit_skill", **named, **changes, **_writer(context, yes)))
+
     if given["file"] or not (given["description"] or given["remove"]):
-        changes = _content(context, context.call("skill", **named), given["file"])
-    changes["files"] |= dict.fromkeys(given["remove"])
-    changes["description"] = given["description"] or changes.get("description") or None
-    _say_saved(context.call("edit_skill", **named, **changes, **_writer(context, yes)))
+        _compose(context, context.call("skill", **named), given["file"], save)
+    else:
+        save({})
 
 
 @skills.command()
@@ -216,15 +225,18 @@ def _say_saved(record: dict[str, Any]) -> None:
     click.echo(render.one_line(f"{record['id']}: version {details.get('version', 1)} of {details['name']} {state}."))
 
 
-def _content(context: Context, old: dict[str, Any], file: Path | None) -> dict[str, Any]:
-    """A description, a body and files, from a file, a folder or the user's editor."""
+def _compose(context: Context, old: dict[str, Any], file: Path | None, save: Callable[[dict[str, Any]], None]) -> None:
+    """Save a description, a body and files from a file, a folder or the user's editor."""
     from harkback.memory.sources.skills import read_bundle, split_header
 
     if file:
-        return read_bundle(file)
+        return save(read_bundle(file))
     if not context.interactive or context.source != "cli":
         raise click.UsageError("Without a terminal there is no editor. Give --file.")
-    header = f"---\ndescription: >-\n  {old['description']}\n---\n\n"
-    if (text := context.edit(f"{header}{old['body']}\n")) is None:
-        raise click.ClickException("The file was not saved, so nothing has changed.")
-    return {**split_header(text), "files": {}}
+    text: str | None = f"---\ndescription: >-\n  {old['description']}\n---\n\n{old['body']}\n"
+    while (text := click.edit(text, extension=".md")) is not None:
+        try:
+            return save(split_header(text))
+        except HarkbackError as error:
+            click.confirm(f"{render.safe(str(error))}\nGo back to your text?", default=True, abort=True)
+    raise click.ClickException("The file was not saved, so nothing has changed.")

@@ -70,6 +70,7 @@ def carry_out(store: Store, host: Host, planned: list[Edit], *, connect: bool) -
         activity.put(
             STORE_WIDE, "connected_hosts", others | ({host.name: str(host.folder / "skills")} if connect else {})
         )
+    store.publish_skills()
 
 
 def connected(store: Store) -> dict[str, str]:

@@ -122,3 +122,27 @@ def test_nothing_is_proposed_while_skills_are_switched_off(keyword_store):
     learn(keyword_store, MIGRATIONS, tags=["alembic"])
     keyword_store.config_set("skills_enabled", False)
     assert keyword_store.crystallise_skills() == Crystallised()
+
+
+def test_only_five_new_skills_wait_at_a_time(keyword_store):
+    for project in "abcdefg":
+        learn(keyword_store, MIGRATIONS, project, tags=["alembic"])
+    assert [len(keyword_store.crystallise_skills().created) for _ in range(2)] == [5, 0]
+    keyword_store.approve([record.id for record in keyword_store.pending()])
+    assert len(keyword_store.crystallise_skills().created) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "name"),
+    [
+        ('{"name": "../Schema Changes", "description": "Use before changing the schema."}', "schema-changes"),
+        ("No JSON today.", "alembic-notes"),
+        (500, "alembic-notes"),
+    ],
+)
+def test_an_llm_names_a_skill_and_its_failure_loses_nothing(endpoint, reply, name):
+    endpoint.replies = [reply]
+    with endpoint.store() as store:
+        learn(store, MIGRATIONS, tags=["alembic"])
+        assert store.crystallise_skills().pending == [name]
+        assert store.skill(name, project="shop").body.endswith(MIGRATIONS[-1])

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from harkback import NotFoundError
@@ -117,3 +119,11 @@ def test_merges_and_folds_are_proposed_and_a_snapshot_undoes_them(store, approve
     assert store.curator_status().suggestions == []
     assert sorted(store.rollback_curator(report.snapshot)) == ["mirrors", "release", "ship"]
     assert set(states(store).values()) == {"active"} and store.skill("release").body == notes
+
+
+def test_a_scheduled_run_mends_the_hosts_folders_even_while_paused(store, hosts, approved):
+    approved()
+    shutil.rmtree(hosts["dsh"])
+    store.pause_curator()
+    store.evolve()
+    assert (hosts["dsh"] / "release" / "SKILL.md").exists()

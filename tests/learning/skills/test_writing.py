@@ -83,8 +83,8 @@ def test_whatever_can_run_waits_for_a_person_in_autonomous_mode_too(store, conte
 @pytest.mark.parametrize(
     "path",
     ["../x.md", "a/../../x.md", "/etc/x", "C:/x.md", "C:x.md", "a\\..\\x.md", "\\\\host\\x", "a//b.md", "a/", "./a.md",
-     "a.md:stream", "NUL", "refs/com1.txt", "a.md.", "a.md ", ".harkback.json", ".git/config", "skill.md", "HARKBA~1.JSO",
-     "a\nb.md", "a\x00.md", "．．/x.md", "x" * 300],
+     "a.md:stream", "NUL", "refs/com1.txt", "a.md.", "a.md ", ".harkback.json", ".git/config", "skill.md",
+     "HARKBA~1.JSO", "a\nb.md", "a\x00.md", "．．/x.md", "x" * 300],
 )  # fmt: skip
 def test_a_path_that_could_leave_the_folder_is_refused(store, path):
     with pytest.raises(InputError, match="file"):
