@@ -21,11 +21,13 @@ class Link(NamedTuple):
     supersedes: str | None
     cites: list[str]
     echoes: list[str]
+    believed: bool
+    """False for an edit that waits or was rejected, and for a proposal."""
 
 
 def links(db: Database) -> Iterator[Link]:
     """Every version of every record: those in the history oldest first, and then those that stand."""
-    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "details")
+    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "details", "status")
     earlier = ", ".join(f"before ->> '{column}'" for column in columns)
     for sql in (
         f"SELECT {earlier} FROM history WHERE before IS NOT NULL ORDER BY id",
@@ -33,8 +35,9 @@ def links(db: Database) -> Iterator[Link]:
     ):
         for row in db.rows(sql):
             cites = json.loads(row[6]) if row[6] else []
-            echoes = json.loads(row[7]).get("echoes", []) if cites and row[7] else []
-            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, echoes)
+            details = json.loads(row[7]) if row[7] and (cites or row[5]) else {}
+            believed = row[8] in ("active", "archived", "superseded") and "proposal" not in details
+            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, details.get("echoes", []), believed)
 
 
 def holding(db: Database, text: str) -> list[str]:

@@ -43,24 +43,40 @@ def said_in(text: str, turns: Iterable[Record]) -> Record | None:
     return None
 
 
-def repeats(turn: str, text: str, *, wholly: bool = False) -> bool:
-    """Would a reader of the turn learn what the text says? With `wholly`, each of its words must be there."""
-    words = set(content_words(text))
-    words = words - _NARRATION or words
-    spare = 0 if wholly else len(words) // 3
-    if not words or len(words - set(content_words(turn[:_READ_CHARS]))) > spare:
-        return False
-    wanted = read(text)
-    for part in _parts([sentence for sentence in _sentences(turn[:_READ_CHARS]) if not _QUESTION.search(sentence)]):
-        said = read(part)
-        if len(missing := words - set(said.words)) > spare or not set(wanted.exact) <= set(said.exact):
-            continue
-        # One word says little, unless that is about all that the turn says.
-        if (len(words) > 1 or len(said.words) <= 3) and (said.denied is None) == (wanted.denied is None):
-            relation = relate(text, part, None)
-            if relation != "negated" and not (relation == "changed" and (missing or len(said.words) == len(words))):
-                return True
+def repeats(turn: str, text: str) -> bool:
+    """Would a reader of the turn take it as saying what the text says?"""
+    noted, words = read(text), _telling_words(text)
+    for part in _mentions(turn, text, spare=len(words) // 3):
+        said, relation = read(part), relate(text, part, None)
+        other_value = relation == "changed" and (not words <= set(said.words) or len(said.words) == len(noted.words))
+        denies = relation == "negated" or (said.denied is None) != (noted.denied is None)
+        if not (other_value or denies or any(map(_QUESTION.search, _sentences(part)))):
+            return True
     return False
+
+
+def gives_away(turn: str, text: str) -> bool:
+    """Does the turn hold all of the text's words and figures together, if only to ask about it or to deny it?"""
+    words = _telling_words(text)
+    return any(_narrowest(list(read(part).words), words) <= 2 * len(words) for part in _mentions(turn, text, spare=0))
+
+
+def _telling_words(text: str) -> set[str]:
+    words = set(content_words(text))
+    return words - _NARRATION or words
+
+
+def _mentions(turn: str, text: str, *, spare: int) -> Iterator[str]:
+    """The parts of a turn that have the text's figures, and all but `spare` of its words."""
+    words, turn = _telling_words(text), turn[:_READ_CHARS]
+    if not words or len(words - set(content_words(turn))) > spare:
+        return
+    for part in _parts(_sentences(turn)):
+        said = read(part)
+        # One word says little, unless that is about all that the part says.
+        telling = len(words) > 1 or len(said.words) <= 3
+        if telling and len(words - set(said.words)) <= spare and set(read(text).exact) <= set(said.exact):
+            yield part
 
 
 def _sentences(text: str) -> list[str]:
@@ -71,7 +87,8 @@ def _parts(sentences: list[str]) -> Iterator[str]:
     """Sentences, clauses and short runs of sentences."""
     for place, sentence in enumerate(sentences):
         yield from (" ".join(sentences[place : place + length]) for length in (1, 2, 3))
-        yield from _CLAUSE.split(sentence)
+        if not _QUESTION.search(sentence):
+            yield from _CLAUSE.split(sentence)
 
 
 def _statements(turn: str, text: str) -> Iterator[str]:

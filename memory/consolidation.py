@@ -3,13 +3,14 @@
 Only memories that share a key are compared, so the work grows with the store and not with its square.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
+
+from rapidfuzz.distance import Prefix
 
 from harkback.core.records import Record
 from harkback.indexing import housekeeping, reads
@@ -115,7 +116,7 @@ def _confront(pair: tuple[Record, ...], found: Findings) -> None:
 
 def _is_other_value(older: str, newer: str) -> bool:
     """Nobody has asked about this pair, so it takes more than one differing word to trouble the user with it."""
-    shared = os.path.commonprefix([older.lower(), newer.lower()])
+    shared = older.lower()[: Prefix.similarity(older.lower(), newer.lower())]
     return bool(_BEFORE_VALUE.search(shared)) or read(older).exact != read(newer).exact or announces_change(newer)
 
 

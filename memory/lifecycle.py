@@ -87,7 +87,8 @@ def unforget(engine: Engine, uid: str, *, source: str) -> Record:
         record = engine.get(uid)
         if record.status == "active":
             return record
-        if record.status not in ("forgotten", "archived"):
+        # A superseded memory may come back too, once what replaced it has been forgotten or purged.
+        if record.status not in ("forgotten", "archived", "superseded") or proposals.is_proposal(record):
             raise InputError(f"{record.id} is {record.status}, not forgotten or archived. `rollback` undoes that.")
         if (newest := versions.latest(engine, replace(record, status="superseded"))).status == "active":
             raise RefusedError(f"{record.id} was replaced by {newest.id}. Correct or forget that one instead.")

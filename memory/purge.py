@@ -13,7 +13,7 @@ from harkback.core.requests import PurgeRequest
 from harkback.indexing import copies, erasing, places, reads, writes
 from harkback.indexing.database import Database
 from harkback.memory import echoes, projects, remnants, summaries, tombstones
-from harkback.memory.anchoring import repeats
+from harkback.memory.anchoring import gives_away
 from harkback.memory.engine import Engine
 from harkback.memory.remnants import Kinship, Remains
 from harkback.memory.surroundings import DERIVED_KINDS
@@ -122,7 +122,7 @@ def _record_target(engine: Engine, kinship: Kinship, uid: str) -> _Target:
     if uid not in kinship.kinds:
         raise NotFoundError(f"No record has the id {uid[:40]!r}.")
     db = engine.db
-    named = remnants.remains(db, kinship.versions(uid)).versions
+    named = remnants.remains(db, versions := kinship.versions(uid)).versions
     quoting = remnants.quoting(db, named)
     copied = {other.id for other in quoting if any(_is_copy(other, record) for record in named)}
     # The turns behind a memory go with it. Other memories from those turns tell of other things, and stay.
@@ -130,9 +130,9 @@ def _record_target(engine: Engine, kinship: Kinship, uid: str) -> _Target:
     for memory in {record.text: record for record in named if record.kind not in ("turn", *DERIVED_KINDS)}.values():
         sources.update(cited for record in named for cited in record.cites if kinship.kinds.get(cited) == "turn")
         near = echoes.nearby_turns(engine, memory, _MOST_ECHOES)
-        sources.update(turn.id for turn in near if repeats(turn.text, memory.text, wholly=True))
+        sources.update(turn.id for turn in near if gives_away(turn.text, memory.text))
     sources.update(other for other in copied if kinship.kinds[other] == "turn")
-    uids = kinship.descendants({uid, *(copied - sources), *kinship.summaries(sources)}) | sources
+    uids = kinship.descendants({*versions, *(copied - sources), *kinship.summaries(sources)}) | sources
     return _Target(uids, named, {other.id for other in quoting})
 
 

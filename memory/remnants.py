@@ -30,25 +30,32 @@ class Kinship:
         self.in_project: defaultdict[int, set[str]] = defaultdict(set)
         self.in_session: defaultdict[int, set[str]] = defaultdict(set)
         self._citing: defaultdict[str, set[str]] = defaultdict(set)
-        self._versions: defaultdict[str, set[str]] = defaultdict(set)
+        self._later: defaultdict[str, set[str]] = defaultdict(set)
+        self._earlier: defaultdict[str, set[str]] = defaultdict(set)
+        self._users: set[str] = set()
         for link in erasing.links(db):
             # The user's own memory gains citations when an agent restates it. It was not made from those.
             if link.id not in self.kinds or link.author == "agent" or link.kind in DERIVED_KINDS:
                 for cited in set(link.cites).difference(link.echoes):
                     self._citing[cited].add(link.id)
             if link.supersedes:
-                self._versions[link.id].add(link.supersedes)
-                self._versions[link.supersedes].add(link.id)
+                self._later[link.supersedes].add(link.id)
+            # An edit that never took effect is no version of the memory that it was aimed at.
+            if link.supersedes and link.believed:
+                self._earlier[link.id].add(link.supersedes)
+            if link.author == "user":
+                self._users.add(link.id)
             self.kinds[link.id] = link.kind
             self.in_project[link.project].add(link.id)
             self.in_session[link.session].add(link.id)
 
     def versions(self, uid: str) -> set[str]:
-        return _closure([uid], self._versions)
+        return _closure([uid], self._earlier, self._later) & self.kinds.keys()
 
     def descendants(self, uids: Iterable[str]) -> set[str]:
-        """The records, what cites them, and the other versions of all those."""
-        return _closure(uids, self._citing, self._versions) & self.kinds.keys()
+        """The records, what cites them, and their other versions, but for those that the user wrote earlier."""
+        agents = {uid: earlier - self._users for uid, earlier in self._earlier.items()}
+        return _closure(uids, self._citing, self._later, agents) & self.kinds.keys()
 
     def summaries(self, uids: Iterable[str]) -> set[str]:
         return {other for uid in uids for other in self._citing.get(uid, ()) if self.kinds[other] in DERIVED_KINDS}

@@ -9,7 +9,7 @@ from harkback.indexing import places, reads
 from harkback.memory.anchoring import said_in
 from harkback.memory.engine import Engine
 from harkback.retrieval.query import understand
-from harkback.retrieval.rivals import relate
+from harkback.retrieval.rivals import content_words, relate
 from harkback.retrieval.selection import Filter
 
 DERIVED_KINDS: tuple[Kind, ...] = ("experience", "scene", "persona", "skill")
@@ -17,6 +17,7 @@ DERIVED_KINDS: tuple[Kind, ...] = ("experience", "scene", "persona", "skill")
 STATEMENT_KINDS = tuple(kind for kind in MEMORY_KINDS if kind not in DERIVED_KINDS)
 
 _NEAREST = 6
+_TERSE_WORDS = 8
 _RECENT_TURNS = 60
 
 
@@ -54,7 +55,9 @@ def compare(record: Record, others: Iterable[tuple[Record, float | None]]) -> tu
         if other.id == record.id:
             continue
         older, newer = sorted((other, record), key=lambda memory: memory.at)
-        relation = relate(older.text, newer.text, cosine)
+        # Longer notes on one system lie close in meaning whatever they say, so there only the words count.
+        terse = max(len(content_words(memory.text)) for memory in (older, newer)) <= _TERSE_WORDS
+        relation = relate(older.text, newer.text, cosine if terse else None)
         if relation == "same":
             same.append(other)
         elif relation != "unrelated" and other.compatibility == record.compatibility and other.kind != "event":

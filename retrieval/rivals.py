@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harkback.indexing.analysis import analyse
-from harkback.retrieval.statements import Statement, essential, read
+from harkback.retrieval.statements import Statement, essential, read, words_of
 
 Relation = Literal["same", "negated", "changed", "unrelated"]
 
@@ -46,7 +46,9 @@ def relate(older: str, newer: str, cosine: float | None) -> Relation:
     # "Never push to main" and "Never push to release" both hold, as do "Use tabs" and "Don't use spaces".
     if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old, new):
         return "changed"
-    if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= (0.45 if shared else 0.5)):
+    # Two bare names, as in "we use npm" and "we moved to pnpm", have little but their kind to bring them close.
+    close = 0.38 if max(len(old.tokens), len(new.tokens)) <= 2 else 0.45 if shared else 0.5
+    if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= close):
         return "changed"
     return "unrelated"
 
@@ -65,12 +67,9 @@ def replaces(older: str, newer: str) -> bool:
     return is_value and _one_slot_differs(old, new)
 
 
-def is_negated(text: str) -> bool:
-    return read(text).denied is not None
-
-
 def content_words(text: str) -> tuple[str, ...]:
-    return read(text).words
+    # A long text is not worth a place in the cache.
+    return read(text).words if len(text) <= COMPARED_CHARS else words_of(text)
 
 
 def announces_change(text: str) -> bool:

@@ -87,7 +87,7 @@ def read(text: str) -> Statement:
     denied = None
     if _NEGATION.search(plain):
         denied = frozenset(
-            word for part in _CLAUSE.split(cased) if _NEGATION.search(part.lower()) for word in _words(part)
+            word for part in _CLAUSE.split(cased) if _NEGATION.search(part.lower()) for word in words_of(part)
         )
     change = _CHANGE.search(plain)
     tokens = tuple(_tokens(cased))
@@ -97,14 +97,14 @@ def read(text: str) -> Statement:
         denied=denied,
         qualifiers=frozenset(
             [found.removeprefix("之") for found in _QUALIFIER.findall(plain)]
-            + [quoted for quoted in _QUOTED.findall(plain) if not _words(quoted)]
+            + [quoted for quoted in _QUOTED.findall(plain) if not words_of(quoted)]
         ),
-        subject=_words(cased[: copula.start()]) if (copula := _COPULA.search(cased)) else None,
+        subject=words_of(cased[: copula.start()]) if (copula := _COPULA.search(cased)) else None,
         exact=tuple(_EXACT.findall(cased)),
         labels=tuple(before or after for before, after in _LABELLED.findall(plain)),
         directed=bool(_DIRECTED.search(plain)),
         passive=bool(_PASSIVE.search(plain)),
-        new_value=_words(plain[change.end() :]) if change else None,
+        new_value=words_of(plain[change.end() :]) if change else None,
     )
 
 
@@ -115,10 +115,17 @@ def essential(words: Iterable[str]) -> tuple[str, ...]:
 
 def _tokens(text: str) -> Iterator[tuple[str, ...]]:
     for run in _RUN.findall(text):
-        if words := _words(run):
-            yield from [words] if run.isascii() else zip(words)
+        if not run.isascii():
+            yield from zip(words_of(run))
+        elif words := _token(run):
+            yield words
 
 
-def _words(text: str) -> tuple[str, ...]:
+@lru_cache(maxsize=20_000)
+def _token(run: str) -> tuple[str, ...]:
+    return words_of(run)
+
+
+def words_of(text: str) -> tuple[str, ...]:
     # The segmenter joins 不 to the verb after it, which would make "不喜欢" and "喜欢" two unrelated words.
     return essential(analyse(text if text.isascii() else re.sub("不(?=喜欢|支持|允许|使用|用)", "不 ", text)).words)

@@ -42,6 +42,13 @@ def test_a_negation_or_another_value_is_a_conflict_and_never_a_reinforcement(sto
     assert store.conflicts() == [Conflict(new, old)]
 
 
+def test_a_change_in_other_words_is_a_conflict_and_a_change_of_something_else_is_none(store):
+    store.remember("两个账户互转会死锁，加锁必须按账号从小到大的顺序。")
+    store.remember("手续费归集户是热点账户，高峰期行锁等待严重，计划改成缓冲记账。")
+    old, new = store.remember("we use npm", at=JANUARY), store.remember("we moved to pnpm", at=JUNE)
+    assert store.conflicts() == [Conflict(new, old)]
+
+
 def test_two_writes_of_one_batch_are_compared(keyword_store):
     rows = [
         {"text": text}

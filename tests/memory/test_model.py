@@ -91,6 +91,14 @@ class Machine(RuleBasedStateMachine):
             self.set(uid, status="superseded")
 
     @precondition(lambda self: self.having("active"))
+    @rule(number=picks)
+    def correct_twice(self, number):
+        """So that an edit often waits while its memory moves on."""
+        with self.store.batch():
+            self.correct(number, "agent")
+            self.correct(number, "user")
+
+    @precondition(lambda self: self.having("active"))
     @rule(number=picks, author=authors)
     def forget(self, number, author):
         old = self.model[uid := self.pick(number, "active")]

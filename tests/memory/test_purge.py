@@ -35,6 +35,7 @@ def spread(store):
     turns = [
         {"role": "user", "text": f"Keep this in mind. {FACT}"},
         {"role": "assistant", "text": f"Noted: the vault passphrase hint is {MARK}"},
+        {"role": "user", "text": f"so is {MARK} the vault passphrase hint or not?"},
         {"role": "tool", "text": "Remembered.", "details": {"args": {"text": FACT}}},
     ]
     store.capture("private-session", turns, project="hidden-project")
@@ -143,6 +144,17 @@ def test_purging_a_session_spares_the_users_memory_that_it_only_restated(keyword
     report = store.purge(session="s")
     assert (report.memories, report.turns) == (0, 2)
     assert store.capture("s", [{"role": "user", "text": "Something new."}], project="shop") == []
+
+
+def test_purging_an_agents_edit_spares_the_memory_that_it_was_aimed_at(keyword_store):
+    store = keyword_store
+    own = store.remember("Invoices go out on Fridays.", project="shop")
+    for unwanted in (store.correct(own.id, FACT, author="agent"), store.forget(own.id, author="agent")):
+        assert store.purge(unwanted.id).ids == [unwanted.id]
+    edit = store.correct(own.id, "Invoices go out on Mondays.", author="agent", session="s")
+    store.approve(edit.id)
+    assert store.purge(session="s").ids == [edit.id]
+    assert store.unforget(own.id).status == "active"
 
 
 def test_purging_a_project_blocks_nothing_in_another(keyword_store):
