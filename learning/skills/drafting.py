@@ -58,7 +58,7 @@ def of_topic(topic: Topic) -> Draft:
     lessons = sorted(topic.lessons, key=lambda lesson: lesson.at)
     language = sections.language_of(" ".join(lesson.text for lesson in lessons))
     subject = ("" if language == "zh" and not any(map(str.isascii, topic.subject)) else " ").join(topic.subject)
-    words = _say(language, "comma").join([*topic.subject, *topic.keywords])
+    words = _say(language, "comma").join([subject, *topic.keywords])
     place = _say(language, "place") if lessons[0].project else ""
     description = _say(language, "topic", subject=subject, place=place, words=words)
     groups = {sections.NOTES[language]: "lesson", _say(language, "decisions"): "decision"}

@@ -40,7 +40,7 @@ def test_lessons_on_one_subject_become_a_skill_without_tags(store):
     assert store.crystallise_skills() == Crystallised(["alembic-migrations"], [], ["alembic-migrations"])
     skill = store.skill("alembic-migrations", project="shop")
     assert skill.body == "# Alembic migrations\n\n## What to know\n\n" + "\n".join(f"- {text}" for text in MIGRATIONS)
-    assert "Use when a task involves Alembic, migrations" in skill.description
+    assert "Use when a task involves Alembic migrations" in skill.description
     assert set(store.get(skill.summary.id).cites) == {lesson.id for lesson in lessons}
     assert store.crystallise_skills() == Crystallised()
 
