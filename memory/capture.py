@@ -108,9 +108,10 @@ def _unseen(db: Database, writer: Writer, session: int, turns: list[Record], tim
             at = turn.at if turn.id in timed and turn.text != old.text else old.at
             by_ref[turn.ref] = writer.change(old, "update", turn.author, at=at, **fields)
         elif turn.ref and (live := next((twin for twin in twins if twin.ref is None), None)):
-            # It came live, before the host's log gave it a key.
+            # It came live, before the host's log gave it a key and said who sent it.
             twins.remove(live)
-            by_ref[turn.ref] = writer.change(live, "update", turn.author, ref=turn.ref)
+            fields = {"ref": turn.ref, "author": turn.author, "confidence": turn.confidence}
+            by_ref[turn.ref] = writer.change(live, "update", turn.author, **fields)
         elif not any(twin.status == "forgotten" for twin in twins):
             unseen.append(turn)
     return unseen

@@ -29,6 +29,7 @@ _LABELS: dict[Language, dict[str, str]] = {
     "en": {
         "user": "user said",
         "assistant": "assistant said",
+        "tool": "tool output",
         "relayed": "an agent's prompt",
         "agent": "noted by the agent",
         "stale": "possibly outdated",
@@ -37,6 +38,7 @@ _LABELS: dict[Language, dict[str, str]] = {
     "zh": {
         "user": "用户说",
         "assistant": "助手说",
+        "tool": "工具输出",
         "relayed": "代理的提示",
         "agent": "代理记录",
         "stale": "可能已过时",

@@ -5,7 +5,7 @@ import json
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 import mcp_types as types
@@ -18,20 +18,16 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from harkback import __version__
 from harkback.core.errors import HarkbackError
-from harkback.memory.sources.transcript import hold
 from harkback.service import client
-from harkback.service.tools import table
 
 Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
 """Posts JSON to one of the service's endpoints."""
 Context = ServerRequestContext[Any, Any]
 
-_START_S, _CALL_S = 20, 55
+_START_S, _CALL_S = 8, 50
 
 
 def serve_stdio(home: str, project: str) -> None:
-    with suppress(OSError):
-        client.ensure(home)
     server = _Tools(lambda path, values: asyncio.to_thread(_post, home, path, values), lambda _: project).server()
 
     async def run() -> None:
@@ -78,9 +74,18 @@ class _Tools:
                     read_only_hint=not tool["writes"], destructive_hint=False, open_world_hint=False
                 ),
             )
-            for tool in table.described()
+            for tool in await self._described()
         ]
         return types.ListToolsResult(tools=tools)
+
+    async def _described(self) -> Any:
+        """Importing the tools means importing the store, which would double the time to start."""
+        try:
+            return await self._call("/adapter/tools", {})
+        except (HarkbackError, OSError):
+            from harkback.service.tools import table
+
+            return table.described()
 
     async def _run(
         self, context: Context, params: types.CallToolRequestParams
@@ -102,7 +107,7 @@ class _Tools:
         choice = {"type": "string", "enum": [question["approve"], question["reject"]]}
         form = {"type": "object", "properties": {"decision": choice}, "required": ["decision"]}
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            hold(self._asked, ticket := secrets.token_hex(16), result)
+            self._asked[ticket := secrets.token_hex(16)] = result
             asked = types.ElicitRequestFormParams(message=question["text"], requested_schema=form)
             requests: Any = {"approval": types.ElicitRequest(params=asked)}
             return types.InputRequiredResult(input_requests=requests, request_state=ticket)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["service_fixtures", "real_hosts"]
+
 MODELS = Path(__file__).parent.parent / "build" / "models"
 
 for name in [name for name in os.environ if name.startswith("HARKBACK_")]:

@@ -1,6 +1,7 @@
 """Commands that plug Harkback into agents."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from harkback.core.errors import ModelError
+from harkback.service import client
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
 from harkback.service.cli.transfer import show_import
@@ -81,6 +83,9 @@ def stop(context: Context, /) -> None:
 @pass_context
 def mcp(context: Context, /, project: str | None) -> None:
     """Serve the model's tools over MCP, on standard input and output."""
+    # The service warms up while the SDK is imported.
+    with suppress(OSError):
+        client.ensure(context.home)
     from harkback.service.mcp import serve_stdio
 
     serve_stdio(context.home, context.project(project))
@@ -132,8 +137,6 @@ def _fetch_models(context: Context) -> None:
 
 
 def _offer_history(context: Context, host: "Host", wanted: bool | None) -> None:
-    from harkback.service import client
-
     if wanted is False or not (history := host.history()):
         return
     found = f"{host.title} has {render.plural(sum(history.values()), 'session log')} on this machine."

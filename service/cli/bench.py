@@ -3,6 +3,7 @@
 import click
 
 from harkback.service.cli import bench_recall
+from harkback.service.cli.bench_interfaces import interfaces
 from harkback.service.cli.traces import stuck
 
 
@@ -12,6 +13,7 @@ def bench() -> None:
 
 
 bench.add_command(stuck)
+bench.add_command(interfaces)
 
 
 @bench.command()

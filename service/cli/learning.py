@@ -255,6 +255,6 @@ def _new_text(context: Context, given: str | None, current: dict[str, Any] | Non
         return _read_input() if given == "-" else given
     if not context.interactive:
         raise click.UsageError("Give the new text, or - to read it from standard input.")
-    if (edited := click.edit(current["text"] if current else "", extension=".md")) is None:
+    if (edited := context.edit(current["text"] if current else "")) is None:
         raise click.ClickException("Nothing was saved, so nothing changed.")
     return str(edited)

@@ -37,13 +37,15 @@ def slash(context: Context, /) -> None:
 
 
 def split(line: str) -> list[str]:
-    """Words, where the text of `remember` and `correct` needs no quotes."""
-    words = ["".join(parts) for parts in _WORD.findall(line)]
+    """Words, where the text of `remember` and `correct` needs no quotes and stays as it was typed."""
+    found = list(_WORD.finditer(line))
+    words = ["".join(match.groups("")) for match in found]
     if words in ([], ["help"]):
         return ["--help"]
     if (start := _FREE_TEXT_FROM.get(words[0])) and not any(word.startswith("--") for word in words[:start]):
-        text = list(takewhile(lambda word: not word.startswith("--"), words[start:]))
-        words[start : start + len(text)] = [" ".join(text)] if text else []
+        text = list(takewhile(lambda match: not match[0].startswith("--"), found[start:]))
+        if len(text) > 1:
+            words[start : start + len(text)] = [line[text[0].start() : text[-1].end()]]
     return words
 
 

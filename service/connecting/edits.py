@@ -33,6 +33,10 @@ class SettingsFile:
     def text(self) -> str:
         return _read(self.path)
 
+    def validate(self) -> None:
+        """Raise an error that names the file if it cannot be parsed."""
+        self.changed(self.remove, self.text())
+
     def is_connected(self) -> bool:
         return self.changed(self.remove, self.text()) != self.text()
 
@@ -60,9 +64,14 @@ class Edit:
         if self.file.own:
             return f"{'write' if self.new else 'delete'} {self.file.path}\n"
         name = str(self.file.path)
-        # No context, as the neighbouring lines may hold the user's keys.
-        lines = difflib.unified_diff(self.old.splitlines(), (self.new or "").splitlines(), name, name, n=0, lineterm="")
-        return "\n".join(lines) + "\n"
+        # Only what changes is shown, as the rest may hold the user's keys.
+        old, new = (self._lines(text) for text in (self.old, self.new or ""))
+        return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm="")) + "\n"
+
+    def _lines(self, text: str) -> list[str]:
+        if self.file.path.suffix != ".json" or not (text := text.removeprefix(_BOM).strip()):
+            return text.splitlines()
+        return [line.removesuffix(",") for line in json.dumps(json.loads(text), indent=2).splitlines()]
 
     def apply(self) -> None:
         # Settings are often links into a repository of dotfiles.

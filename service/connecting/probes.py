@@ -83,7 +83,8 @@ def _probe(link: client.Link, deadline: float) -> None:
 
 
 def _hook(host: Host, hooks: SettingsFile, servers: SettingsFile) -> str:
-    hooks.is_connected(), servers.is_connected()  # Either names a file that cannot be parsed.
+    hooks.validate()
+    servers.validate()
     if (command := hooked.installed_hook(hooks)) is None:
         raise ValueError(f"{hooks.path} has no hook of Harkback's")
     if hooked.hooks_are_disabled(hooks, servers):
@@ -106,7 +107,7 @@ def _hook(host: Host, hooks: SettingsFile, servers: SettingsFile) -> str:
 def _tools(servers: SettingsFile) -> str:
     from mcp import Client, StdioServerParameters
 
-    servers.is_connected()
+    servers.validate()
     if (command := hooked.installed_server(servers)) is None:
         raise ValueError(f"{servers.path} has no MCP server of Harkback's")
 

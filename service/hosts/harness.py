@@ -31,6 +31,8 @@ class HarnessEvents(BaseModel, extra="forbid", defer_build=True):
 @dataclass(frozen=True, slots=True)
 class Injection:
     text: str
+    lend: bool = False
+    """Learning would like to borrow the host's model."""
 
 
 @dataclass(slots=True)
@@ -65,7 +67,9 @@ class Harness:
                 blocks = self._think(session, live, request, progress.conversations)
         finally:
             self._keep(session, request, progress.conversations)
-        return Injection(sessions.delivered(self._store, session, blocks, deadline))
+        return Injection(
+            sessions.delivered(self._store, session, blocks, deadline), self._store.settings.llm_provider == "host"
+        )
 
     def _think(self, session: Session, live: _Live, request: HarnessEvents, said: list[Conversation]) -> list[Block]:
         store = self._store

@@ -79,9 +79,14 @@ class Hooks:
     def _prompt(self, session: Session, given: dict[str, Any]) -> list[Block]:
         prompt = values.string(given.get("prompt"))
         self._adopt(session)
-        with self._background.recalling():
-            blocks = sessions.prompted(self._store, session, prompt)
-        typed = not session.parent and given.get("source", "user") in ("user", "sdk")
+        try:
+            with self._background.recalling():
+                return sessions.prompted(self._store, session, prompt)
+        finally:
+            self._keep_prompt(session, prompt, given)
+
+    def _keep_prompt(self, session: Session, prompt: str, given: dict[str, Any]) -> None:
+        typed = not session.parent
         said = []
         if text := prompt_text(prompt)[:MAX_RECORD_CHARS].strip():
             said = [TurnDraft(role="user", text=text, author="user" if typed and not is_synthetic(text) else "agent")]
@@ -89,7 +94,6 @@ class Hooks:
             self._intake.keep_turns(session, said)
         elif session.log:
             self._intake.follow(session, said)
-        return blocks
 
     def _tool(self, session: Session, given: dict[str, Any], *, failed: bool) -> list[Block]:
         tool, args = values.name(given.get("tool_name")), given.get("tool_input")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
@@ -10,8 +10,6 @@ from pydantic_core import to_jsonable_python
 from harkback.core.inputs import Name, parse
 from harkback.store import Store
 
-Access = Literal["agent", "owner"]
-"""agent: also open to the adapters' token. owner: approval, settings, history and other projects."""
 Handler = TypeVar("Handler", bound=Callable[[Store, Any], Any])
 
 
@@ -34,7 +32,6 @@ class Operation:
     request: type[BaseModel]
     result: Any
     """The type that the handler returns."""
-    access: Access
     handler: Callable[[Store, Any], Any]
 
     def __call__(self, store: Store, arguments: Any) -> Any:
@@ -45,13 +42,13 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def operation(access: Access = "owner", *, name: str | None = None) -> Callable[[Handler], Handler]:
+def operation(*, name: str | None = None) -> Callable[[Handler], Handler]:
     """Register `handler(store, request)`. Its annotations and docstring are the operation's description."""
 
     def register(handler: Handler) -> Handler:
         hints = get_type_hints(handler)
         key = name or handler.__name__
-        OPERATIONS[key] = Operation(key, handler.__doc__ or "", hints["request"], hints["return"], access, handler)
+        OPERATIONS[key] = Operation(key, handler.__doc__ or "", hints["request"], hints["return"], handler)
         return handler
 
     return register

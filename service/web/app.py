@@ -24,6 +24,7 @@ from harkback.core.errors import HarkbackError
 from harkback.core.inputs import parse
 from harkback.service import client
 from harkback.service.background import Background
+from harkback.service.hosts import lending
 from harkback.service.hosts.intake import Intake
 from harkback.service.web import faults, openapi
 from harkback.service.web.endpoints import Endpoint, endpoints
@@ -78,7 +79,8 @@ class Web:
 
     async def _post(self, endpoint: Endpoint, request: Request) -> Response:
         began = time.perf_counter()
-        self._background.touch()
+        if endpoint.path != lending.PATH:
+            self._background.touch()
         self.unanswered += 1
         try:
             work = partial(_answer, endpoint, await _body(request), _deadline(request))

@@ -7,13 +7,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harkback.learning.relay import Question
 from harkback.service.background import Background
+from harkback.service.hosts import lending
 from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
 from harkback.service.hosts.harness import Harness, HarnessEvents, Injection
 from harkback.service.hosts.hooks import HookEvent, Hooks
 from harkback.service.hosts.intake import Intake
 from harkback.service.operations import OPERATIONS
-from harkback.service.operations.registry import Operation
+from harkback.service.operations.registry import Operation, Request
+from harkback.service.tools import table
 
 _URGENT = ("recall", "search", "observe", "profile")
 
@@ -39,6 +42,9 @@ def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
         run = partial(hooks.answer, host)
         yield Endpoint(f"/adapter/hook/{host}", f"A hook event of {host}.", HookEvent, dict[str, Any], run, True)
     yield Endpoint("/adapter/dsh", "Events of DeepSeek Harness.", HarnessEvents, Injection, harness.answer, True)
+    lend = partial(lending.exchange, background.store)
+    yield Endpoint(lending.PATH, "Work for the host's model.", lending.Offer, Question | None, lend, True)
+    yield Endpoint("/adapter/tools", "The model's tools.", Request, list[Any], lambda *_: table.described(), False)
     yield Endpoint("/adapter/tool", "A model's tool call.", ToolCall, ToolResult, lambda c, _: calls.answer(c), False)
 
 

@@ -9,6 +9,7 @@ export const name = 'harkback';
 export const inject = ['tools'];
 
 const WARM_MS = 2000, COLD_MS = 2900, TOOL_MS = 55000, COMMAND_MS = 600000, START_MS = 10000, RETRY_MS = 30000;
+const LEND_MS = 600000, POLL_MS = 1000, MODEL_MS = 120000;
 const WANTED = /^(user\/message|assistant\/message|tool\/(call|result|code-dispatch)|turn\/end|compaction\/(start|end))$/;
 const MOUNTED = Symbol.for('harkback.mounted');
 
@@ -125,6 +126,7 @@ class Outbox {
         }
       } catch {}
       this.pid = sent?.pid;
+      this.lendUntil = sent?.answer.lend ? Date.now() + LEND_MS : 0;
       return sent?.answer.text;
     }));
   }
@@ -177,6 +179,35 @@ function toolOf(ctx, service, outboxOf, { name, description, parameters }) {
   return { name, description, parameters, output, execute };
 }
 
+async function complete(ctx, { provider, model }, { instructions, material }) {
+  const content = [{ type: 'text', text: `${instructions}\n\n${material}` }];
+  const messages = [{ id: crypto.randomUUID(), role: 'user', content, source: { kind: name } }];
+  let reply = '';
+  for await (const chunk of ctx.get('llm').stream({ provider, model, messages, signal: AbortSignal.timeout(MODEL_MS) })) {
+    if (chunk.type === 'text-delta') reply += chunk.text;
+  }
+  return reply;
+}
+
+// If the user has chosen so, the agent's model answers learning's questions for a while after the session was active.
+async function lend(ctx, outbox, agent) {
+  if (outbox.lending) return;
+  outbox.lending = true;
+  const place = { session: outbox.header.id, cwd: outbox.header.cwd };
+  try {
+    for (let done = {}; done.answered || Date.now() < outbox.lendUntil; ) {
+      const { answer: question } = await outbox.service.post('/adapter/llm', { ...place, ...done }, { patience: 0 });
+      if (question) {
+        done = { answered: question.id, reply: (await complete(ctx, agent.options, question).catch(() => {})) || null };
+      } else {
+        done = {};
+        await new Promise((resume) => setTimeout(resume, POLL_MS).unref());
+      }
+    }
+  } catch {}
+  outbox.lending = false;
+}
+
 function listen(ctx, outboxOf) {
   ctx.on('session/event', (session, event) => {
     if (WANTED.test(event.type)) outboxOf(session).events.push(event);
@@ -193,6 +224,7 @@ function listen(ctx, outboxOf) {
       if (decision.kind !== 'enter') return decision;
       const step = messages.filter((message) => message.source?.kind === 'user');
       const text = await outboxOf(agent.session).send({ step }, step.length ? COLD_MS : 0);
+      void lend(ctx, outboxOf(agent.session), agent);
       if (!text) return decision;
       const source = { kind: name, form: 'recall' };
       const message = { id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text }], source };

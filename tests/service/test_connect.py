@@ -1,0 +1,147 @@
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harkback import InputError
+from harkback.service.connecting import dsh, hosts
+
+THEIR_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "name": "小明"}
+SETTINGS = [
+    ("claude-code", ".claude/settings.json", json.dumps(THEIR_HOOKS, indent=4, ensure_ascii=False)),
+    ("claude-code", ".claude/settings.json", "\ufeff" + json.dumps(THEIR_HOOKS, indent="\t").replace("\n", "\r\n")),
+    ("claude-code", ".claude/settings.json", ""),
+    ("claude-code", ".claude.json", '{"mcpServers": {"other": {"command": "x"}}, "cut": "\\ud83d"}'),
+    ("codex", ".codex/hooks.json", '{"hooks": {}}'),
+    ("codex", ".codex/config.toml", '# mine\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n[tui]\na = 1'),
+    ("codex", ".codex/config.toml", 'model = "m"\r\n'),
+    ("codex", ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\n'),
+    ("dsh", ".dsh/cordis.patch.yml", "# mine\n[]\n"),
+    ("dsh", ".dsh/cordis.patch.yml", "# mine\n- id: llm  # why\n  config:\n    key: !!js process.env.KEY\n# end"),
+    ("dsh", ".dsh/cordis.patch.yml", "---\n  - id: llm\n    disabled: true\n...\n"),
+    ("dsh", ".dsh/cordis.patch.yml", '[\n  {"id": "llm", "disabled": true}\n]\n'),
+]
+
+
+@pytest.fixture
+def change(keyword_store):
+    def run(name, *, connect=True):
+        planned = hosts.plan(hosts.HOSTS[name], str(keyword_store.home), connect=connect)
+        hosts.carry_out(keyword_store, hosts.HOSTS[name], planned, connect=connect)
+        return planned
+
+    return run
+
+
+def saved(name, text):
+    path = Path.home() / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def parsed(path):
+    text = path.read_text("utf-8-sig")
+    if path.suffix == ".yml":
+        return yaml.load(text, yaml.BaseLoader)
+    return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text or "{}")
+
+
+def is_within(old, new):
+    if isinstance(old, dict):
+        return all(is_within(value, new[name]) for name, value in old.items())
+    return new[: len(old)] == old if isinstance(old, list) else old == new
+
+
+@pytest.mark.parametrize(("host", "name", "text"), SETTINGS, ids=range(len(SETTINGS)))
+def test_connect_disturbs_nothing_is_safe_to_repeat_and_is_undone(change, keyword_store, host, name, text):
+    path = saved(name, text)
+    before = parsed(path)
+    change(host)
+    assert "harkback" in path.read_text("utf-8") and is_within(before, parsed(path))
+    assert all(comment in path.read_text("utf-8") for comment in ("# mine", "# why", "!!js") if comment in text)
+    assert path.with_name(f"{path.name}.before-harkback").read_bytes() == text.encode()
+    assert hosts.connected(keyword_store) == {host: str(hosts.HOSTS[host].folder / "skills")}
+    assert change(host) == []
+    change(host, connect=False)
+    assert path.read_bytes() == text.encode() and hosts.connected(keyword_store) == {}
+
+
+@pytest.mark.parametrize("host", hosts.HOSTS)
+def test_disconnect_leaves_no_file_that_connect_made(change, host):
+    made = [edit.file.path for edit in change(host)]
+    change(host, connect=False)
+    assert made and not any(path.exists() for path in made)
+
+
+def test_disconnect_keeps_what_the_user_changed_since(change):
+    settings, patch = saved(".claude/settings.json", '{"model": "a"}'), saved(".dsh/cordis.patch.yml", "[]")
+    change("claude-code"), change("dsh")
+    settings.write_text(json.dumps(parsed(settings) | {"model": "b"}))
+    patch.write_text(yaml.safe_dump([*parsed(patch), {"id": "llm"}]))
+    change("claude-code", connect=False), change("dsh", connect=False)
+    assert (parsed(settings), parsed(patch)) == ({"model": "b"}, [{"id": "llm"}])
+
+
+def test_a_linked_settings_file_stays_a_link_with_its_mode(change, tmp_path):
+    (real := tmp_path / "settings.json").write_text("{}")
+    real.chmod(0o640)
+    (Path.home() / ".claude").mkdir()
+    (link := Path.home() / ".claude/settings.json").symlink_to(real)
+    change("claude-code")
+    assert link.is_symlink() and "hooks" in parsed(real) and real.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("claude-code", ".claude.json", '{"a": 1,}'),
+        ("claude-code", ".claude/settings.json", '{"hooks": []}'),
+        ("codex", ".codex/config.toml", "model = "),
+        ("dsh", ".dsh/cordis.patch.yml", "id: llm"),
+        ("dsh", ".dsh/cordis.patch.yml", "- [unclosed"),
+    ],
+)
+def test_settings_that_cannot_be_read_are_named_and_nothing_changes(change, host, name, text):
+    path = saved(name, text)
+    with pytest.raises(InputError, match=path.name):
+        change(host)
+    assert [file.path for file in hosts.HOSTS[host].files("store") if file.path.exists()] == [path]
+    assert path.read_text() == text
+
+
+def test_a_dry_run_writes_nothing_and_shows_no_key_of_the_users(cli, scratch_home):
+    path = saved(".claude.json", '{"primaryApiKey": "open-sesame", "theme": "dark"}')
+    shown = cli("connect", "claude-code", "--dry-run").stdout
+    assert "UserPromptSubmit" in shown and "open-sesame" not in shown
+    assert list(scratch_home.iterdir()) == [path]
+
+
+def test_the_installed_plugin_follows_an_upgrade(change, keyword_store):
+    plugin = change("dsh")[0].file.path
+    plugin.write_text("// an earlier version")
+    dsh.refresh(keyword_store)
+    assert plugin.read_text("utf-8") == (dsh.BUNDLE / "plugin.mjs").read_text("utf-8")
+
+
+def test_connect_offers_the_history_and_doctor_tries_each_adapter(cli, cold_service, scratch_home):
+    line = {"type": "user", "sessionId": "s", "uuid": "u", "cwd": "/src/shop", "message": {"content": "Use pnpm here."}}
+    (scratch_home / ".claude/projects/shop").mkdir(parents=True)
+    (scratch_home / ".claude/projects/shop/s.jsonl").write_text(json.dumps(line) + "\n")
+    assert "1 session log" in cli("connect", "claude-code").stdout
+    assert "1 turn" in cli("connect", "claude-code", "--import-history").stdout
+    cli("connect", "dsh")
+    checks = {check["name"]: check for check in json.loads(cli("doctor", "--json").stdout)}
+    assert {"service", "dsh plugin", "claude-code hooks", "claude-code tools"} <= checks.keys()
+    assert "answered" in checks["claude-code hooks"]["message"]
+    assert cold_service.call("status")["turns"] == 1
+
+    settings = scratch_home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("-E -P", "-E -P -S"))
+    (scratch_home / ".claude.json").write_text("{")
+    shutil.rmtree(scratch_home / ".dsh/harkback")
+    failed = [line for line in cli("doctor", check=False).stdout.splitlines() if line.startswith("FAIL")]
+    assert len(failed) == 3 and all("harkback connect" in line for line in failed)
