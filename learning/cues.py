@@ -19,7 +19,7 @@ class Cue(NamedTuple):
 
 
 _WE = r"(?:I|we|our team|the team)"
-_OFTEN = r"(?:(?:really|much|strongly|generally|usually|normally|always|only|also|actually|personally|mostly|still) )*"
+_OFTEN = r"(?:(?:really|much|strongly|generally|usually|normally|always|only|also|actually|personally|mostly|now) )*"
 _THING = r"(?!(?:it|this|that|these|those|them|your?|how|what|the (?:idea|way|sound|look|suggestions?))\b)"
 _SUBJECT = r"(?:[\w`'./@-]+ ){1,5}?"
 _CODEBASE = r"(?:project|repo|repository|codebase|monorepo|app|service|backend|frontend|api|site|team|library|package)"
@@ -30,11 +30,12 @@ CUES = (
     Cue(
         "instruction",
         _any(
-            r"(?:always|never) (?!mind\b|seen\b|been\b|had\b|got\b|heard\b|the\b|\w+[^e]ed\b|\w+[^su]s\b)\w",
+            r"(?:always|never) (?!(?:mind|seen|been|had|got|heard|the|\w+[^e]ed|\w+[^su]s|\w{3,}ing)\b)\w",
             r"(?:don't|do not) ever\b|under no circumstances",
             r"(?:make sure|be sure|remember|I want you|I need you) (?:to|you|that you) (?:always|never)\b",
             rf"{_SUBJECT}(?:must|should|ha(?:ve|s) to|needs? to) (?:always|never)\b",
             rf"(?:all|every) {_SUBJECT}(?:must|ha(?:ve|s) to)\b",
+            r"(?:remember|don't forget) to .{1,100} (?:every|each|whenever)\b",
             r"(?:whenever|every time|each time|any ?time) (?:you|I (?:ask|say))\b",
             r"(?:务必|永远|始终|一律|禁止|严禁|绝对不|千万[不别]|任何时候)",
             r"\w[\w .-]{0,14}?(?:一律|都必须|都要|必须始终|永远不|严禁|禁止|统一(?:使?用|放|写|走))",
@@ -48,7 +49,7 @@ CUES = (
             rf"{_WE} {_OFTEN}(?:like|love|hate|dislike|can't stand|(?:don't|do not) (?:really )?like) "
             rf"(?!(?:the|its|his|her|their|both|all|much)\b){_THING}",
             rf"{_WE} {_OFTEN}(?:always|never) (?:want|use|write|put|keep|run|commit|deploy|squash|merge|push)\b",
-            rf"{_WE} (?:don't|do not) want (?:you (?:to|ever)\b|(?!to\b|the\b|an?\b|my\b){_THING})",
+            rf"{_WE} (?:don't|do not) want (?:you (?:to|ever)\b|(?!to\b|the\b|an?\b|my\b|anything\b){_THING})",
             rf"{_WE} (?:don't|do not|didn't|did not) find .{{1,60}} (?:helpful|useful|readable)\b",
             rf"we want (?!to\b|an?\b|the\b){_THING}",
             r"I'm not a (?:big )?fan of|my (?:preference|(?:preferred|favou?rite) [\w ]{1,20}) is\b",
@@ -81,7 +82,7 @@ CUES = (
         _any(
             rf"{_WE} {_OFTEN}(?:use|deploy|host|target|support|store|follow|develop|work (?:on|at|in|with)) {_THING}",
             rf"we {_OFTEN}(?:run|keep|release|ship|squash|pin|name|write|track) {_THING}",
-            rf"we(?:'re| are) (?:using|on) {_THING}",
+            rf"we(?:'re| are) (?:using|on(?! the\b)) {_THING}",
             rf"(?:this|the|our|my) {_CODEBASE} (?:uses|requires|targets|supports|deploys|is (?:written|built)) ",
             rf"(?:our|the|my) {_SUBJECT}(?:lives? (?:in|at|on|under)|runs? on|listens on"
             r"|(?:is|are) (?:hosted|stored|kept|deployed|managed|generated) (?:on|in|at|by|with|from|to)) ",
@@ -105,12 +106,17 @@ CUES = (
     Cue(
         "instruction",
         _any(
-            r"(?:don't|do not) (?!worry|bother|forget|know|think|see|understand|get|have|care|need|stop|hesitate|be\b)\w+ "
-            rf"(?!the\b|any(?:thing| other| tool)|other\b){_THING}",
+            r"(?:don't|do not) (?!worry|bother|forget|know|think|see|understand|get|have|care|need|stop|be |let)"
+            rf"(?!hesitate)\w+ (?!the\b|any(?:thing| other| tool)|other\b){_THING}",
             rf"(?:avoid|stop \w+ing|no more) (?!the\b){_THING}",
-            rf"(?:before|after|when) (?:you |every |each )?{_ROUTINE}\b(?! (?:it|this|that|the)\b)[^,]*, (?!I\b|it\b)",
+            rf"(?:before|after|when) (?:you |every |each )?{_ROUTINE}\b(?! (?:it|this|that|the)\b)[^,]*, "
+            r"(?:please )?(?:always|never|don't|make sure|run|add|update|check|use|write|ask|follow|include)\b",
             r"(?:reply|respond|answer|talk|speak|write)(?: to me)? in (?-i:[A-Z])[a-z]+(?:ese|ish|an|ch)\b",
             r"keep (?:your |all )?(?:[\w-]+ )?\w+s (?:short|brief|small|concise|simple|under|below)\b",
+            r"(?!(?:the|this|that|it|you|I|there|they|these|those|which|what|he|she)\b)"
+            r"(?:[\w`./@-]+ ){0,3}?[\w-]+s (?:must|should|may not) (?!have been)\w",
+            r"(?!I\b|it\b)[^,;]{8,80}[,;] (?:and )?never (?!mind\b|\w+(?:ed|ing)\b)\w",
+            r"(?![我这那它])\w[\w .-]{1,14}?(?:必须|只能|不许|不准|不允许|不得)",
             r"(?:不要|别|不许|不准|避免)(?!担心|急|着急|管|忘|停|的|人|动|改这|了)",
             r"(?:提交|推送|合并|发布|部署|上线)(?:代码)?之?[前后].{0,6}(?:要|先|必须|记得)|用[中英]文(?:回答|回复|交流|写)",
         ),
@@ -142,7 +148,7 @@ OBJECTION = _any(
 CONTRAST = _any(r"\w,? (?:not|instead of|rather than) \w", r"\bnot .{1,40}, (?:it's|but)\b", r"不是.+是|是.+不是")
 TO_KEEP = _any(
     r"(?:remember|(?:keep|bear) in mind|for (?:future reference|the record))"
-    r"(?: this(?: \w+)?(?: for \w+)?(?=:))?(?: that\b|\s*[:,]|(?= (?:I|we|our|the|my)\b))\s*",
+    r"(?: this(?: \w+)?(?: for \w+)?(?=:))?(?: that\b|\s*:|,?(?= (?:I|we|our|my|always|never)\b))\s*",
     r"(?:你要|帮我)?(?:记住|记一下|牢记)(?:一点|这一点)?[，,：:\s]*",
 )
 HENCEFORTH = _any(
@@ -158,8 +164,10 @@ THIS_SESSION = _any(
 )
 PASSING = _any(
     r"\b(?:for now|right now|this time|today|tonight|tomorrow|yet|at the moment|just this|temporar\w+|this one"
-    r"|(?:for|in) this (?:task|pr|change|commit|run|step|case|fix|test|turn)|above|(?:option|approach|plan) \w)\b",
-    r"\b(?:maybe|perhaps|might|probably|I (?:think|guess|wonder)|not sure|what if|suppose|pretend|imagine|role.?play)\b",
+    r"|(?:for|in) this (?:task|pr|change|commit|run|step|case|fix|test|turn)|above"
+    r"|(?:option|approach|plan|number) \w)\b",
+    r"\b(?:maybe|perhaps|might|probably|I (?:think|guess|wonder)|not sure|what if|suppose)\b",
+    r"\b(?:pretend|imagine|role.?play|act as|you are an?)\b",
     r"暂时|这次|本次|今天|明天|先不|先别|临时|也许|可能|或许|假如|假设|好像|上面",
 )
 TROUBLE = _any(

@@ -126,8 +126,9 @@ class Gate:
     def __init__(self, engine: Engine, llm: Llm) -> None:
         self._engine, self._llm = engine, llm
         self._before = {case: score(engine, case) for case in cases.listed(engine)}
-        self.retrying, self._harmful = engine.activity.get(STORE_WIDE, _STATE) or (False, [])
-        """`retrying` says that the last run was rolled back."""
+        state: tuple[bool, list[int]] = engine.activity.get(STORE_WIDE, _STATE) or (False, [])
+        self.retrying, self._harmful = state
+        """Whether the last run was rolled back, and the digests of the texts that have harmed a case."""
 
     def close(self, run: int | None, source: str) -> Verdict:
         """Roll back a run that harms a case.

@@ -18,7 +18,7 @@ REF = "persona"
 _KINDS: tuple[Kind, ...] = ("fact", "instruction", "correction", "preference", "decision")
 """In the order in which they are listed. Facts count only where they are about the user, not about a project."""
 _CONSIDERED = 200
-_MOST_LINES, _MOST_CHARS = 12, 650
+_MOST_LINES, _MOST_CHARS = 12, 600
 
 
 def of(engine: Engine, project: str | None) -> Record | None:

@@ -39,6 +39,8 @@ def statements(prompt: str) -> list[Statement]:
 
 def _read(sentence: Sentence, *, objecting: bool) -> _Reading:
     """The first clause that opens like a lasting statement, with what follows it up to a request or a question."""
+    if len(sentence.text) > 3 * _LONGEST:
+        return _Reading(sets_task=True)
     bare = simplify(sentence.bare)
     bare = bare if len(bare) == len(sentence.text) else sentence.bare
     begin, objected, ordered = _opening(bare, 0)
@@ -107,7 +109,7 @@ def _only_says_when(clause: str) -> bool:
 def _kind(clause: str, cue: cues.Cue | None, *, objected: bool, ordered: bool) -> MemoryKind | None:
     if cue:
         return None if cue.kind in ("fact", "event") and not ordered and cues.TROUBLE.search(clause) else cue.kind
-    if cues.RESOLUTION.match(clause) and not ordered:
+    if cues.RESOLUTION.match(cues.HENCEFORTH.sub("", clause).lstrip(", ")) and not ordered:
         return None
     if cues.HENCEFORTH.search(clause) or (cues.THIS_SESSION.match(clause) and cues.CLAUSE_BREAK.search(clause)):
         return "instruction"

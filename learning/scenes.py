@@ -20,8 +20,10 @@ MEMBER_KINDS: tuple[Kind, ...] = (
 _CONSIDERED = 1_000
 _MOST_SCENES = 50
 _LARGEST = 8
-_ALIKE = 0.33
-"""The least mean cosine between two groups that are joined. Notes of one project average about 0.12."""
+_WORDS_SHARE = 0.5
+_ALIKE = 0.37
+"""The least mean likeness between groups that are joined. Likeness is the cosine of two vectors, plus a share of
+the cosine of their words. Unrelated notes of one project come to about 0.13."""
 
 
 def of(engine: Engine, project: str | None) -> list[Record]:
@@ -48,8 +50,10 @@ def refresh(engine: Engine, project: str | None, pace: Pace, report: Assembled) 
     rows = {memory.id: row for row, memory in enumerate(pool)}
     groups = [[rows.pop(uid) for uid in scene.cites if uid in rows] for scene in own]
     most = _MOST_SCENES + sum(not group for group in groups)
-    grown = clustering.grow(vectors, groups, threshold=_ALIKE, largest=_LARGEST, most=most)
     everywhere = topics.spread(pool)
+    words = topics.weights(pool, everywhere) * _WORDS_SHARE**0.5
+    features = np.hstack([vectors, words * vectors.any(axis=1, keepdims=True)])
+    grown = clustering.grow(features, groups, threshold=_ALIKE, largest=_LARGEST, most=most)
     refs = {scene.ref for scene in scenes}
     for old, group in zip([*own, *[None] * len(grown)], grown, strict=False):
         chosen = sorted((pool[row] for row in group), key=lambda memory: (memory.at, memory.id))

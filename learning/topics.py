@@ -1,18 +1,23 @@
-"""Names a group of memories by the words that set it apart."""
+"""The words that set memories apart: they help to group them, and they name each group."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from harkback.core.records import Record
+from harkback.core.vectors import Floats
 from harkback.indexing.analysis import analyse, topical
+from harkback.indexing.mirror import term_hash
 from harkback.learning.llm import Llm
 from harkback.memory import summaries
 from harkback.retrieval.rivals import content_words
 
 _MOST = 3
+_COLUMNS = 2048
 _WORD = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff](?:(?:[^\W\u3400-\u9fff]|[./:+#-])*[^\W\u3400-\u9fff])?")
 _BLAND = frozenset(
     analyse(
@@ -47,12 +52,27 @@ def name(members: Sequence[Record], everywhere: Counter[str], llm: Llm) -> list[
     for key, spelling in naming_words(material):
         spellings.setdefault(key, spelling)
 
-    def merit(key: str) -> tuple[bool, float, bool]:
-        return here[key] > 1, here[key] ** 2 / max(everywhere[key], here[key], 1), _is_name(spellings[key], material)
+    def merit(key: str) -> tuple[float, bool]:
+        return here[key] ** 2 / max(everywhere[key], here[key], 1), _is_name(spellings[key], material)
 
-    ranked = sorted(spellings, key=merit, reverse=True)
-    shared = sum(here[key] > 1 for key in ranked)
-    return summaries.within([spellings[key] for key in ranked[: min(_MOST, max(2, shared))]], members)
+    chosen = sorted((key for key in spellings if here[key] > 1), key=merit, reverse=True)[:2]
+    # A member that the shared words do not speak for gives a word of its own.
+    for member in members:
+        own = [key for key, _ in naming_words(summaries.line_of(member))]
+        if own and not set(own).intersection(chosen):
+            chosen.append(max(own, key=lambda key: _is_name(spellings[key], material) and key in own[:6]))
+    return summaries.within([spellings[key] for key in chosen[:_MOST]], members)
+
+
+def weights(memories: Sequence[Record], everywhere: Counter[str]) -> Floats:
+    """A unit row for each memory, in which its rarer words weigh more. Words are hashed into the columns."""
+    rows = np.zeros((len(memories), _COLUMNS), np.float32)
+    for row, memory in zip(rows, memories, strict=True):
+        for word in set(content_words(summaries.line_of(memory))) - _BLAND:
+            key, rarity = term_hash(word), 1 + math.log(len(memories) / everywhere[word])
+            row[key % _COLUMNS] += -rarity if key >> 31 else rarity
+    weighed: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-9))
+    return weighed
 
 
 def naming_words(text: str) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Decides which of the ranked hits are worth an agent's attention."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 
 from harkback.retrieval import relevance
@@ -60,8 +61,9 @@ def choose(
 
 
 def _answerable(live: Sequence[Found]) -> float:
-    summary = relevance.summary(live[0].evidence, [item.odds for item in live])
-    return float(relevance.probability(relevance.shipped("answerable")(summary[None]))[0])
+    """A successor that was put first stands on the evidence of the fact that it replaces."""
+    best = sorted(live, key=lambda item: -item.merit)
+    return 1 / (1 + math.exp(-relevance.answerable(best[0].evidence, [item.merit for item in best])))
 
 
 def _is_settled(old: Found, live: Sequence[Found]) -> bool:
