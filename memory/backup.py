@@ -1,6 +1,5 @@
 """Backups, and going back to one, while other processes go on using the store."""
 
-import json
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -125,9 +124,8 @@ def _bury(staged: Database, live: Database | None, home: Path) -> int:
     with staged.transaction():
         if live:
             erasing.add_tombstones(staged, erasing.tombstones(live), erasing.tombstone_salts(live))
-        with suppress(FileNotFoundError):
-            kept = json.loads((home / tombstones.FILE_NAME).read_bytes())
-            erasing.add_tombstones(staged, kept["digests"], map(bytes.fromhex, kept["salts"]))
+        if live is None or not erasing.tombstone_salts(live):
+            tombstones.load_copy(staged, home)
         if not erasing.tombstone_salts(staged):
             return 0
         kinship = remnants.Kinship(staged)

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
+from harkback.core.errors import StoreError
 from harkback.core.records import Record
 from harkback.indexing import erasing, reads
 from harkback.indexing.database import Database
@@ -49,6 +51,19 @@ def save_copy(db: Database) -> None:
     kept = {"salts": [salt.hex() for salt in erasing.tombstone_salts(db)], "digests": erasing.tombstones(db)}
     with replacing(db.home / FILE_NAME) as file:
         file.write(json.dumps(kept).encode())
+
+
+def load_copy(db: Database, home: Path) -> None:
+    path = home / FILE_NAME
+    try:
+        kept = json.loads(path.read_bytes())
+        erasing.add_tombstones(db, map(int, kept["digests"]), map(bytes.fromhex, kept["salts"]))
+    except FileNotFoundError:
+        return
+    except (ValueError, KeyError, TypeError):
+        raise StoreError(
+            f"{path} is damaged, so a restore could bring back what was purged. Delete it to restore all the same."
+        ) from None
 
 
 def _keys(record: Record) -> list[str]:

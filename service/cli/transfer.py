@@ -1,5 +1,7 @@
 """Commands that move records in and out."""
 
+import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +31,7 @@ def import_(
     context: Context, /, path: Path, project: str | None, user_wide: bool, dry_run: bool, no_wait: bool, as_json: bool
 ) -> None:
     """Import session logs, another plugin's store, Markdown, CSV or JSON Lines."""
+    yield_to_agents()
     started = time.monotonic()
     with render.progress_bar("Reading") as update:
         default = None if user_wide else context.project(project)
@@ -97,6 +100,12 @@ def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> Non
         click.echo(f"`harkback rollback {report['run']}` undoes it.")
     for example in report["examples"]:
         click.echo(f"  {render.one_line(example)}", err=True)
+
+
+def yield_to_agents() -> None:
+    """Let this process have only the CPU time that recall leaves."""
+    if sys.platform != "win32":
+        os.nice(10)
 
 
 def embed(context: Context) -> None:

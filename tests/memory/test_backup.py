@@ -105,6 +105,13 @@ def test_a_broken_backup_changes_nothing(keyword_store, cut):
     assert keyword_store.records() == [memory]
 
 
+def test_a_restore_does_not_go_on_without_the_tombstones(keyword_store, tmp_path):
+    (home := tmp_path / "wrecked").mkdir()
+    (home / "tombstones.json").write_text('{"salts": [')
+    with pytest.raises(harkback.StoreError, match="bring back what was purged"):
+        harkback.restore(keyword_store.backup().path, home)
+
+
 def test_a_backup_is_private_and_overwrites_nothing(keyword_store, tmp_path):
     path = Path(keyword_store.backup(tmp_path).path)
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
