@@ -7,7 +7,7 @@ import click
 from harkback.service.cli import render
 from harkback.service.cli.consent import require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
-from harkback.service.cli.records import _read_input
+from harkback.service.cli.records import read_input
 
 _user_option = click.option("--user", is_flag=True, help="The persona that holds in every project.")
 
@@ -223,7 +223,7 @@ def check_cases(context: Context, /, name: str | None, as_json: bool) -> None:
 
 def _freeze(context: Context, name: str, project: str | None, fields: dict[str, Any]) -> None:
     lists = {key: list(filter(None, fields[key])) for key in ("must", "must_not") if fields[key]}
-    rubric = _read_input() if fields["rubric"] == "-" else fields["rubric"]
+    rubric = read_input() if fields["rubric"] == "-" else fields["rubric"]
     context.call("freeze_case", name=name, project=project, prompt=fields["prompt"], rubric=rubric, **lists)
     click.echo(_score_line(context.call("check_cases", name=name)[0]))
 
@@ -252,7 +252,7 @@ def _show(summary: dict[str, Any]) -> None:
 
 def _new_text(context: Context, given: str | None, current: dict[str, Any] | None) -> str:
     if given is not None:
-        return _read_input() if given == "-" else given
+        return read_input() if given == "-" else given
     if not context.interactive:
         raise click.UsageError("Give the new text, or - to read it from standard input.")
     if (edited := context.edit(current["text"] if current else "")) is None:

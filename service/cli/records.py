@@ -37,7 +37,7 @@ def remember(context: Context, /, text: str, project: str | None, yes: bool, as_
     traits = {trait: options.pop(trait) for trait in ("language", "framework", "package_manager")}
     record = context.call(
         "remember",
-        text=_read_input() if text == "-" else text,
+        text=read_input() if text == "-" else text,
         project=context.project(project),
         compatibility={trait: value for trait, value in traits.items() if value},
         author=consent.author(context, yes),
@@ -165,10 +165,10 @@ def _words(words: tuple[str, ...]) -> str:
     """`-x` is text to look for. Beside other words, an unknown `--name` is a mistyped option."""
     if len(words) > 1 and (option := next((word for word in words if word.startswith("--")), None)):
         raise click.UsageError(f"No such option: {option}. To search for it, put the whole query in quotes.")
-    return _read_input() if words == ("-",) else " ".join(words)
+    return read_input() if words == ("-",) else " ".join(words)
 
 
-def _read_input() -> str:
+def read_input() -> str:
     from harkback.core.inputs import MAX_RECORD_CHARS
 
     try:

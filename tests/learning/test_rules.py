@@ -142,3 +142,13 @@ def test_no_word_is_ever_made_up(pieces):
 @pytest.mark.parametrize("piece", ["a ", "always, ", "(", "<a>", "'a ", "用", "no, ", "x\n", "our a", ", "])
 def test_huge_prompt_is_read_in_bounded_time(piece):
     assert len(statements(piece * 200_000)) <= 1
+
+
+def test_what_the_rules_keep_counts_as_the_users_word(keyword_store, say):
+    stated = [prompt for prompt, _, _ in KEPT if not prompt.endswith("?")]
+    for number, prompt in enumerate(stated):
+        say(keyword_store, prompt, project=str(number), session=str(number))
+    memories = keyword_store.evolve("review").memories
+    kept = [keyword_store.get(uid) for uid in (*memories.added, *memories.pending)]
+    assert [memory.text for memory in kept if memory.details.get("vouched") != "said"] == []
+    assert len(kept) == len(stated)
