@@ -25,7 +25,8 @@ _QUESTION = re.compile(
 # What is supposed, or told of someone else, is stated only together with that frame.
 _FRAME = re.compile(
     r"\b(?:if|unless|suppose|maybe|perhaps|whether|wonder\w*|says|claims?|suggests?|suggested|according to|used to"
-    r"|(?<!\bi )told|for now|this time|just this once|today)\b|如果|假如|要是|除非|也许|可能|据说|[他她们档面]说|写着|以前|这次|暂时",
+    r"|(?<!\bi )told|for now|this time|just this once|today)\b"
+    r"|如果|假如|要是|除非|也许|可能|据说|[他她们档面]说|写着|以前|这次|暂时",
     re.IGNORECASE,
 )
 _READ_CHARS = 20_000
