@@ -17,7 +17,9 @@ from harkback.memory.ledger import Writer, writing
 from harkback.memory.redaction import redact
 from harkback.memory.sources.spans import without_private
 
-_USERS_WORD, _AGENTS_WORD, _TOOL_OUTPUT = 0.8, 0.5, 0.25
+_USERS_WORD, _AGENTS_WORD = 0.8, 0.5
+_HEARSAY = 0.25
+"""Tool output, and an agent's orders to another agent. By default these are searched but not recalled."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def _turn(db: Database, draft: TurnDraft, text: str, origin: Origin, project: st
         project=project,
         session=origin.session,
         ref=clean_ref(db, draft.ref),
-        confidence=_USERS_WORD if by_user else _TOOL_OUTPUT if draft.role == "tool" else _AGENTS_WORD,
+        confidence=_USERS_WORD if by_user else _AGENTS_WORD if draft.role == "assistant" else _HEARSAY,
         at=draft.at or now,
         created=now,
         updated=now,

@@ -1,8 +1,9 @@
 """Finds a store's service, makes it prove itself, and starts it. Hooks use this, so it imports next to nothing."""
 
-import hmac
+# `socket` and `hmac` wrap these two, and import enough besides to double a hook's own time.
+import _hashlib
+import _socket
 import os
-import socket
 import sys
 import time
 
@@ -30,17 +31,17 @@ class Link:
         self.home = home
         try:
             self.port = int(read(home, ADDRESS).split()[0])
-            self._socket = socket.socket()
+            self._socket = _socket.socket()
         except (ValueError, IndexError):
             raise ConnectionError("The service's address is not written yet.") from None
         try:
             self._socket.settimeout(max(deadline - time.time(), 0.01))
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
             self._socket.connect(("127.0.0.1", self.port))
             nonce = os.urandom(16).hex()
             answer = self._exchange(f"GET /hello?{nonce} HTTP/1.1\r\n", b"", deadline, _MOST_HELLO_BYTES)[1]
             shown, self.version, pid, self.environment = answer.decode("ascii").split()
-            if not hmac.compare_digest(shown, proof(read(home, ADAPTER_TOKEN), self.port, nonce)):
+            if not _hashlib.compare_digest(shown, proof(read(home, ADAPTER_TOKEN), self.port, nonce)):
                 raise ValueError
             self.pid = int(pid)
         except (OSError, ValueError, OverflowError) as error:
@@ -90,7 +91,7 @@ def read(home: str, name: str) -> str:
 
 def proof(token: str, port: int, nonce: str) -> str:
     # With the port in it, a stranger on an old port cannot pass the question on to the real service.
-    return hmac.new(token.encode(), f"{port} {nonce}".encode(), "sha256").hexdigest()
+    return _hashlib.hmac_digest(token.encode(), f"{port} {nonce}".encode(), "sha256").hex()
 
 
 def environment() -> str:
@@ -109,7 +110,8 @@ def is_older(version: str, than: str = __version__) -> bool:
 
 def command(home: str) -> list[str]:
     """Runs Harkback on a store. The flags keep a project's own modules from being imported in place of ours."""
-    return [sys.executable, "-E", "-P", "-m", "harkback", "--home", home]
+    # `-m` would cost every hook the imports of runpy.
+    return [sys.executable, "-E", "-P", "-c", "import harkback.__main__", "--home", home]
 
 
 def find(home: str, deadline: float) -> Link | None:

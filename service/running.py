@@ -2,10 +2,12 @@
 
 import gc
 import logging
+import signal
 import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib import metadata
 from pathlib import Path
@@ -26,6 +28,7 @@ from harkback.store import Store
 log = logging.getLogger(__name__)
 
 _WATCH_S, _UPGRADE_CHECK_S = 0.5, 30
+_WARM_UP_PATIENCE_S = 10
 _WARM_UP = "Why does the staging deploy hang? 连接池为什么泄漏？"
 
 
@@ -41,6 +44,8 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     # A recall lets go of the interpreter lock many times, and must not wait 5 ms to get it back each time.
     sys.setswitchinterval(0.0002)
+    # uvicorn passes the signal on once it has stopped, which by default would skip all that follows.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as parts:
         store = parts.enter_context(harkback.open(home, background=False))
         parts.callback((background := Background(store)).close)
@@ -51,37 +56,46 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
             server.should_exit = True
 
         web = Web(background, intake, Keys(listener.getsockname()[1], owner, adapter), stop)
-        config = uvicorn.Config(
-            web.app(),
-            loop="asyncio",
-            http="httptools",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=600,
-            timeout_graceful_shutdown=3,
-        )
-        server = uvicorn.Server(config)
-
-        def watch() -> None:
-            checked = time.monotonic()
-            while not background.stopping.wait(_WATCH_S):
-                upgraded = False
-                if time.monotonic() > checked + _UPGRADE_CHECK_S:
-                    checked, upgraded = time.monotonic(), _is_upgraded()
-                limit_s = store.settings.service_idle_minutes * 60
-                idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
-                if idle or upgraded or not daemon.is_announced(home):
-                    return stop()
-                with suppress(RuntimeError):  # The intake has just closed.
-                    intake.read_notes()
-            return None
-
-        threading.Thread(target=_warm_up, args=(store, background), name="harkback-warm-up", daemon=True).start()
-        threading.Thread(target=watch, name="harkback-watch", daemon=True).start()
+        server = _server(web)
+        warming = threading.Thread(target=_warm_up, args=(store, background), name="harkback-warm-up", daemon=True)
+        warming.start()
+        parts.callback(warming.join, _WARM_UP_PATIENCE_S)
+        threading.Thread(
+            target=_watch, args=(background, intake, web, stop), name="harkback-watch", daemon=True
+        ).start()
         server.run([listener])
+
+
+def _server(web: Web) -> uvicorn.Server:
+    config = uvicorn.Config(
+        web.app(),
+        loop="asyncio",
+        http="httptools",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=600,
+        timeout_graceful_shutdown=3,
+    )
+    return uvicorn.Server(config)
+
+
+def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], None]) -> None:
+    """Have the adapters' notes read, and stop when long idle, after an upgrade, or when the store has gone."""
+    store, checked = background.store, time.monotonic()
+    while not background.stopping.wait(_WATCH_S):
+        upgraded = False
+        if time.monotonic() > checked + _UPGRADE_CHECK_S:
+            checked, upgraded = time.monotonic(), _is_upgraded()
+        limit_s = store.settings.service_idle_minutes * 60
+        idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
+        if idle or upgraded or not daemon.is_announced(store.home):
+            stop()
+            return
+        with suppress(RuntimeError):  # The intake has just closed.
+            intake.read_notes()
 
 
 def _warm_up(store: Store, background: Background) -> None:

@@ -55,6 +55,9 @@ def prompt_text(text: str) -> str:
         return ""
     if text.startswith(_IDE_PREAMBLES):
         text = text.partition(_IDE_REQUEST)[2] or text
+    if "\\\n\\\n" in text:
+        # Claude Code's terminal takes a backslash before Enter as a new line, and some versions log it.
+        text = text.replace("\\\n", "\n")
     return _IMAGE.sub("", text).strip()
 
 

@@ -6,7 +6,7 @@ import click
 
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context
-from harkback.service.cli.transfer import embed
+from harkback.service.cli.transfer import embed, yield_to_agents
 
 
 @click.command()
@@ -57,6 +57,7 @@ def doctor(context: Context, /, as_json: bool) -> None:
 @pass_context
 def reindex(context: Context, /, vectors: bool) -> None:
     """Rebuild the indexes from the database, and embed what has no vector yet."""
+    yield_to_agents()
     context.store.reindex(vectors=vectors)
     embed(context)
     click.echo("The indexes are rebuilt.")

@@ -24,6 +24,8 @@ from harkback.core.errors import HarkbackError
 from harkback.core.inputs import parse
 from harkback.service import client
 from harkback.service.background import Background
+from harkback.service.console import site
+from harkback.service.console.passes import Passes
 from harkback.service.hosts import lending
 from harkback.service.hosts.intake import Intake
 from harkback.service.web import faults, openapi
@@ -49,6 +51,7 @@ class Web:
         self._urgent = ThreadPoolExecutor(6, "harkback-recall")
         self._other = ThreadPoolExecutor(8, "harkback-request")
         self._mcp = McpRoute(self._call)
+        self._passes = Passes()
         self.unanswered = 0
 
     def routes(self) -> list[Route]:
@@ -61,11 +64,12 @@ class Web:
             Route("/openapi.json", self._described),
             Route("/stop", self._stopping, methods=["POST"]),
             Route("/mcp", self._mcp),
+            *site.routes(self._passes, self._keys.port),
         ]
 
     def app(self) -> ASGIApp:
         app = Starlette(routes=self.routes(), lifespan=self._lifespan, exception_handlers={HTTPException: _refused})
-        return Gate(app, self._keys)
+        return Gate(app, self._keys, self._passes)
 
     @asynccontextmanager
     async def _lifespan(self, _app: Starlette) -> AsyncIterator[None]:

@@ -1,13 +1,16 @@
 """Everything that takes JSON by POST: each operation for the owner, and the hosts' events for the adapters."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from harkback.learning.relay import Question
+from harkback.core.errors import InputError
 from harkback.service.background import Background
 from harkback.service.hosts import lending
 from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
@@ -19,6 +22,8 @@ from harkback.service.operations.registry import Operation, Request
 from harkback.service.tools import table
 
 _URGENT = ("recall", "search", "observe", "profile")
+_ON_FILES = ("backup", "restore", "import")
+_RELATIVE = re.compile(r"\.\.?(?:[/\\]|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,16 @@ def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
     yield Endpoint("/adapter/tool", "A model's tool call.", ToolCall, ToolResult, lambda c, _: calls.answer(c), False)
 
 
+def _refuse_relative_paths(operation: str, request: BaseModel) -> None:
+    """The service's working directory is not its caller's."""
+    if _RELATIVE.match(getattr(request, "project", None) or ""):
+        raise InputError("project: must be a name or an absolute path")
+    if operation in _ON_FILES and (path := getattr(request, "path", None)) and not Path(path).is_absolute():
+        raise InputError("path: must be absolute")
+
+
 def _operate(background: Background, operation: Operation, request: BaseModel, _deadline: float | None) -> Any:
+    _refuse_relative_paths(operation.name, request)
     if operation.name in _URGENT:
         with background.recalling():
             return operation.handler(background.store, request)

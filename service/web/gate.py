@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from harkback.service.console import site
+from harkback.service.console.passes import Passes
 from harkback.service.web.faults import fault
 
-OPEN_PATHS = ("/hello", "/health", "/openapi.json")
+OPEN_PATHS = ("/", "/hello", "/health", "/openapi.json")
 """These need no token, and tell nothing of the store."""
 ADAPTER_PATHS = ("/adapter/", "/mcp")
 
@@ -21,8 +23,8 @@ class Keys:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, keys: Keys) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, keys: Keys, passes: Passes) -> None:
+        self._app, self._passes = app, passes
         self._owner, self._adapter = keys.owner.encode(), keys.adapter.encode()
         self._hosts = {f"{name}:{keys.port}".encode() for name in ("127.0.0.1", "localhost")}
         self._origins = {None, *(b"http://" + host for host in self._hosts)}
@@ -37,11 +39,13 @@ class Gate:
             return fault(403, "Host: must be 127.0.0.1 or localhost, with the service's port.")
         if headers.get(b"origin") not in self._origins:
             return fault(403, "Origin: only the service's own pages may call it.")
-        if path in OPEN_PATHS:
+        if path in OPEN_PATHS or path.startswith(site.ROOT):
             return None
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         token = token.strip() if scheme.lower() == b"bearer" else b""
         if hmac.compare_digest(token, self._owner):
+            return None
+        if path.startswith("/v1/") and self._passes.admits(token):
             return None
         if not hmac.compare_digest(token, self._adapter):
             message = "Authorization: send `Bearer` and the token in the store's file owner.token."

@@ -99,3 +99,9 @@ def test_the_background_hears_of_turns_compactions_and_ends_in_order(keyword_sto
     send(ended=True)
     intake.close(), background.close()
     assert heard == [["Hello there."], "compaction", "end"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs SIGTERM.")
+def test_the_service_tidies_up_when_it_is_terminated(service):
+    os.kill(service.pid, signal.SIGTERM)
+    eventually(lambda: not (service.home / client.ADDRESS).exists())

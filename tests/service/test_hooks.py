@@ -182,8 +182,8 @@ def test_a_subagent_sees_its_parents_session_memories(chat, remember, shared_ser
     assert VPN in parent.send("UserPromptSubmit", prompt=ASKED, agent_id="a1")
     (turn,) = eventually(lambda: shared_service.turns(f"{parent.id}/a1"))
     assert turn["author"] == "agent"
-    shared_service.call("forget", id=turn["id"])
-    assert stranger.send("UserPromptSubmit", prompt=ASKED) == ""
+    # Neither the memory nor the orders to the subagent are any other session's business.
+    assert stranger.send("UserPromptSubmit", prompt="Do staging deploys only work from inside the VPN?") == ""
 
 
 def test_a_loop_of_failures_is_pointed_out(chat):
@@ -236,7 +236,7 @@ def test_a_hook_imports_nothing_heavy_and_none_of_the_projects_modules(shared_se
         env=os.environ | {"PYTHONPATH": "."},
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "Harkback answers" in done.stdout and "socket" in imported
+    assert "Harkback answers" in done.stdout and "harkback.service.client" in imported
     assert imported.isdisjoint({"click", "json", "numpy", "platformdirs", "pydantic", "subprocess", "typing"})
 
 
@@ -284,3 +284,11 @@ def test_a_stranger_on_the_port_gets_neither_token_nor_prompt(cold_service, tmp_
         assert Chat(cold_service, tmp_path).send("UserPromptSubmit", prompt=ASKED) == ""
         stranger.join()
     assert len(received) == 1 and received[0].startswith(b"GET /hello?") and b"f" * 64 not in received[0]
+
+
+def test_backslashes_typed_to_break_lines_are_not_captured(chat):
+    session = chat()
+    session.write("user", "It fails.\\\n\\\nWhy?")
+    session.write("user", "make \\\n  test")
+    session.send("Stop")
+    eventually(lambda: session.texts() == ["It fails.\n\nWhy?", "make \\\n  test"])

@@ -1,5 +1,6 @@
 import http.client
 import json
+import random
 import stat
 import subprocess
 import sys
@@ -68,6 +69,8 @@ def test_a_foreign_host_or_origin_is_refused(ask, shared_service):
         ("search", b"{", 400, "JSON"),
         ("search", b'"\xff"', 400, "UTF-8"),
         pytest.param("search", b"[" * 100_000, 400, "JSON", id="deep"),
+        ("search", b'{"query": "x", "project": "."}', 422, "project"),
+        ("restore", b'{"path": "old.db"}', 422, "absolute"),
         ("get", b'{"id": "none"}', 404, "none"),
         ("nothing", b"{}", 404, "/v1/nothing"),
     ],
@@ -107,3 +110,33 @@ def test_a_commands_own_variables_hold_while_the_service_is_up(shared_service, t
     shared_service.call("remember", text="Be brief.", kind="preference", project=str(tmp_path))
     assert "Be brief." in cli("profile").stdout
     assert cli("profile", env={"HARKBACK_ENABLED": "false"}).stdout == ""
+
+
+def test_no_junk_in_any_field_gives_a_5xx(service):
+    """Operations that name files are left out, as junk would be taken as a place to write."""
+    uid = service.call("remember", text="The kiln fires at 1200 degrees.", project="kiln")["id"]
+    junk = [
+        None,
+        True,
+        -1,
+        1,
+        10**30,
+        1e308,
+        "",
+        " ",
+        "kiln",
+        "\ud83d\x00",
+        "9999-12-31",
+        uid,
+        [],
+        [uid],
+        [[]],
+        {"a": {}},
+    ]
+    chance = random.Random(0)
+    for name, operation in OPERATIONS.items():
+        fields = operation.request.model_fields
+        for _ in range(0 if "path" in fields else 3 * len(fields)):
+            values = {field: chance.choice(["kiln", uid]) for field, info in fields.items() if info.is_required()}
+            values[chance.choice(list(fields))] = chance.choice(junk)
+            assert service.post(f"/v1/{name}", values)[0] < 500, (name, values, service.log()[-600:])

@@ -5,7 +5,7 @@ import json
 from service_fixtures import eventually
 
 FACT = "Our staging deploys only work from inside the VPN called Heron."
-QUESTION = "Why does the staging deploy not work? Is a VPN needed?"
+QUESTION = "Which VPN do our staging deploys work from?"
 BLOCK = "<harkback-memory>"
 
 # Plays the web client: it types /memory commands, and picks the first option of any question.
@@ -95,10 +95,10 @@ def test_what_claude_code_is_told_reaches_codex_and_back(claude_code, codex, llm
     eventually(lambda: sorted(turn["role"] for turn in turns(service)) == ["assistant", "tool", "user"])
 
     search = ("mcp__harkback.conversation_search", {"query": "no such folder"})
-    codex(f"{QUESTION} Also, the billing export runs at 02:00 every night.", search, "Understood.")
+    codex(QUESTION, search, "The billing export runs at 02:00 every night.")
     assert "Heron" in llm.heard(0) and llm.heard(0).count("British English") == 1
     assert "ls /no/such/folder" in llm.heard(1)
-    eventually(lambda: any(turn["text"] == "Understood." for turn in turns(service)))
+    eventually(lambda: any("02:00" in turn["text"] for turn in turns(service)))
     service.call("wait_indexed")
 
     claude_code("At what time does the billing export run every night?")
