@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import get_args
 
 import click
 import numpy as np
@@ -27,9 +28,9 @@ from harkback.retrieval.ranker import DEPTH, Stopwatch
 from harkback.retrieval.relevance import Name, Network
 
 # How much a suite counts, whatever its size. Conversations and developers' prompts are what Harkback is for.
-_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.5, "silence": 0.5}
-_OWN_WEIGHT = 1.5
-_MOST_CASES = {"relevance": 500, "answerable": 1000, "deep": 120}
+_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.8, "silence": 0.4}
+_OWN_WEIGHT = 0.7
+_MOST_CASES = {"relevance": 500, "answerable": 1000, "calibration": 300, "deep": 120}
 _WITHOUT_VECTORS = 6
 """One query in this many is also learned without its vector, for stores that have no encoder."""
 
@@ -37,17 +38,21 @@ _WITHOUT_VECTORS = 6
 def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> Network:
     lessons: list[Lesson] = []
     for suite in suites:
+        if name == "calibration" and suite.protocol != "silence":
+            continue
         weight = _OWN_WEIGHT if "workday" in suite.name else _WEIGHTS[suite.protocol]
         found = list(_lessons(name, suite, workbench))
         groups = [found]
         if name == "answerable":
             # A prompt is taken to be as likely to have an answer as not, in every kind of store.
             groups = [[lesson for lesson in found if lesson.right[0] == side] for side in (False, True)]
-            weight = max(weight, 1.0) if suite.protocol == "silence" else 0.15
+            weight = 0.15 if suite.protocol != "silence" else 0.7 if "workday" in suite.name else 1.0
         lessons += [replace(lesson, weight=weight / len(group)) for group in groups for lesson in group]
     if name == "relevance":
         additive = [COLUMN[feature] for feature in (*GROUPS["time"], *GROUPS["speaker"])]
         return train(lessons, hidden=16, decay=1.5e-2, steps=300, additive=additive)
+    if name == "calibration":
+        return train(lessons, hidden=1, decay=1e-4, steps=100, additive=range(lessons[0].evidence.shape[1]))
     return train(lessons, hidden=8, decay=3e-3, steps=300)
 
 
@@ -82,9 +87,14 @@ def _lesson(name: Name, store: Store, case: Case, *, with_vector: bool) -> Itera
                 candidates.evidence, np.array([fetched[passage][0].ref in case.relevant for passage in passages])
             )
     elif found := engine.ranker.rank(*asked, limit=RERANKED if name == "deep" else 3, watch=Stopwatch()):
+        merits = [item.merit for item in found]
         if name == "answerable":
-            summary = relevance.summary(found[0].evidence, [item.odds for item in found])
-            yield Lesson(summary[None], np.array([bool(case.relevant)]))
+            yield Lesson(relevance.summary(found[0].evidence, merits)[None], np.array([bool(case.relevant)]))
+            return
+        if name == "calibration":
+            table = relevance.outlook(found[0].evidence, np.array(merits))
+            for row, item in zip(table, found, strict=True):
+                yield Lesson(row[None], np.array([item.record.ref in case.relevant]))
             return
         read, table = engine.deep.evidence(query, found, settings)
         if read:
@@ -93,11 +103,11 @@ def _lesson(name: Name, store: Store, case: Case, *, with_vector: bool) -> Itera
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("names", nargs=-1, type=click.Choice(["relevance", "answerable", "deep"]))
+@click.argument("names", nargs=-1, type=click.Choice(get_args(Name)))
 def main(data: Path, names: tuple[Name, ...]) -> None:
-    """Fit the named networks, or all. The other two build on relevance."""
+    """Fit the named networks, or all. Each builds on those before it."""
     suites = [suite for suite in discover(data) if suite.name != "workday"]
-    for name in names or ("relevance", "answerable", "deep"):
+    for name in names or get_args(Name):
         save(name, fit(name, suites, Workbench()))
         click.echo(f"Fitted {name}.")
 

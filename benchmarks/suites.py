@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from harkback import InputError
-from harkback.benchmarks import datasets
+from harkback.benchmarks import datasets, derived
 from harkback.benchmarks.datasets import Case, World
 
 Protocol = Literal["turns", "sessions", "documents", "silence"]
@@ -19,6 +19,7 @@ REMARKS = (
     "hmm, let me think", "run the tests again", "commit and push", "good morning!", "谢谢", "继续吧", "再改一下",
 )  # fmt: skip
 CROWD = 100_000
+_HISTORIES = 100
 _STRANGERS = 100
 """How many of other sets' queries each conversation is asked."""
 
@@ -36,9 +37,11 @@ class Suite:
 def discover(data: Path | None) -> list[Suite]:
     """Harkback's own set, and every set in or directly below `data`."""
     suites = [
-        Suite("workday", "documents", lambda: map(_answerable, datasets.workday())),
+        Suite("workday", "documents", lambda: map(derived.answerable, datasets.workday())),
         Suite("silence: workday", "silence", datasets.workday),
-        Suite("silence: workday, 5 stored", "silence", lambda: _handfuls(datasets.workday())),
+        Suite("silence: workday, 5 stored", "silence", lambda: derived.handfuls(datasets.workday())),
+        Suite("silence: workday, with repeats", "silence", lambda: map(derived.repetitive, datasets.workday())),
+        Suite("silence: workday, as conversation", "silence", _conversational),
     ]
     if data is None:
         return suites
@@ -65,8 +68,29 @@ def _conversations(folders: Sequence[Path], strangers: list[Case]) -> Iterator[S
         if path := datasets.find(folder, "locomo*.json*"):
             yield Suite("locomo", "turns", partial(datasets.locomo, path))
             yield Suite("silence: locomo", "silence", partial(_with_strangers, path, strangers))
+            yield Suite("known words: locomo", "documents", partial(_known, datasets.locomo, path))
         if path := datasets.find(folder, "longmemeval*.json*"):
             yield Suite("longmemeval", "sessions", partial(datasets.longmemeval, path))
+            yield Suite("silence: longmemeval", "silence", partial(_histories, path))
+            yield Suite("known words: longmemeval", "documents", partial(_known, datasets.longmemeval, path))
+
+
+def _histories(path: Path) -> Iterator[World]:
+    prompts = [case for world in datasets.workday() for case in world.cases]
+    return derived.asked_by_neighbours(list(islice(datasets.longmemeval(path), _HISTORIES)), prompts)
+
+
+def _known(read: Callable[[Path], Iterator[World]], path: Path) -> Iterator[World]:
+    return (derived.known_items(world, 40) for world in islice(read(path), 20))
+
+
+def _conversational() -> Iterator[World]:
+    """Whole projects, and a first few remarks. The other requests are those of another project in the same half."""
+    worlds = list(datasets.workday())
+    for number, world in enumerate(worlds):
+        asides = [case.query for case in worlds[number - 4].cases if case.relevant]
+        for part in (world, *islice(derived.handfuls([world]), 2)):
+            yield derived.spoken(part, asides)
 
 
 def _with_strangers(path: Path, strangers: list[Case]) -> Iterator[World]:
@@ -95,7 +119,7 @@ def _silence(name: str, world: World, crowd: Callable[[], list[dict[str, str]]] 
 
 
 def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
-    """The smallest English set of articles, among unrelated sentences from `pool/`."""
+    """The smallest English set of articles, and Harkback's own, among unrelated sentences from `pool/`."""
     pool = datasets.find(data, "pool/*.jsonl*")
     titled = [folder for folder, world in worlds.items() if world.articles and world.cases[0].query.isascii()]
     if not pool or not titled:
@@ -106,19 +130,16 @@ def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
         return [{"ref": f"pool/{number}", "text": row["text"]} for number, row in enumerate(rows)]
 
     folder = min(titled, key=lambda folder: len(worlds[folder].memories))
-    return [_silence(f"silence: {folder.name}, {CROWD:,} more stored", worlds[folder], crowd)]
 
+    def own() -> Iterator[World]:
+        """Two English projects and a Chinese one, from each half."""
+        projects = list(datasets.workday())
+        for numbers in ((0, 6, 8), (1, 3, 9)):
+            chosen = [derived.renamed(projects[number], f"{number}/") for number in numbers]
+            memories = [memory for world in chosen for memory in world.memories]
+            yield World([case for world in chosen for case in world.cases], [*crowd(), *memories])
 
-def _answerable(world: World) -> World:
-    return replace(world, cases=[case for case in world.cases if case.relevant])
-
-
-def _handfuls(worlds: Iterable[World]) -> Iterator[World]:
-    """Stores of five. Each is asked what it can answer, what nothing can, and a share of what its siblings can."""
-    for world in worlds:
-        parts = len(world.memories) // 5
-        for part in range(parts):
-            memories = world.memories[part::parts]
-            refs = {memory["ref"] for memory in memories}
-            cases = [replace(case, relevant=dict.fromkeys(refs.intersection(case.relevant), 1)) for case in world.cases]
-            yield World([case for place, case in enumerate(cases) if case.relevant or place % parts == part], memories)
+    return [
+        _silence(f"silence: {folder.name}, {CROWD:,} more stored", worlds[folder], crowd),
+        Suite(f"silence: workday, {CROWD:,} more stored", "silence", own),
+    ]

@@ -69,7 +69,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     found: dict[str, Any] = {
         "has_vector": embedded,
         "terms": math.log1p(len(lexical.words)),
-        "store_size": math.log(min(store_size, 5000)),
+        "store_size": math.log(min(store_size, 100_000)),
         "unknown_share": float(shares @ (lexical.frequencies[words] == 0)),
         "best_keyword": best_keyword,
         "best_cover": float(cover[rows].max()),

@@ -55,10 +55,12 @@ class Found:
     record: Record
     text: str
     odds: float
-    evidence: Floats
-    vector: Floats
+    merit: float
+    """The log-odds before calibration."""
     before: int
     """For a turn, the passage that was said before it, or 0."""
+    evidence: Floats
+    vector: Floats
     why: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -215,17 +217,10 @@ class Ranker:
             depth *= 4
         scores = Scores(candidates, settings)
         rows = np.array(scores.best(limit))
-        passages, odds, before = (part[rows].tolist() for part in (candidates.passages, scores.odds, candidates.before))
+        passages = candidates.passages[rows].tolist()
+        numbers = (scores.odds(rows).tolist(), scores.merits[rows].tolist(), candidates.before[rows].tolist())
         ranked = list(
-            zip(
-                passages,
-                odds,
-                scores.evidence[rows],
-                candidates.vectors[rows],
-                before,
-                scores.reasons(rows),
-                strict=True,
-            )
+            zip(passages, *numbers, scores.evidence[rows], candidates.vectors[rows], scores.reasons(rows), strict=True)
         )
         watch.lap("relevance")
         fetched = reads.by_passages(self._db, passages)

@@ -1,7 +1,9 @@
 """The small networks that turn evidence into log-odds.
 
-relevance: does this candidate answer the query? deep: the same, with the reranker's opinion.
+relevance: how well does this candidate answer the query? It gives the order.
 answerable: does the store hold an answer at all? In a conversation that can be sure while no single turn is.
+calibration: the two together, as the chance that this hit answers. It is linear, and keeps the order.
+deep: that chance again, with the reranker's opinion.
 """
 
 import json
@@ -14,9 +16,10 @@ from typing import Literal
 import numpy as np
 
 from harkback.core.vectors import Floats, Ints
+from harkback.retrieval.evidence import COLUMN
 
 WEIGHTS = Path(__file__).parent / "data"
-Name = Literal["relevance", "deep", "answerable"]
+Name = Literal["relevance", "answerable", "calibration", "deep"]
 
 _SESSION_PULL = 0.4
 
@@ -54,6 +57,21 @@ def session_pull(odds: Floats, sessions: Ints) -> Floats:
     chances = np.bincount(own, probability(odds))[own]
     pull: Floats = (_SESSION_PULL * np.log(chances / chances[sessions != 0].max()) * (sessions != 0)).astype(np.float32)
     return pull
+
+
+def answerable(best: Floats, merits: Sequence[float]) -> float:
+    """The log-odds that the store holds an answer."""
+    return float(shipped("answerable")(summary(best, merits)[None])[0])
+
+
+def outlook(best: Floats, merits: Floats) -> Floats:
+    """What the calibration sees of each hit. A conversation, where answers come in several turns, has its own line."""
+    leaders = merits[:3].tolist()
+    sure, turn = min(max(answerable(best, leaders), -6), 6), float(best[COLUMN["turn"]])
+    per_merit = np.array([1, 0, 0, turn, 0, 0, 0], np.float32)
+    shared = np.array([0, sure, leaders[0], 0, turn * sure, turn * leaders[0], turn], np.float32)
+    table: Floats = merits[:, None] * per_merit + shared
+    return table
 
 
 def summary(best: Floats, odds: Sequence[float]) -> Floats:

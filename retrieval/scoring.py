@@ -50,16 +50,16 @@ class Scores:
                 self.evidence = self.evidence * _WITHOUT[boost]
         self._modelled = relevance.shipped("relevance")(self.evidence)
         self._priors = candidates.priors if "priors" in settings.boosts else np.zeros_like(self._modelled)
-        self.odds = self._modelled + self._priors
+        self.merits = self._modelled + self._priors
         self._pull: Floats | None = None
         if "session" in settings.boosts and candidates.sessions.any():
-            self._pull = relevance.session_pull(self.odds, candidates.sessions)
-            self.odds += self._pull
+            self._pull = relevance.session_pull(self.merits, candidates.sessions)
+            self.merits += self._pull
 
     def best(self, limit: int) -> list[int]:
         """The row of the best passage of each of the best records."""
         candidates, drawn = self._candidates, self._candidates.shortlist
-        merit = self.odds if self._by_model else drawn.votes[drawn.candidates]
+        merit = self.merits if self._by_model else drawn.votes[drawn.candidates]
         # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
         order = merit.argsort(kind="stable")[::-1]
         best: dict[int, int] = {}
@@ -67,6 +67,10 @@ class Scores:
             if best.setdefault(record, row) == row and len(best) == limit:
                 break
         return list(best.values())
+
+    def odds(self, rows: Ints) -> Floats:
+        """The calibrated log-odds of the rows that `best` gave."""
+        return relevance.shipped("calibration")(relevance.outlook(self.evidence[rows[0]], self.merits[rows]))
 
     def reasons(self, rows: Ints) -> Iterator[dict[str, Any]]:
         """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
