@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harkback.learning.relay import Question
 from harkback.core.errors import InputError
+from harkback.learning.relay import Question
 from harkback.service.background import Background
 from harkback.service.hosts import lending
 from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
