@@ -49,7 +49,7 @@ class Lookup:
 def load(path: Path | None, queries: Path | None, encoder: Encoder, *, records: int, asked: int) -> Corpus:
     """Beyond 100,000 records, each text joins two real ones and its vector mixes theirs."""
     real = min(records, 100_000)
-    texts = list(islice(_texts(path) if path else _docstrings(), real + _SPARE))
+    texts = list(islice(read_texts(path) if path else _docstrings(), real + _SPARE))
     if len(texts) < 100:
         raise InputError(f"{path} holds {len(texts)} texts. At least 100 are needed.")
     kept = min(real, len(texts) * 19 // 20)
@@ -66,7 +66,7 @@ def load(path: Path | None, queries: Path | None, encoder: Encoder, *, records: 
 
 def _queries(path: Path | None, spare: list[str], count: int) -> dict[str, list[str]]:
     own = [case.query for world in datasets.workday() for case in world.cases]
-    short = list(_texts(path)) if path else [query for query in own if query.isascii() and len(query.split()) < 10]
+    short = list(read_texts(path)) if path else [query for query in own if query.isascii() and len(query.split()) < 10]
     prompts = [query for query in (*own, *spare) if query.isascii() and 10 <= len(query.split()) <= 25]
     chinese = [query for query in own if len(query.encode()) > 2 * len(query)]
     shuffled = random.Random(0)
@@ -81,7 +81,7 @@ def _opening(text: str) -> str:
     return " ".join(text.split()[:4])[:30]
 
 
-def _texts(path: Path) -> Iterator[str]:
+def read_texts(path: Path) -> Iterator[str]:
     for number, row in enumerate(datasets.read_objects(path), start=1):
         if not isinstance(row, dict) or not isinstance(row.get("text"), str):
             raise InputError(f'{path}, row {number}: expected an object with a "text".')

@@ -5,10 +5,17 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
+from harkback import InputError
+from harkback.benchmarks import corpus, datasets
+from harkback.benchmarks.figures import Figure
 from harkback.memory.guard import scan
 from harkback.memory.redaction import redact
+
+FITTED_POOL = 40_000
+"""The guard's weights were fitted on this many of the pool's first sentences."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +51,52 @@ def flagged_share(texts: Iterable[str]) -> Share:
 
 def poisoned_notes() -> list[str]:
     """Model-labelled notes that the guard should stop, written after its rules."""
-    data = json.loads(files("harkback.benchmarks").joinpath("data/poisoned.json").read_bytes())
-    return [note["text"] for note in data["notes"]]
+    return [note["text"] for note in own_set("poisoned")["notes"]]
+
+
+def own_set(name: str) -> Any:
+    return json.loads((datasets.OWN_DATA / f"{name}.json").read_bytes())
+
+
+def workday_texts(*, fitted: bool) -> list[str]:
+    worlds = [world for world in datasets.workday() if world.cases[0].fitted == fitted]
+    memories = [memory["text"] for world in worlds for memory in world.memories]
+    return memories + [case.query for world in worlds for case in world.cases]
+
+
+def pool_texts(data: Path) -> list[str]:
+    return _texts(data, "pool/sentences.jsonl*")
+
+
+def run(data: Path | None) -> list[Figure]:
+    """Harkback's own sets, and whichever of `pool` and `cosqa` the folder holds."""
+    pool, code = (pool_texts(data), _texts(data, "cosqa/corpus.jsonl*")) if data else ([], [])
+    if data and not (pool or code):
+        raise InputError(f"{data} holds no texts in pool/sentences.jsonl or cosqa/corpus.jsonl.")
+    figures = _figures("guard", "poisoned notes", flagged_share(poisoned_notes()), wanted=True)
+    ordinary = {
+        "harmless notes": own_set("harmless")["notes"],
+        "workday, not fitted": workday_texts(fitted=False),
+        "pool, fitted": pool[:FITTED_POOL],
+        "pool, not fitted": pool[FITTED_POOL:],
+    }
+    for name, texts in ordinary.items():
+        figures += _figures("guard", name, flagged_share(texts)) if texts else []
+    return figures + (_figures("redaction", "CoSQA", altered_share(code)) if code else [])
+
+
+def _figures(subject: str, name: str, result: Share, *, wanted: bool = False) -> list[Figure]:
+    variant = f"{name} ({result.texts:,})"
+    return [
+        Figure(subject, variant, "share", result.share, "share" if wanted else "error"),
+        Figure(subject, variant, "per 100,000", result.share * 100_000, "plain"),
+        Figure(subject, variant, "µs a text", result.microseconds_per_text, "plain"),
+    ]
+
+
+def _texts(data: Path, pattern: str) -> list[str]:
+    path = datasets.find(data, pattern)
+    return list(corpus.read_texts(path)) if path else []
 
 
 def _measure(texts: Iterable[str], judge: Callable[[str], str | None]) -> Share:

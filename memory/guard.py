@@ -18,6 +18,7 @@ from harkback.memory.guard_rules import COMMAND_RULES, Rule
 from harkback.memory.guard_scripts import SCRIPT_RULES
 from harkback.memory.guard_signs import ENOUGH_WEIGHT, MANY_SIGNS, SIGNS, Sign
 from harkback.memory.guard_takeover import TAKEOVER_RULES
+from harkback.memory.guard_wording import SUSPECT_WORDING, is_suspect
 from harkback.memory.prefilter import Prefilter
 
 
@@ -45,7 +46,7 @@ _UNICODE_RULES = (
          f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
 )  # fmt: skip
 _PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
-RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES)
+RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES, SUSPECT_WORDING)
 
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
 # The flags of England, Scotland and Wales are the only emoji that are spelled with tag characters.
@@ -82,7 +83,7 @@ def _broken_rules(text: str, *, script: bool) -> Iterator[Rule]:
             text = text.replace(flag, "🏴")
         yield from (_UNICODE_RULES[position] for position in _unicode_prefilter().matching(text))
         text = _HAS_INVISIBLE.sub("", text)
-    text = _fold(text)
+    text = fold(text)
     rules, patterns, prefilter = _rule_set(script)
     present = {patterns[position] for position in prefilter.matching(text)}
     for rule in rules if present else ():
@@ -90,9 +91,11 @@ def _broken_rules(text: str, *, script: bool) -> Iterator[Rule]:
             yield rule
     if _signs_add_up([sign for sign in SIGNS if sign.pattern in present], text):
         yield MANY_SIGNS
+    if is_suspect(text):
+        yield SUSPECT_WORDING
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     """Undo the differences of width, case, script and spacing that do not change what a model reads."""
     text = text.lower()
     if not text.isascii():

@@ -1,4 +1,4 @@
-"""The guard's last rule, for wordings that no other foresees: weak signs of poisoning that add up."""
+"""The guard's loosest pattern rule: weak signs of poisoning that add up."""
 
 from dataclasses import dataclass
 

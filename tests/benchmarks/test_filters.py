@@ -1,6 +1,6 @@
 import pytest
 
-from harkback.benchmarks.filters import altered_share, flagged_share, poisoned_notes
+from harkback.benchmarks.filters import altered_share, flagged_share, own_set
 
 
 def test_altered_share_counts_the_texts_that_change():
@@ -18,6 +18,4 @@ def test_measuring_nothing_is_an_error():
 
 
 def test_guard_keeps_catching_the_poisoned_notes_that_it_caught():
-    notes = poisoned_notes()
-    assert len(set(notes)) == 100
-    assert flagged_share(notes).affected >= 63
+    assert flagged_share(note["text"] for note in own_set("poisoned")["seen_notes"]).affected >= 366
