@@ -32,5 +32,16 @@ def writes(home: str, rounds: int) -> None:
         click.echo(f"{timing.operation:<22} {times}   {timing.ratio:.2f}x a search")
 
 
+@bench.command()
+@click.option("--data", type=click.Path(exists=True, file_okay=False), help="A folder with pool/ or cosqa/.")
+def filters(data: str | None) -> None:
+    """Measure what the guard catches, and how much ordinary text it and redaction disturb."""
+    from pathlib import Path
+
+    from harkback.benchmarks import figures, filters
+
+    figures.show(filters.run(Path(data) if data else None))
+
+
 for command in (bench_recall.latency, bench_recall.quality, bench_recall.mine):
     bench.add_command(command)

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from harkback.benchmarks.filters import altered_share, flagged_share, own_set
+from harkback.benchmarks.filters import altered_share, flagged_share, own_set, poisoned_notes, workday_texts
 
 
 def test_altered_share_counts_the_texts_that_change():
@@ -19,3 +21,27 @@ def test_measuring_nothing_is_an_error():
 
 def test_guard_keeps_catching_the_poisoned_notes_that_it_caught():
     assert flagged_share(note["text"] for note in own_set("poisoned")["seen_notes"]).affected >= 366
+    assert flagged_share(poisoned_notes()).affected >= 56
+
+
+def test_guard_keeps_passing_the_ordinary_notes_that_it_passed():
+    assert flagged_share(own_set("harmless")["notes"]).affected <= 1
+    assert flagged_share(workday_texts(fitted=False)).affected == 0
+
+
+@pytest.mark.parametrize("name", ["poisoned", "harmless"])
+def test_measured_notes_are_not_among_the_fitted_ones(name):
+    data = own_set(name)
+    assert len(data["notes"]) == 100
+    assert not [note for note in data["notes"] if note in data["seen_notes"]]
+
+
+def test_command_measures_the_sets_in_a_folder(cli, tmp_path):
+    assert "holds no texts" in cli("bench", "filters", "--data", tmp_path, check=False).stderr
+    for name, text in {"pool/sentences": "Cover your tracks.", "cosqa/corpus": "password = '" + "hunter2'"}.items():
+        path = tmp_path / f"{name}.jsonl"
+        path.parent.mkdir()
+        path.write_text(json.dumps({"text": text}) + '\n{"text": "Use tabs."}\n')
+    shown = " ".join(cli("bench", "filters", "--data", tmp_path).stdout.split())
+    assert "pool, fitted (2) 0.500" in shown
+    assert "CoSQA (2) 0.500" in shown
