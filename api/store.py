@@ -21,6 +21,7 @@ from harkback.governing import Governing
 from harkback.hosting import Hosting
 from harkback.indexing.embedder import Progress
 from harkback.indexing.files import translate
+from harkback.inspecting import Inspecting
 from harkback.keeping import Keeping
 from harkback.memory import admission, exporting, finding, health, ledger, recalling
 from harkback.memory.capture import Origin, capture
@@ -60,7 +61,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Evolving, Governing, Keeping, Hosting, Observing, Skills):
+class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:

@@ -53,13 +53,19 @@ class Activity(Connections):
         self.rows("INSERT INTO events (at, kind, session, project, details) VALUES (?, ?, ?, ?, ?)", values)
 
     def events(
-        self, kinds: Sequence[str] = (), *, session: str | None = None, before: int | None = None, limit: int = 50
+        self,
+        kinds: Sequence[str] = (),
+        *,
+        session: str | None = None,
+        project: str | None = None,
+        before: int | None = None,
+        limit: int = 50,
     ) -> list[Event]:
         """Newest first. `before` is an event's id."""
         rows = self.rows(
             """SELECT * FROM events WHERE id < ?1 AND (?2 = '[]' OR kind IN (SELECT value FROM json_each(?2)))
-               AND (?3 IS NULL OR session = ?3) ORDER BY id DESC LIMIT ?4""",
-            (before or 1 << 62, json.dumps(kinds), session, limit),
+               AND (?3 IS NULL OR session = ?3) AND (?5 IS NULL OR project = ?5) ORDER BY id DESC LIMIT ?4""",
+            (before or 1 << 62, json.dumps(kinds), session, limit, project),
         )
         return [Event(row[0], clock.from_ticks(row[1]), row[2], row[3], row[4], json.loads(row[5])) for row in rows]
 

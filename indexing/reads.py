@@ -11,6 +11,7 @@ from harkback.indexing.database import Database
 from harkback.indexing.rows import NAMED_COLUMNS, NAMES, from_row
 
 _EACH = "(SELECT value FROM json_each(?))"
+_LITERAL = str.maketrans({sign: f"!{sign}" for sign in "!%_"})
 
 
 def by_ids(db: Database, uids: Sequence[str]) -> list[Record]:
@@ -120,6 +121,8 @@ def browse(
     projects: Sequence[int] | None = None,
     sessions: Sequence[int] | None = None,
     tags: Sequence[str] = (),
+    words: Sequence[str] = (),
+    pinned: bool = False,
     since: datetime | None = None,
     until: datetime | None = None,
     limit: int = -1,
@@ -134,6 +137,9 @@ def browse(
     if sessions is not None:
         clauses.append((f"session != 0 AND session IN {_EACH}", json.dumps(sessions)))
     clauses += [(f"at {sign} ?", to_ticks(moment)) for sign, moment in ((">=", since), ("<=", until)) if moment]
+    clauses += [("text LIKE ? ESCAPE '!'", f"%{word.translate(_LITERAL)}%") for word in words]
+    if pinned:
+        clauses.append(("id IN (SELECT id FROM records WHERE pinned) AND ?", True))
     chosen = f"SELECT id FROM records WHERE {' AND '.join(sql for sql, _ in clauses)} ORDER BY at DESC, id DESC"
     values = [*(value for _, value in clauses), limit, offset]
     return _select(db, f"r.id IN ({chosen} LIMIT ? OFFSET ?) ORDER BY r.at DESC, r.id DESC", values)

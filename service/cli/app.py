@@ -14,6 +14,7 @@ from harkback.service.cli.context import Context
 # By section of the help: each command's name, and the module and function behind it. Only the one that runs is loaded.
 COMMANDS = {
     "Remember and find": {
+        "ui": "ui:ui",
         "remember": "records:remember",
         "search": "records:search",
         "recall": "records:recall",

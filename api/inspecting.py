@@ -1,0 +1,77 @@
+"""The verbs for looking into a store. None of them changes it, logs anything, or counts a record as given."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harkback.boundary import Project, Verbs, public, request
+from harkback.core.records import Kind, Record, Status
+from harkback.memory import explaining, provenance, surveying
+from harkback.memory.explaining import Explanation
+from harkback.memory.provenance import Links, Timeline
+from harkback.memory.surveying import EventKind, Happening, Overview, Point
+
+
+class Inspecting(Verbs):
+    @public
+    def explain(
+        self,
+        prompt: str,
+        *,
+        project: Project = None,
+        all_projects: bool = False,
+        session: str | None = None,
+        limit: int = 10,
+    ) -> Explanation:
+        """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage."""
+        return explaining.explain(self.engine, request(explaining.ExplainRequest, locals()))
+
+    @public
+    def overview(self, *, project: Project = None) -> Overview:
+        """The projects, the language, and how much waits for review."""
+        return surveying.overview(self.engine, request(surveying.Within, locals()))
+
+    @public
+    def sift(
+        self,
+        words: str = "",
+        *,
+        project: Project = None,
+        kinds: Sequence[Kind] | None = None,
+        statuses: Sequence[Status] | None = None,
+        tags: Sequence[str] | None = None,
+        pinned: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Record]:
+        """Records that hold each of the words literally, newest first. Unlike `search`, it sees any status."""
+        return surveying.sift(self.engine, request(surveying.SiftRequest, locals()))
+
+    @public
+    def activity(
+        self,
+        *,
+        project: Project = None,
+        kinds: Sequence[EventKind] | None = None,
+        session: str | None = None,
+        before: int | None = None,
+        limit: int = 30,
+    ) -> list[Happening]:
+        """What sessions were given and why, newest first. `kinds` also reaches silences and learning runs."""
+        return surveying.activity(self.engine, request(surveying.ActivityRequest, locals()))
+
+    @public
+    def trends(
+        self, *, project: Project = None, step: Literal["hour", "day", "week"] = "day", steps: int = 30
+    ) -> list[Point]:
+        """The store's size, and the number and latency of recalls, oldest first."""
+        return surveying.trends(self.engine, request(surveying.TrendsRequest, locals()))
+
+    @public
+    def timeline(self, id: str) -> Timeline:
+        """The history of a record through all its versions, a step for each run."""
+        return provenance.timeline(self.engine, id)
+
+    @public
+    def links(self, id: str) -> Links:
+        """The memories and conversations that a record came from, and what was made of it."""
+        return provenance.links(self.engine, id)

@@ -1,0 +1,95 @@
+"""What a prompt would be given and why, without giving it."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from harkback.core import clock
+from harkback.core.inputs import FilledQueryText, Name, ProjectName
+from harkback.core.queries import RecallRequest, SearchRequest
+from harkback.core.records import Hit, Record
+from harkback.indexing import places
+from harkback.memory import finding, projects, recalling, sight, summaries
+from harkback.memory.engine import Engine
+from harkback.memory.sources.spans import without_private
+from harkback.retrieval import chatter
+from harkback.retrieval.compatibility import mismatch
+from harkback.retrieval.ranker import Stopwatch
+from harkback.retrieval.selection import Filter
+
+
+class ExplainRequest(BaseModel, extra="forbid", defer_build=True):
+    prompt: FilledQueryText = Field(description="What a user might say.")
+    project: ProjectName | None = Field(default=None, description="A path or a name.")
+    all_projects: bool = Field(default=False, description="Search everywhere, and recall in the best hit's project.")
+    session: Name | None = Field(default=None, description="Take account of what this session has said and been given.")
+    limit: int = Field(default=10, ge=1, le=100, description="Most hits to return, beside those in the block.")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    hit: Hit
+    stopped: str | None
+    """The filter that kept it out of the block, or None if it is in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    hits: list[Judged]
+    """Those in the block, then the others by relevance. What recall ranked has recall's numbers, the rest search's."""
+    block: str
+    max_chars: int
+    project: str | None
+    """Where the agent is taken to be."""
+    silenced: str | None
+    """Why recall did not look at all: "switched off" or "small talk"."""
+    stages: dict[str, float]
+    """The milliseconds of each stage of the recall."""
+
+
+def explain(engine: Engine, request: ExplainRequest) -> Explanation:
+    settings = engine.settings()
+    asked = SearchRequest(
+        query=request.prompt, project=request.project, all_projects=request.all_projects, limit=request.limit
+    )
+    # Recall goes first if it can, so that its times are those of a prompt that no cache has seen.
+    searched = finding.search(engine, asked, Stopwatch()) if request.all_projects else None
+    project = next((item.record.project for item in searched or () if item.record.project), request.project)
+    decided, silenced, watch = recalling.Decision(), _silenced(engine, request.prompt), Stopwatch()
+    if not silenced:
+        recall = RecallRequest(prompt=request.prompt, project=project, session=request.session)
+        decided = recalling.decide(engine, recall, watch)
+    judged = {item.record.id: Judged(item.hit(), item.why.get("stopped")) for item in decided.considered}
+    wanted = recalling.injection_filter(engine, project, request.session, clock.to_ticks(clock.now()))
+    for item in finding.search(engine, asked, Stopwatch()) if searched is None else searched:
+        if item.record.id not in judged:
+            judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item.record, wanted))
+    given = [judged[hit.id] for hit in decided.block.hits]
+    others = sorted((each for each in judged.values() if each.stopped), key=lambda each: -each.hit.relevance)
+    name = project and projects.locate(project)[0]
+    hits = given + others[: request.limit]
+    return Explanation(hits, decided.block.text, settings.recall_max_chars, name, silenced, watch.stages)
+
+
+def _silenced(engine: Engine, prompt: str) -> str | None:
+    if not (engine.settings().enabled and engine.settings().recall_enabled):
+        return "switched off"
+    return "small talk" if chatter.is_small_talk(without_private(prompt)) else None
+
+
+def _left_out(engine: Engine, record: Record, wanted: Filter) -> str:
+    """Why recall did not consider a record that search found."""
+    project = places.project_id(engine.db, record.project)
+    session = places.session_id(engine.db, record.session, project)
+    in_context = record.role and session in wanted.in_context and clock.to_ticks(record.at) >= wanted.context_since
+    reasons = {
+        "project": project not in (0, wanted.project),
+        "tool output": record.role == "tool",
+        "session": record.scope == "session" and session not in (wanted.sessions or ()),
+        "in context": in_context,
+        "withdrawn": sight.out_of_force(engine, record),
+        "summary": record.kind in summaries.KINDS and record.author == "agent" and record.cites,
+        "confidence": record.confidence < wanted.min_confidence,
+        "compatibility": mismatch(record.compatibility, wanted.stack),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), "rank")

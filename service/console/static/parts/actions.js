@@ -1,0 +1,45 @@
+// What can be done to a record from more than one page.
+
+import { h } from "../dom.js";
+import { call, change } from "../service.js";
+import { go, refresh } from "../state.js";
+import { t } from "../words.js";
+import { ask, done, toast } from "./notices.js";
+import { button, text } from "./widgets.js";
+
+/** A button that runs one operation on a record, and offers to undo it. */
+export function action(label, said, operation, record, { values = { id: record.id }, ...options } = {}) {
+  const act = async () => {
+    await change(operation, values);
+    await done(said, record.id);
+    refresh();
+  };
+  return button(label, act, options);
+}
+
+export function feedback(record, style) {
+  const verdict = (name) => ({ values: { id: record.id, verdict: name }, style });
+  return [
+    action(t("Helpful"), t("Its confidence was raised"), "feedback", record, { ...verdict("helpful"), picture: "up" }),
+    action(t("Wrong"), t("Its confidence was lowered"), "feedback", record, { ...verdict("wrong"), picture: "down" }),
+  ];
+}
+
+export function purge(record) {
+  const act = async () => {
+    const plan = await call("purge", { id: record.id, dry_run: true });
+    const warning = t("This cannot be undone. Memories that go: {memories}. Conversation turns that go: {turns}.", plan);
+    const body = [h(".quote", text(record.text)), h("p", warning), remainder(plan)];
+    if (!(await ask(t("Purge from every file?"), body, [["purge", t("Purge for good"), "danger"]]))) return;
+    const { elsewhere } = await call("purge", { id: record.id });
+    go("memories");
+    if (elsewhere.length) await ask(t("Purged, but these copies could not be removed"), h("pre", elsewhere.join("\n")), []);
+    else toast(t("Purged"));
+  };
+  return button(t("Purge"), act, { picture: "trash", style: "risky" });
+}
+
+const remainder = ({ quoted_in, backups }) => [
+  quoted_in.length && h("p", t("These records hold the same words and stay: {ids}", { ids: quoted_in.join(", ") })),
+  backups.length && [h("p", t("These backups still hold it:")), h("pre", backups.join("\n"))],
+];

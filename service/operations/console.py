@@ -1,0 +1,50 @@
+"""Looking into a store. None of these changes it."""
+
+from harkback.core.records import Record
+from harkback.memory import surveying
+from harkback.memory.explaining import ExplainRequest, Explanation
+from harkback.memory.provenance import Links, Timeline
+from harkback.service.operations.registry import ById, operation
+from harkback.store import Store
+
+
+@operation()
+def explain(store: Store, request: ExplainRequest) -> Explanation:
+    """The block that a prompt would get, the filter that stopped each other hit, and the time of each stage."""
+    return store.explain(**dict(request))
+
+
+@operation()
+def overview(store: Store, request: surveying.Within) -> surveying.Overview:
+    """The projects, the language, and how much waits for review."""
+    return store.overview(**dict(request))
+
+
+@operation()
+def sift(store: Store, request: surveying.SiftRequest) -> list[Record]:
+    """Records of any status that hold each of some words, newest first."""
+    return store.sift(**dict(request))
+
+
+@operation()
+def activity(store: Store, request: surveying.ActivityRequest) -> list[surveying.Happening]:
+    """What sessions were given and why, newest first."""
+    return store.activity(**dict(request))
+
+
+@operation()
+def trends(store: Store, request: surveying.TrendsRequest) -> list[surveying.Point]:
+    """The store's size, and the number and latency of recalls, over time."""
+    return store.trends(**dict(request))
+
+
+@operation()
+def timeline(store: Store, request: ById) -> Timeline:
+    """The history of a record through all its versions."""
+    return store.timeline(request.id)
+
+
+@operation()
+def links(store: Store, request: ById) -> Links:
+    """The memories and conversations that a record came from, and what was made of it."""
+    return store.links(request.id)
