@@ -5,9 +5,10 @@ from typing import Literal
 
 from harkback.boundary import Project, Verbs, public, request
 from harkback.core.records import Kind, Record, Status
+from harkback.core.requests import Several
 from harkback.memory import explaining, provenance, surveying
 from harkback.memory.explaining import Explanation
-from harkback.memory.provenance import Links, Timeline
+from harkback.memory.provenance import Evidence, Links, Timeline
 from harkback.memory.surveying import EventKind, Happening, Overview, Point
 
 
@@ -75,3 +76,8 @@ class Inspecting(Verbs):
     def links(self, id: str) -> Links:
         """The memories and conversations that a record came from, and what was made of it."""
         return provenance.links(self.engine, id)
+
+    @public
+    def evidence(self, ids: str | Sequence[str]) -> list[Evidence]:
+        """For each of these pending writes, what it would replace, what it contradicts, and where it came from."""
+        return [provenance.evidence(self.engine, uid) for uid in request(Several, locals()).ids]

@@ -65,6 +65,15 @@ class Links:
     """How many further memories and conversations there are."""
 
 
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What bears on a write that waits."""
+
+    replaces: Record | None
+    contradicts: list[Record]
+    links: Links
+
+
 def timeline(engine: Engine, uid: str) -> Timeline:
     record = engine.get(uid)
     chain = versions.chain(engine, record.id)
@@ -95,13 +104,20 @@ def links(engine: Engine, uid: str) -> Links:
     return Links(memories, conversations, used_by[:_MOST_NODES], left_out)
 
 
+def evidence(engine: Engine, uid: str) -> Evidence:
+    record = engine.get(uid)
+    old = reads.by_id(engine.db, record.supersedes) if record.supersedes else None
+    rivals = reads.by_ids(engine.db, record.details.get("conflicts", ()))
+    return Evidence(old and versions.latest(engine, old), rivals, links(engine, record.id))
+
+
 def _step(engine: Engine, changes: Sequence[Change]) -> Step:
     # A new version is two changes: one record takes the place, and another is retired or left behind as a copy.
     main = next((each for each in changes if each.after and each.after.status != "superseded"), changes[0])
     new = next(each.after for each in reversed(changes) if each.record == main.record)
     replaced = next((each.before for each in changes if each.action == "supersede" and each.before), None)
     old = replaced or main.before
-    before, after = (record and bundles.whole_text(record) for record in (old, new))
+    before, after = (bundles.whole_text(record) if record else None for record in (old, new))
     fields = {name: (getattr(old, name), getattr(new, name)) for name in _SHOWN_FIELDS} if old and new else {}
     return Step(
         run=main.run,

@@ -43,5 +43,20 @@ def filters(data: str | None) -> None:
     figures.show(filters.run(Path(data) if data else None))
 
 
+@bench.command()
+@click.option("--store", "home", required=True, metavar="FOLDER", help="The store. A copy of it is written to.")
+@click.option("--rounds", default=10, type=click.IntRange(min=1), help="Visits to each page.")
+def console(home: str, rounds: int) -> None:
+    """Time each page of the console in Chromium."""
+    from pathlib import Path
+
+    from harkback.benchmarks.console import measure
+
+    report = measure(Path(home).expanduser().absolute(), rounds=rounds)
+    click.echo(f"{report.records:,} records, {rounds:,} visits\n{'ms':<24}{'first':>8}{'median':>8}{'worst':>8}")
+    for page in report.pages:
+        click.echo(f"{page.name:<24}{page.first_ms:8.0f}{page.median_ms:8.0f}{page.worst_ms:8.0f}")
+
+
 for command in (bench_recall.latency, bench_recall.quality, bench_recall.mine):
     bench.add_command(command)

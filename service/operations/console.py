@@ -1,9 +1,10 @@
 """Looking into a store. None of these changes it."""
 
 from harkback.core.records import Record
+from harkback.core.requests import Several
 from harkback.memory import surveying
 from harkback.memory.explaining import ExplainRequest, Explanation
-from harkback.memory.provenance import Links, Timeline
+from harkback.memory.provenance import Evidence, Links, Timeline
 from harkback.service.operations.registry import ById, operation
 from harkback.store import Store
 
@@ -48,3 +49,9 @@ def timeline(store: Store, request: ById) -> Timeline:
 def links(store: Store, request: ById) -> Links:
     """The memories and conversations that a record came from, and what was made of it."""
     return store.links(request.id)
+
+
+@operation()
+def evidence(store: Store, request: Several) -> list[Evidence]:
+    """For each of some pending writes, what it would replace, what it contradicts, and where it came from."""
+    return store.evidence(request.ids)

@@ -20,7 +20,10 @@ export function showKeys() {
     ["Esc", t("Leave a field")],
   ];
   const rows = keys.map(([names, meaning]) => [
-    h("dt", names.split(" ").map((name) => (name === "–" ? name : h("kbd", name)))),
+    h(
+      "dt",
+      names.split(" ").map((name) => (name === "–" ? name : h("kbd", name))),
+    ),
     h("dd", meaning),
   ]);
   ask(t("Keyboard"), h("dl.keys", rows), []);

@@ -2,17 +2,6 @@
 
 import { fill, h } from "./dom.js";
 import { listen } from "./keys.js";
-import { activity } from "./pages/activity.js";
-import { conversation } from "./pages/conversation.js";
-import { experiences } from "./pages/experiences.js";
-import { memories } from "./pages/memories.js";
-import { persona } from "./pages/persona.js";
-import { record } from "./pages/record.js";
-import { review } from "./pages/review.js";
-import { scenes } from "./pages/scenes.js";
-import { search } from "./pages/search.js";
-import { settings } from "./pages/settings.js";
-import { skills } from "./pages/skills.js";
 import { headline, report } from "./parts/notices.js";
 import { applyTheme, sidebar } from "./parts/sidebar.js";
 import { empty } from "./parts/widgets.js";
@@ -20,9 +9,10 @@ import { call, signIn } from "./service.js";
 import { state } from "./state.js";
 import { speak, spoken, t } from "./words.js";
 
-const PAGES = {
-  search, memories, review, activity, persona, scenes, experiences, skills, settings, record, conversation,
-};
+const PAGES = "search memories review activity persona scenes experiences skills settings record conversation".split(
+  " ",
+);
+const load = async (name) => (await import(`./pages/${name}.js`))[name];
 const BROWSERS = navigator.language.startsWith("zh") ? "zh" : "en";
 const main = document.querySelector("main");
 let latest = 0;
@@ -39,9 +29,9 @@ async function survey() {
   return before !== [spoken(), state.project].join();
 }
 
-async function draw(page, values) {
-  if (!state.overview) return survey().then(() => page(...values));
-  const [changed, content] = await Promise.all([survey(), page(...values)]);
+async function draw(name, values) {
+  const [page, surveyed] = await Promise.all([load(name), !state.overview && survey().then(() => true)]);
+  const [changed, content] = await Promise.all([!surveyed && survey(), page(...values)]);
   return changed ? page(...values) : content;
 }
 
@@ -59,11 +49,12 @@ async function show({ inPlace = false } = {}) {
   const project = await signIn();
   if (project !== undefined) state.project = project;
   const [, asked, ...values] = location.hash.split("/");
-  const name = Object.hasOwn(PAGES, asked) ? asked : "search";
-  const content = await draw(PAGES[name], values).catch(failure);
+  const name = PAGES.includes(asked) ? asked : "search";
+  const content = await draw(name, values).catch(failure);
   if (turn !== latest) return;
   const refocus = inPlace ? focusKeeper() : () => (main.querySelector("[data-start]") ?? main).focus();
-  const off = state.overview?.enabled === false && t("Memory is switched off: nothing is injected, captured or learned.");
+  const off =
+    state.overview?.enabled === false && t("Memory is switched off: nothing is injected, captured or learned.");
   fill(document.querySelector("#side"), state.overview && sidebar(name));
   fill(main, off && h("a.banner", { href: "#/settings" }, off), content);
   if (!inPlace) scrollTo(0, 0);
@@ -91,4 +82,5 @@ addEventListener("hashchange", () => show());
 addEventListener("refresh", () => show({ inPlace: true }));
 // Whatever a click set going ends here if it fails.
 addEventListener("unhandledrejection", (event) => report(event.reason));
-show();
+// The other pages are fetched once the first is on the screen.
+show().then(() => requestAnimationFrame(() => setTimeout(() => Promise.allSettled(PAGES.map(load)))));

@@ -5,7 +5,20 @@ import { feedback } from "../parts/actions.js";
 import { chart } from "../parts/chart.js";
 import { ask, toast } from "../parts/notices.js";
 import { ranking } from "../parts/ranking.js";
-import { badge, button, empty, header, kindBadge, paged, placeOf, recordLink, sessionName, tabs, text, time } from "../parts/widgets.js";
+import {
+  badge,
+  button,
+  empty,
+  header,
+  kindBadge,
+  paged,
+  placeOf,
+  recordLink,
+  sessionName,
+  tabs,
+  text,
+  time,
+} from "../parts/widgets.js";
 import { call, change } from "../service.js";
 import { refresh, state } from "../state.js";
 import { date, milliseconds, number, percent, t } from "../words.js";
@@ -18,7 +31,11 @@ const view = { step: "day", feed: "given", session: null, shown: PAGE };
 const show = (changes) => refresh(Object.assign(view, { shown: PAGE }, changes));
 
 function charts(points) {
-  const style = { hour: { timeStyle: "short" }, day: { month: "short", day: "numeric" }, week: { dateStyle: "medium" } };
+  const style = {
+    hour: { timeStyle: "short" },
+    day: { month: "short", day: "numeric" },
+    week: { dateStyle: "medium" },
+  };
   const labels = points.map(({ start }) => date(start, style[view.step]));
   const last = (values) => values.findLast((value) => value !== null) ?? null;
   const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -31,22 +48,48 @@ function charts(points) {
     chart({ title, shape, format, labels, series: all, note: shape === "line" && lastTimed });
   return h(
     ".charts",
-    plot(t("Prompts"), "bars", number, series("injections", t("given a block"), "first", sum), series("silences", t("left alone"), "dim", sum)),
-    plot(t("Recall latency"), "line", milliseconds, series("p50_ms", t("median"), "first", last), series("p95_ms", t("95th percentile"), "second", last)),
-    plot(t("Growth"), "area", number, series("memories", t("Memories"), "first", last), series("turns", t("Turns"), "third", last)),
+    plot(
+      t("Prompts"),
+      "bars",
+      number,
+      series("injections", t("given a block"), "first", sum),
+      series("silences", t("left alone"), "dim", sum),
+    ),
+    plot(
+      t("Recall latency"),
+      "line",
+      milliseconds,
+      series("p50_ms", t("median"), "first", last),
+      series("p95_ms", t("95th percentile"), "second", last),
+    ),
+    plot(
+      t("Growth"),
+      "area",
+      number,
+      series("memories", t("Memories"), "first", last),
+      series("turns", t("Turns"), "third", last),
+    ),
   );
 }
 
 function given(hit, record) {
   if (!record) return h(".gift", h("p.faint", t("It is no longer there.")));
-  const scores = [hit.relevance && `${t("Relevance")} ${percent(hit.relevance)}`, `${t("Confidence")} ${percent(record.confidence)}`];
+  const scores = [
+    hit.relevance && `${t("Relevance")} ${percent(hit.relevance)}`,
+    `${t("Confidence")} ${percent(record.confidence)}`,
+  ];
   return h(
     ".gift",
     h(
       "a.grow",
       { href: recordLink(record) },
       text(record.text, 300),
-      h(".facts", kindBadge(record), scores.map((score) => score && h("span", score)), hit.why?.rrf && ranking(hit.why)),
+      h(
+        ".facts",
+        kindBadge(record),
+        scores.map((score) => score && h("span", score)),
+        hit.why?.rrf && ranking(hit.why),
+      ),
     ),
     h(".actions", record.status === "active" ? feedback(record, "quiet") : badge(t(record.status), "bad")),
   );
@@ -56,14 +99,25 @@ function cause({ kind, details }) {
   if (kind === "profile") return t("A session started, and was given your standing preferences.");
   if (kind === "fix") return t("A known error came back.");
   if (kind !== "stuck") return details.prompt || t("The prompt was not kept.");
-  const signals = { error: t("the same error"), repeat: t("the same call"), cycle: t("a cycle of calls"), stale: t("no progress") };
+  const signals = {
+    error: t("the same error"),
+    repeat: t("the same call"),
+    cycle: t("a cycle of calls"),
+    stale: t("no progress"),
+  };
   const seen = t("The agent seemed stuck: {signal}, {n} times.", { signal: signals[details.signal], n: details.steps });
   return `${seen} ${details.injected ? t("It was told so.") : t("It was not told.")}`;
 }
 
 function injection({ event, records }) {
   const { kind, session, details } = event;
-  const names = { recall: t("Recall"), silence: t("Silence"), profile: t("Profile"), fix: t("Known fix"), stuck: t("Stuck") };
+  const names = {
+    recall: t("Recall"),
+    silence: t("Silence"),
+    profile: t("Profile"),
+    fix: t("Known fix"),
+    stuck: t("Stuck"),
+  };
   const only = { title: t("Show only this session"), onclick: () => show({ session }) };
   return h(
     "article.row.event",
@@ -82,7 +136,12 @@ function injection({ event, records }) {
 }
 
 async function undoRun(run) {
-  if (!(await ask(t("Undo the whole run"), h("p", t("All that it learned is taken back.")), [["undo", t("Undo"), "primary"]]))) return;
+  if (
+    !(await ask(t("Undo the whole run"), h("p", t("All that it learned is taken back.")), [
+      ["undo", t("Undo"), "primary"],
+    ]))
+  )
+    return;
   toast((await change("rollback", { run })).run ? t("Undone") : t("That was undone already"));
   refresh();
 }
@@ -93,7 +152,10 @@ function learning({ event: { at, details } }) {
     [memories.turns, t("prompts read")],
     [memories.added.length, t("new memories")],
     [memories.reinforced.length, t("reinforced")],
-    [memories.pending.length + scenes.pending.length + personas.pending.length + (skills.pending ?? 0), t("sent to review")],
+    [
+      memories.pending.length + scenes.pending.length + personas.pending.length + (skills.pending ?? 0),
+      t("sent to review"),
+    ],
     [experiences && experiences.added + experiences.updated, t("Experiences")],
     [scenes.created.length + scenes.updated.length, t("Scenes")],
     [personas.created.length + personas.updated.length, t("Persona")],
@@ -118,7 +180,12 @@ function learning({ event: { at, details } }) {
       ),
       run && !gate.rolled_back && button(t("Undo"), () => undoRun(run), { picture: "undo", style: "quiet" }),
     ),
-    counts.length ? h(".tallies", counts.map(([count, name]) => h("div", h("b", number(count)), h("span", name)))) : h("p.faint", t("There was nothing new to learn.")),
+    counts.length
+      ? h(
+          ".tallies",
+          counts.map(([count, name]) => h("div", h("b", number(count)), h("span", name))),
+        )
+      : h("p.faint", t("There was nothing new to learn.")),
   );
 }
 
@@ -127,13 +194,26 @@ function feed() {
   const values = { kinds: FEEDS[view.feed], ...(!learns && { project: state.project, session: view.session }) };
   // A redraw after feedback brings back as many events as were in view.
   const load = async (shown) => {
-    const page = await call("activity", { ...values, before: shown.at(-1)?.event.id, limit: shown.length ? PAGE : view.shown });
+    const page = await call("activity", {
+      ...values,
+      before: shown.at(-1)?.event.id,
+      limit: shown.length ? PAGE : view.shown,
+    });
     view.shown = Math.min(Math.max(PAGE, shown.length + page.length), 1000);
     return page;
   };
   const nothing = learns
-    ? empty("activity", t("No learning run yet"), t("The service learns by itself when it is idle. Learn now starts a run at once."))
-    : empty("activity", t("Nothing has happened yet"), t("Each prompt of a connected agent is listed here."), "harkback connect dsh | claude-code | codex");
+    ? empty(
+        "activity",
+        t("No learning run yet"),
+        t("The service learns by itself when it is idle. Learn now starts a run at once."),
+      )
+    : empty(
+        "activity",
+        t("Nothing has happened yet"),
+        t("Each prompt of a connected agent is listed here."),
+        "harkback connect HOST",
+      );
   return paged(PAGE, load, learns ? learning : injection, nothing);
 }
 
@@ -145,16 +225,32 @@ async function learn() {
 }
 
 export async function activity() {
-  const [points, events] = await Promise.all([call("trends", { project: state.project, step: view.step, steps: STEPS[view.step] }), feed()]);
-  const spans = [["hour", t("24 hours")], ["day", t("30 days")], ["week", t("1 year")]];
-  const feeds = [["given", t("Injected")], ["silent", t("Silence")], ["learning", t("Learning reports")]];
+  const [points, events] = await Promise.all([
+    call("trends", { project: state.project, step: view.step, steps: STEPS[view.step] }),
+    feed(),
+  ]);
+  const spans = [
+    ["hour", t("24 hours")],
+    ["day", t("30 days")],
+    ["week", t("1 year")],
+  ];
+  const feeds = [
+    ["given", t("Injected")],
+    ["silent", t("Silence")],
+    ["learning", t("Learning reports")],
+  ];
   return [
-    header(t("Activity"), t("What your agents were told, and what was learned."), tabs(t("Period"), spans, view.step, (step) => show({ step }))),
+    header(
+      t("Activity"),
+      t("What your agents were told, and what was learned."),
+      tabs(t("Period"), spans, view.step, (step) => show({ step })),
+    ),
     charts(points),
     h(
       ".bar",
       tabs(t("Activity"), feeds, view.feed, (name) => show({ feed: name })),
-      view.session && button(sessionName(view.session), () => show({ session: null }), { picture: "cross", style: "chip" }),
+      view.session &&
+        button(sessionName(view.session), () => show({ session: null }), { picture: "cross", style: "chip" }),
       h(".grow"),
       button(t("Learn now"), learn, { picture: "experiences" }),
     ),

@@ -31,7 +31,13 @@ function bubble(turn, chosen) {
   return h(
     "article.turn",
     { "data-role": turn.role, "data-row": true, tabindex: -1, class: chosen && "chosen", "data-start": chosen },
-    h(".facts", kindBadge(turn), turn.speaker && h("span", turn.speaker), time(turn.at), turn.status !== "active" && badge(t(turn.status), "bad")),
+    h(
+      ".facts",
+      kindBadge(turn),
+      turn.speaker && h("span", turn.speaker),
+      time(turn.at),
+      turn.status !== "active" && badge(t(turn.status), "bad"),
+    ),
     words(turn, chosen),
     chosen && h(".actions", standing, purge(turn)),
   );
@@ -47,7 +53,14 @@ export async function conversation(id) {
     header(t("Conversation"), h("span.facts", chosen.session && sessionName(chosen.session), placeOf(chosen))),
     h(
       ".thread",
-      links.used_by.length && section(t("Learned from the marked turn"), h(".card.rows", links.used_by.map((made) => recordRow(made)))),
+      links.used_by.length &&
+        section(
+          t("Learned from the marked turn"),
+          h(
+            ".card.rows",
+            links.used_by.map((made) => recordRow(made)),
+          ),
+        ),
       chosen.position > view.before && button(t("Earlier turns"), widen("before"), { style: "more", id: "earlier" }),
       turns.map((turn) => bubble(turn, turn === chosen)),
       later && button(t("Later turns"), widen("after"), { style: "more", id: "later" }),

@@ -35,7 +35,10 @@ export async function experiences() {
   const advice = t("They are learned when an agent overcomes an error or repeats a procedure.");
   return [
     header(t("Experiences"), t("What worked and what did not, learned from tool calls.")),
-    h(".bar", tabs(t("Kind"), [["", t("All kinds")], ...Object.entries(types())], type, (chosen) => refresh((type = chosen)))),
+    h(
+      ".bar",
+      tabs(t("Kind"), [["", t("All kinds")], ...Object.entries(types())], type, (chosen) => refresh((type = chosen))),
+    ),
     await paged(PAGE, load, row, empty("experiences", t("No experiences yet"), advice, "harkback evolve")),
   ];
 }

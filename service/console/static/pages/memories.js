@@ -31,7 +31,12 @@ function list() {
   const nothing =
     filter.words || filter.kind || filter.view !== "active"
       ? empty("memories", t("Nothing matches"), t("Loosen a filter. Search also finds by meaning."))
-      : empty("memories", t("No memories yet"), t("Write one with New memory, or import what you have."), "harkback import PATH");
+      : empty(
+          "memories",
+          t("No memories yet"),
+          t("Write one with New memory, or import what you have."),
+          "harkback import PATH",
+        );
   const row = (record) => recordRow(record, h(".scores", meter(t("Confidence"), record.confidence, "plain")));
   return paged(PAGE, (shown) => call("sift", { ...values, offset: shown.length }), row, nothing);
 }
@@ -69,7 +74,9 @@ export async function memories() {
     isEditing("new") && composer(),
     h(
       ".bar",
-      searchField(t("Filter by words or #tag"), filter.words, (words) => update((filter.words = words)), { id: "words" }),
+      searchField(t("Filter by words or #tag"), filter.words, (words) => update((filter.words = words)), {
+        id: "words",
+      }),
       select(t("Kind"), kinds, filter.kind, (kind) => update((filter.kind = kind)), "kind"),
       tabs(t("status"), views, filter.view, (view) => refresh((filter.view = view))),
     ),

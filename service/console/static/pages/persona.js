@@ -14,12 +14,25 @@ export async function persona() {
   const key = `persona of ${project}`;
   const save = async ({ text }) => done(t("Saved"), (await change("edit_persona", { project, text })).id);
   const write = button(t("Write one"), () => startEditing(key), { picture: "edit", style: "primary", key: "n" });
-  const card = (record) => summaryCard(record, record.project ? folder(record.project) : t("Every project"), linesOf(record), 12);
+  const card = (record) =>
+    summaryCard(record, record.project ? folder(record.project) : t("Every project"), linesOf(record), 12);
   return [
-    header(t("Persona"), t("How you like to work. Each session is told at its start."), !found.some((each) => each.project === project) && write),
-    isEditing(key) && h(".card.padded", editor(key, [{ name: "text", label: t("How do you like to work?"), rows: 6, value: "" }], save)),
+    header(
+      t("Persona"),
+      t("How you like to work. Each session is told at its start."),
+      !found.some((each) => each.project === project) && write,
+    ),
+    isEditing(key) &&
+      h(
+        ".card.padded",
+        editor(key, [{ name: "text", label: t("How do you like to work?"), rows: 6, value: "" }], save),
+      ),
     found.length
       ? h(".tiles", found.map(card))
-      : empty("persona", t("No persona yet"), t("It is assembled from the preferences that you state. You can also write one.")),
+      : empty(
+          "persona",
+          t("No persona yet"),
+          t("It is assembled from the preferences that you state. You can also write one."),
+        ),
   ];
 }

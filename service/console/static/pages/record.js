@@ -29,16 +29,33 @@ function textEditor(record) {
       { name: "description", label: t("Description"), rows: 2, value: record.details.description },
       { name: "body", label: t("Instructions"), rows: 16, value: record.details.body, class: "mono" },
     ];
-    return editor(record.id, fields, async (values) => saved(record, await change("edit_skill", { name: record.id, ...values })));
+    return editor(record.id, fields, async (values) =>
+      saved(record, await change("edit_skill", { name: record.id, ...values })),
+    );
   }
-  const fields = [{ name: "text", label: t("Text"), rows: Math.min(record.text.split("\n").length + 3, 18), value: record.text }];
+  const fields = [
+    { name: "text", label: t("Text"), rows: Math.min(record.text.split("\n").length + 3, 18), value: record.text },
+  ];
   return editor(record.id, fields, async ({ text }) => saved(record, await reword(record, text)));
 }
 
 function fieldsEditor(record) {
-  const share = (name) => ({ name, label: t(name), type: "number", min: 0, max: 1, step: 0.05, value: String(record[name]) });
+  const share = (name) => ({
+    name,
+    label: t(name),
+    type: "number",
+    min: 0,
+    max: 1,
+    step: 0.05,
+    value: String(record[name]),
+  });
   const plain = !["scene", "persona", "experience", "skill"].includes(record.kind);
-  const fields = [plain && kindField(record.kind), tagsField(record.tags), share("importance"), share("confidence")].filter(Boolean);
+  const fields = [
+    plain && kindField(record.kind),
+    tagsField(record.tags),
+    share("importance"),
+    share("confidence"),
+  ].filter(Boolean);
   return editor(`${record.id} fields`, fields, async (values) => {
     const changed = fields.filter(({ name, value }) => values[name] !== value);
     const given = changed.map(({ name }) => [name, name === "tags" ? listOf(values.tags) : values[name]]);
@@ -62,13 +79,16 @@ function actions(record) {
   }
   const pin = record.pinned ? [t("Unpin"), t("Unpinned"), "unpin"] : [t("Pin"), t("Pinned"), "pin"];
   const handBack = kind === "persona" && record.author === "user";
-  return status === "active" && [
-    button(t("Edit"), () => startEditing(id), { picture: "edit", key: "e" }),
-    action(...pin, record, { picture: "pin", key: "p", id: "pin" }),
-    isSkill(record) && action(t("Archive"), t("Archived"), "archive_skill", record, { ...named, picture: "review" }),
-    handBack && action(t("Hand back to learning"), t("Handed back"), "reset_persona", record, { values: { project } }),
-    action(t("Forget"), t("Forgotten"), "forget", record, { picture: "hide", key: "f" }),
-  ];
+  return (
+    status === "active" && [
+      button(t("Edit"), () => startEditing(id), { picture: "edit", key: "e" }),
+      action(...pin, record, { picture: "pin", key: "p", id: "pin" }),
+      isSkill(record) && action(t("Archive"), t("Archived"), "archive_skill", record, { ...named, picture: "review" }),
+      handBack &&
+        action(t("Hand back to learning"), t("Handed back"), "reset_persona", record, { values: { project } }),
+      action(t("Forget"), t("Forgotten"), "forget", record, { picture: "hide", key: "f" }),
+    ]
+  );
 }
 
 function properties(record) {
@@ -77,7 +97,7 @@ function properties(record) {
     [t("Id"), h("span.mono", record.id)],
     [t("Holds in"), record.scope === "session" ? t("One session") : (record.project ?? t("Every project"))],
     [t("Session"), record.session && sessionName(record.session)],
-    [t("Written"), [record.author === "user" ? t("by you") : t("by the agent"), ", ", t("through {source}", record)]],
+    [t("Written"), [record.author === "user" ? t("by you") : t("by the agent"), " · ", t("through {source}", record)]],
     [t("Date"), date(record.at)],
     [t("Times seen"), number(details.occurrences ?? record.observations)],
     [t("Only for"), Object.values(record.compatibility).join(", ")],
@@ -88,13 +108,19 @@ function properties(record) {
   if (isEditing(key)) return h(".padded.properties", fieldsEditor(record));
   return h(
     ".padded.properties",
-    h("dl", rows.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+    h(
+      "dl",
+      rows.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+    ),
     h(
       ".actions",
       meter(t("Confidence"), record.confidence),
       meter(t("importance"), record.importance, "plain"),
       h(".grow"),
-      record.status === "active" && [feedback(record, "quiet"), button(t("Adjust"), () => startEditing(key), { picture: "settings", style: "quiet" })],
+      record.status === "active" && [
+        feedback(record, "quiet"),
+        button(t("Adjust"), () => startEditing(key), { picture: "settings", style: "quiet" }),
+      ],
     ),
   );
 }
@@ -103,7 +129,9 @@ export async function record(id) {
   const [found, timeline, links] = await Promise.all(["get", "timeline", "links"].map((name) => call(name, { id })));
   const [source] = links.conversations;
   const linked = links.memories.length + links.conversations.length + links.used_by.length;
-  const jump = source && h("a.button", { href: address("conversation", source.turn.id) }, icon("chat"), t("Open the conversation"));
+  const jump =
+    source &&
+    h("a.button", { href: address("conversation", source.turn.id) }, icon("chat"), t("Open the conversation"));
   const content = isEditing(found.id)
     ? textEditor(found)
     : [
@@ -113,7 +141,8 @@ export async function record(id) {
       ];
   return [
     header(t(found.kind), null, jump),
-    timeline.latest !== found.id && h("a.banner", { href: address("record", timeline.latest) }, t("This version was replaced. Open the latest one.")),
+    timeline.latest !== found.id &&
+      h("a.banner", { href: address("record", timeline.latest) }, t("This version was replaced. Open the latest one.")),
     h(".card", h(".padded.subject", content), properties(found)),
     linked && section(t("Links"), graph(found, links)),
     section(t("History"), history(found, timeline)),

@@ -17,31 +17,33 @@ const whole = (record) => h("p.text", { dir: "auto" }, record.text);
 const open = (record) => h("a.link", { href: recordLink(record) }, t("Details"));
 const side = (label, record) => h(".side", h("h3", label), text(record.text), facts(record, open(record)));
 const quote = (record) => h("a.quote", { href: recordLink(record) }, text(record.text, 300), facts(record));
-const quotes = (title, records) => records.length && h(".evidence", h("h3", title), records.slice(0, QUOTED).map(quote));
+const quotes = (title, records) =>
+  records.length && h(".evidence", h("h3", title), records.slice(0, QUOTED).map(quote));
 
 /** Nothing that is approved here is cut short. */
 function proposed(record, old) {
-  const proposals = { forget: t("Forget this"), "promote to project": t("Share with its project"), "promote to user": t("Share with every project") };
+  const proposals = {
+    forget: t("Forget this"),
+    "promote to project": t("Share with its project"),
+    "promote to user": t("Share with every project"),
+  };
   if (record.details.proposal) return [h("b", proposals[record.details.proposal]), whole(record)];
   if (typeof record.details.body !== "string") return old ? diff(old.text, record.text) : whole(record);
-  return [typeof old?.details.body === "string" && diff(old.details.body, record.details.body), skillText(record.details)];
+  return [
+    typeof old?.details.body === "string" && diff(old.details.body, record.details.body),
+    skillText(record.details),
+  ];
 }
 
-async function pendingItem(record) {
-  const get = (id) => call("get", { id }).catch(() => null);
-  const [old, links, ...rivals] = await Promise.all([
-    record.supersedes && get(record.supersedes),
-    (record.cites.length || record.session) && call("links", { id: record.id }),
-    ...(record.details.conflicts ?? []).slice(0, QUOTED).map(get),
-  ]);
+function pendingItem(record, { replaces, contradicts, links }) {
   const turns = (exact) => links.conversations.filter(({ cited }) => cited === exact).map(({ turn }) => turn);
   return [
-    proposed(record, old),
+    proposed(record, replaces),
     facts(record, open(record)),
     record.details.waiting && h("p.reason", t("Waits because"), " ", h("b", t(record.details.waiting))),
-    quotes(t("It contradicts"), rivals.filter(Boolean)),
-    links && quotes(t("Evidence"), [...links.memories, ...turns(true)]),
-    links && quotes(t("It cites nothing. This was said just before it"), turns(false)),
+    quotes(t("It contradicts"), contradicts),
+    quotes(t("Evidence"), [...links.memories, ...turns(true)]),
+    quotes(t("It cites nothing. This was said just before it"), turns(false)),
   ];
 }
 
@@ -51,7 +53,9 @@ function suggestionItem({ action, reason, record, other }) {
   const names = { merge: t("Merge"), supersede: t("Replace"), archive: t("Archive"), promote: t("Share more widely") };
   return [
     h("p.reason", badge(names[action], "warn"), " ", t(reason)),
-    other ? h(".pair", side(t("Goes"), record), side(t("Stays"), other)) : [text(record.text), facts(record, open(record))],
+    other
+      ? h(".pair", side(t("Goes"), record), side(t("Stays"), other))
+      : [text(record.text), facts(record, open(record))],
   ];
 }
 
@@ -82,8 +86,12 @@ const queues = () => ({
   pending: {
     title: t("Pending writes"),
     draw: pendingItem,
+    evidence: (items) => call("evidence", ids(items)),
     advice: t("An agent's risky writes wait here until you decide."),
-    verdicts: [["a", t("Approve"), settle("approve", t("Approved"))], ["r", t("Reject"), settle("reject", t("Rejected"))]],
+    verdicts: [
+      ["a", t("Approve"), settle("approve", t("Approved"))],
+      ["r", t("Reject"), settle("reject", t("Rejected"))],
+    ],
   },
   conflicts: {
     title: t("Conflicts"),
@@ -118,23 +126,28 @@ function verdictButtons({ verdicts }, items, style) {
 
 async function list(queue, items) {
   const batch = h(".actions");
-  const box = (label, key, onchange) => h("input", { type: "checkbox", "aria-label": label, "data-key": key, onchange });
+  const box = (label, key, onchange) =>
+    h("input", { type: "checkbox", "aria-label": label, "data-key": key, onchange });
   const update = () => {
     const picked = items.filter((_, place) => boxes[place].checked);
     all.checked = picked.length === items.length;
     all.indeterminate = picked.length > 0 && !all.checked;
-    fill(batch, picked.length && [h("b", t("{n} selected", { n: picked.length })), verdictButtons(queue, picked, "primary")]);
+    fill(
+      batch,
+      picked.length && [h("b", t("{n} selected", { n: picked.length })), verdictButtons(queue, picked, "primary")],
+    );
   };
   const boxes = items.map(() => box(t("Select"), "x", update));
   const all = box(t("Select all"), "*", () => update(boxes.forEach((each) => (each.checked = all.checked))));
-  const row = async (item, place) =>
+  const evidence = await queue.evidence?.(items);
+  const row = (item, place) =>
     h(
       "article.row.item",
       { "data-row": true, tabindex: 0, "data-start": place === 0 },
       boxes[place],
-      h(".grow", await queue.draw(item), h(".actions", verdictButtons(queue, [item], "agree"))),
+      h(".grow", queue.draw(item, evidence?.[place]), h(".actions", verdictButtons(queue, [item], "agree"))),
     );
-  return h(".card.rows", h(".batch", h("label", all, t("Select all")), batch), await Promise.all(items.map(row)));
+  return h(".card.rows", h(".batch", h("label", all, t("Select all")), batch), items.map(row));
 }
 
 export async function review() {
@@ -153,8 +166,13 @@ export async function review() {
   const options = Object.keys(all).map((name) => [name, [kinds[name].title, h("b.count", number(all[name].length))]]);
   return [
     header(t("Review"), t("Decide what your agents may believe.")),
-    h(".bar", tabs(t("Review"), options, chosen, (name) => refresh((chosen = name)))),
-    items.length ? await list(queue, items.slice(0, SHOWN)) : empty("check", t("All clear"), queue.advice, queue.command),
+    h(
+      ".bar",
+      tabs(t("Review"), options, chosen, (name) => refresh((chosen = name))),
+    ),
+    items.length
+      ? await list(queue, items.slice(0, SHOWN))
+      : empty("check", t("All clear"), queue.advice, queue.command),
     items.length > SHOWN && h("p.faint.more", t("and {n} more", { n: items.length - SHOWN })),
   ];
 }

@@ -14,6 +14,14 @@ function card(scene) {
 
 export async function scenes() {
   const load = (shown) => call("sift", { project: state.project, kinds: ["scene"], limit: PAGE, offset: shown.length });
-  const nothing = empty("scenes", t("No scenes yet"), t("Learning makes one when several memories share a subject."), "harkback evolve");
-  return [header(t("Scenes"), t("Memories that belong together.")), await paged(PAGE, load, card, nothing, h(".tiles"))];
+  const nothing = empty(
+    "scenes",
+    t("No scenes yet"),
+    t("Learning makes one when several memories share a subject."),
+    "harkback evolve",
+  );
+  return [
+    header(t("Scenes"), t("Memories that belong together.")),
+    await paged(PAGE, load, card, nothing, h(".tiles")),
+  ];
 }

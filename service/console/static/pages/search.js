@@ -13,7 +13,10 @@ const asked = { prompt: "", session: "" };
 const filters = () => ({
   relevance: [t("Not relevant enough"), t("It is unlikely to answer the prompt, or a far better hit does.")],
   confidence: [t("Confidence too low"), t("It is below the setting recall_min_confidence.")],
-  compatibility: [t("Other stack"), t("It holds for a language, framework or package manager that this project does not use.")],
+  compatibility: [
+    t("Other stack"),
+    t("It holds for a language, framework or package manager that this project does not use."),
+  ],
   "tool output": [t("Tool output"), t("Raw tool output can be searched, but is never injected.")],
   session: [t("Another session's"), t("It is kept to the session that wrote it.")],
   "in context": [t("Still in context"), t("The session said it, and can still read it.")],
@@ -35,7 +38,13 @@ function verdict(stopped) {
   if (!stopped) return h("span.verdict.good", icon("check"), t("Injected"));
   const [name, rule] = stopped.split(": ");
   const [label, meaning] = filters()[name] ?? [name];
-  return h("span.verdict", { title: meaning, class: name !== "relevance" && "warn" }, icon("stop"), label, rule && `: ${rule}`);
+  return h(
+    "span.verdict",
+    { title: meaning, class: name !== "relevance" && "warn" },
+    icon("stop"),
+    label,
+    rule && `: ${rule}`,
+  );
 }
 
 const hitRow = ({ hit, stopped }) =>
@@ -43,7 +52,12 @@ const hitRow = ({ hit, stopped }) =>
     "a.row.hit",
     { href: recordLink(hit), "data-row": true, class: stopped ? "stopped" : "given" },
     h(".grow", text(hit.text), facts(hit), ranking(hit.why)),
-    h(".scores", verdict(stopped), meter(t("Relevance"), hit.relevance), meter(t("Confidence"), hit.confidence, "plain")),
+    h(
+      ".scores",
+      verdict(stopped),
+      meter(t("Relevance"), hit.relevance),
+      meter(t("Confidence"), hit.confidence, "plain"),
+    ),
   );
 
 function blockCard({ block, max_chars, project, silenced }) {
@@ -83,8 +97,10 @@ function stagesCard(stages) {
 
 async function opening(use) {
   if (state.overview.empty) {
-    const advice = t("Connect an agent, and its conversations will be found here. Or write a first memory under Memories.");
-    return empty("search", t("The store is empty"), advice, "harkback connect dsh | claude-code | codex");
+    const advice = t(
+      "Connect an agent, and its conversations will be found here. Or write a first memory under Memories.",
+    );
+    return empty("search", t("The store is empty"), advice, "harkback connect HOST");
   }
   const recent = await call("activity", { project: state.project, kinds: ["recall"], limit: 20 });
   const prompts = [...new Set(recent.map(({ event }) => event.details.prompt))].filter(Boolean).slice(0, 6);
@@ -96,7 +112,11 @@ async function opening(use) {
 }
 
 async function results() {
-  const explanation = await call("explain", { prompt: asked.prompt, session: asked.session.trim() || null, ...where() });
+  const explanation = await call("explain", {
+    prompt: asked.prompt,
+    session: asked.session.trim() || null,
+    ...where(),
+  });
   const hits = explanation.hits.length
     ? h(".card.rows", explanation.hits.map(hitRow))
     : empty("search", t("Nothing was found"), t("Try other words, or choose another project."));

@@ -9,6 +9,7 @@ import { t } from "../words.js";
 
 /** What was typed and refused, and why, by the setting's name. */
 const refused = new Map();
+const MOST_CHIPS = 8;
 let words = "";
 
 const isOverridden = ({ source }) => source === "environment" || source === "argument";
@@ -19,19 +20,44 @@ function toggles(setting, save) {
   const toggle = (choice) => {
     const on = value.includes(choice);
     const onclick = () => save(on ? value.filter((other) => other !== choice) : [...value, choice]);
-    return h("button.chip", { id: `set-${setting.name}-${choice}`, "aria-pressed": String(on), onclick }, choiceName(setting, choice));
+    return h(
+      "button.chip",
+      { id: `set-${setting.name}-${choice}`, "aria-pressed": String(on), onclick },
+      choiceName(setting, choice),
+    );
   };
-  return h(".actions", { role: "group", "aria-label": setting.name }, setting.choices.map(toggle));
+  const many = setting.choices.length > MOST_CHIPS;
+  const others = setting.choices.filter((choice) => !value.includes(choice)).sort();
+  const options = [["", t("Add…")], ...others.map((choice) => [choice, choice])];
+  return h(
+    ".actions",
+    { role: "group", "aria-label": setting.name },
+    (many ? value : setting.choices).map(toggle),
+    many && select(t("Add…"), options, "", (choice) => save([...value, choice]), `set-${setting.name}`),
+  );
 }
 
 function control(setting, save) {
   const { name, type, choices, value } = setting;
   const common = { id: `set-${name}`, "aria-label": name, "aria-describedby": `about-${name}` };
   if (type === "boolean") {
-    return h("input.switch", { ...common, type: "checkbox", role: "switch", checked: value === true, onchange: ({ target }) => save(target.checked) });
+    return h("input.switch", {
+      ...common,
+      type: "checkbox",
+      role: "switch",
+      checked: value === true,
+      onchange: ({ target }) => save(target.checked),
+    });
   }
   if (choices && type === "array") return toggles(setting, save);
-  if (choices) return select(name, choices.map((choice) => [choice, choiceName(setting, choice)]), value, save, common.id);
+  if (choices)
+    return select(
+      name,
+      choices.map((choice) => [choice, choiceName(setting, choice)]),
+      value,
+      save,
+      common.id,
+    );
   const numeric = type === "integer" || type === "number";
   const input = h("input", {
     ...common,
@@ -61,7 +87,12 @@ function row(setting) {
     document.getElementById(focused)?.focus();
     if (name === "language" || name === "enabled") refresh();
   };
-  const sources = { default: t("default"), file: "config.toml", environment: `HARKBACK_${name.toUpperCase()}`, argument: t("argument") };
+  const sources = {
+    default: t("default"),
+    file: "config.toml",
+    environment: `HARKBACK_${name.toUpperCase()}`,
+    argument: t("argument"),
+  };
   const reset = button(t("Reset"), () => apply("config_reset"), { style: "link" });
   reset.title = t("Default: {value}", { value: JSON.stringify(setting.default) });
   const made = h(
@@ -70,11 +101,20 @@ function row(setting) {
     h(
       ".grow",
       h("p", { id: `about-${name}` }, t(setting.explanation)),
-      h(".facts", h("span.mono", name), badge(sources[source], isOverridden(setting) ? "warn" : source === "file" && "good"), source === "file" && reset),
+      h(
+        ".facts",
+        h("span.mono", name),
+        badge(sources[source], isOverridden(setting) ? "warn" : source === "file" && "good"),
+        source === "file" && reset,
+      ),
       isOverridden(setting) && h("p.faint", t("A HARKBACK_* variable overrides this setting.")),
       h("p.fault", { role: "alert" }, refused.get(name)?.why ?? setting.fault),
     ),
-    h("fieldset", { disabled: isOverridden(setting) }, control(setting, (value) => apply("config_set", { value }))),
+    h(
+      "fieldset",
+      { disabled: isOverridden(setting) },
+      control(setting, (value) => apply("config_set", { value })),
+    ),
   );
   return made;
 }
@@ -83,14 +123,23 @@ export async function settings() {
   const all = await call("config");
   const groups = h(".settings");
   const draw = () => {
-    const matches = (each) => `${each.name} ${t(each.group)} ${t(each.explanation)}`.toLowerCase().includes(words.trim().toLowerCase());
+    const matches = (each) =>
+      `${each.name} ${t(each.group)} ${t(each.explanation)}`.toLowerCase().includes(words.trim().toLowerCase());
     const found = [...Map.groupBy(all.filter(matches), ({ group }) => group)];
-    const drawn = found.map(([group, members]) => section(group === "llm" ? "LLM" : t(group), h(".card.rows", members.map(row))));
-    return fill(groups, drawn.length ? drawn : empty("settings", t("Nothing matches"), t("Try a part of a setting's name.")));
+    const drawn = found.map(([group, members]) =>
+      section(group === "llm" ? "LLM" : t(group), h(".card.rows", members.map(row))),
+    );
+    return fill(
+      groups,
+      drawn.length ? drawn : empty("settings", t("Nothing matches"), t("Try a part of a setting's name.")),
+    );
   };
   return [
     header(t("Settings"), t("A change is saved at once, and needs no restart.")),
-    h(".bar", searchField(t("Find a setting"), words, (typed) => draw((words = typed)), { id: "words" })),
+    h(
+      ".bar",
+      searchField(t("Find a setting"), words, (typed) => draw((words = typed)), { id: "words" }),
+    ),
     draw(),
   ];
 }

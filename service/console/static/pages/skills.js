@@ -8,7 +8,11 @@ const card = (skill) =>
   h(
     "a.card.tile",
     { href: address("record", skill.id), "data-row": true },
-    h(".line", h("h2.mono.grow", skill.name), badge(t(skill.state), { active: "good", pending: "warn", stale: "warn" }[skill.state])),
+    h(
+      ".line",
+      h("h2.mono.grow", skill.name),
+      badge(t(skill.state), { active: "good", pending: "warn", stale: "warn" }[skill.state]),
+    ),
     text(skill.description),
     h(
       ".facts",

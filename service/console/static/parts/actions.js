@@ -28,12 +28,16 @@ export function feedback(record, style) {
 export function purge(record) {
   const act = async () => {
     const plan = await call("purge", { id: record.id, dry_run: true });
-    const warning = t("This cannot be undone. Memories that go: {memories}. Conversation turns that go: {turns}.", plan);
+    const warning = t(
+      "This cannot be undone. Memories that go: {memories}. Conversation turns that go: {turns}.",
+      plan,
+    );
     const body = [h(".quote", text(record.text)), h("p", warning), remainder(plan)];
     if (!(await ask(t("Purge from every file?"), body, [["purge", t("Purge for good"), "danger"]]))) return;
     const { elsewhere } = await call("purge", { id: record.id });
     go("memories");
-    if (elsewhere.length) await ask(t("Purged, but these copies could not be removed"), h("pre", elsewhere.join("\n")), []);
+    if (elsewhere.length)
+      await ask(t("Purged, but these copies could not be removed"), h("pre", elsewhere.join("\n")), []);
     else toast(t("Purged"));
   };
   return button(t("Purge"), act, { picture: "trash", style: "risky" });

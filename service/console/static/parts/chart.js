@@ -34,7 +34,9 @@ function bars(series, x, y) {
 /** Bars are stacked and lines share a scale. Two areas have a scale each. */
 function topsOf(shape, [one, other]) {
   if (shape === "area") return [one, other].map(({ values }) => ceiling(Math.max(...values)));
-  const heights = one.values.map((value, at) => (shape === "bars" ? value + other.values[at] : Math.max(value, other.values[at])));
+  const heights = one.values.map((value, at) =>
+    shape === "bars" ? value + other.values[at] : Math.max(value, other.values[at]),
+  );
   return Array(2).fill(ceiling(Math.max(...heights)));
 }
 
@@ -58,13 +60,19 @@ export function chart({ title, shape, labels, series, format, note }) {
   };
   const steering = {
     onpointermove: (event) => point(Math.floor((event.offsetX / event.currentTarget.clientWidth) * labels.length)),
-    onkeydown: ({ key }) => /^Arrow(Left|Right)$/.test(key) && point((at ?? labels.length) + (key === "ArrowLeft" ? -1 : 1)),
+    onkeydown: ({ key }) =>
+      /^Arrow(Left|Right)$/.test(key) && point((at ?? labels.length) + (key === "ArrowLeft" ? -1 : 1)),
     onpointerleave: () => point(null),
     onblur: () => point(null),
   };
-  const drawn = shape === "bars" ? bars(series, x, y(tops[0])) : series.map((each, place) => line(each, x, y(tops[place]), shape === "area"));
-  const mark = (share, place) => h("span", { class: shape === "area" && series[place].tone }, compact(tops[place] * share));
-  const level = (share) => h(".level", { "--at": `${100 - share * 100}%` }, mark(share, 0), h("i"), shape === "area" && mark(share, 1));
+  const drawn =
+    shape === "bars"
+      ? bars(series, x, y(tops[0]))
+      : series.map((each, place) => line(each, x, y(tops[place]), shape === "area"));
+  const mark = (share, place) =>
+    h("span", { class: shape === "area" && series[place].tone }, compact(tops[place] * share));
+  const level = (share) =>
+    h(".level", { "--at": `${100 - share * 100}%` }, mark(share, 0), h("i"), shape === "area" && mark(share, 1));
   point(null);
   return h(
     "figure.card.chart",
@@ -73,7 +81,12 @@ export function chart({ title, shape, labels, series, format, note }) {
     legend,
     h(
       ".plot",
-      { tabindex: 0, role: "img", "aria-label": t("{title}. The arrow keys read out each point.", { title }), ...steering },
+      {
+        tabindex: 0,
+        role: "img",
+        "aria-label": t("{title}. The arrow keys read out each point.", { title }),
+        ...steering,
+      },
       [1, 0.5, 0].map(level),
       svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, drawn),
       cursor,

@@ -14,11 +14,12 @@ function compare(old, now) {
   for (let i = old.length - 1; i >= 0; i--) {
     for (let j = now.length - 1; j >= 0; j--) {
       const cell = i * width + j;
-      common[cell] = old[i] === now[j] ? common[cell + width + 1] + 1 : Math.max(common[cell + width], common[cell + 1]);
+      common[cell] =
+        old[i] === now[j] ? common[cell + width + 1] + 1 : Math.max(common[cell + width], common[cell + 1]);
     }
   }
   const pieces = [];
-  for (let i = 0, j = 0; i < old.length || j < now.length; ) {
+  for (let i = 0, j = 0; i < old.length || j < now.length;) {
     const cell = i * width + j;
     if (old[i] === now[j]) {
       pieces.push(["span", old[i++]]);
@@ -36,7 +37,10 @@ function pieces(before, after) {
     const [old, now] = [before, after].map((text) => text.match(unit) ?? []);
     if (old.length * now.length <= MOST_CELLS) return compare(old, now);
   }
-  return [["del", before], ["ins", after]];
+  return [
+    ["del", before],
+    ["ins", after],
+  ];
 }
 
 /** Changes that only a space keeps apart read better as one. */
@@ -57,5 +61,9 @@ export const diff = (before, after) =>
   h(
     "p.text.diff",
     { dir: "auto" },
-    stretches(pieces(before, after)).map(({ span, del, ins }) => [folded(span), del && h("del", del), ins && h("ins", ins)]),
+    stretches(pieces(before, after)).map(({ span, del, ins }) => [
+      folded(span),
+      del && h("del", del),
+      ins && h("ins", ins),
+    ]),
   );

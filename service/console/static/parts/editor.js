@@ -71,4 +71,8 @@ export const kindField = (value) => ({
 
 export const tagsField = (tags) => ({ name: "tags", label: t("Tags, separated by commas"), value: tags.join(", ") });
 
-export const listOf = (typed) => typed.split(/[,，]/).map((item) => item.trim()).filter(Boolean);
+export const listOf = (typed) =>
+  typed
+    .split(/[,，]/)
+    .map((item) => item.trim())
+    .filter(Boolean);

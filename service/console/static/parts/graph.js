@@ -43,11 +43,13 @@ export function graph(record, links) {
     own.map((node, row) => ({ ...node, x: column * width, y: height(row, own.length) })),
   );
   const edges = nodes.flatMap((from) =>
-    nodes.filter(({ key }) => from.to.includes(key)).map((to) => {
-      const [start, bend] = [from.x + width * 0.8, to.x - width * 0.1];
-      const d = `M${start} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`;
-      return { ends: [from.key, to.key], path: svg("path", { d }) };
-    }),
+    nodes
+      .filter(({ key }) => from.to.includes(key))
+      .map((to) => {
+        const [start, bend] = [from.x + width * 0.8, to.x - width * 0.1];
+        const d = `M${start} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`;
+        return { ends: [from.key, to.key], path: svg("path", { d }) };
+      }),
   );
   const light = (key) => () => edges.forEach(({ ends, path }) => path.classList.toggle("lit", ends.includes(key)));
   const draw = ({ key, href, head, text, x, y }) => {
@@ -58,8 +60,19 @@ export function graph(record, links) {
   return h(
     ".card.graph",
     { "--rows": rows, "--columns": columns.length, "--width": `${width * 0.8}%` },
-    h(".heads", columns.map(([title]) => h("h3", title))),
-    h(".canvas", svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, edges.map(({ path }) => path)), nodes.map(draw)),
+    h(
+      ".heads",
+      columns.map(([title]) => h("h3", title)),
+    ),
+    h(
+      ".canvas",
+      svg(
+        "svg",
+        { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+        edges.map(({ path }) => path),
+      ),
+      nodes.map(draw),
+    ),
     links.left_out && h("p.faint", t("and {n} more", { n: links.left_out })),
   );
 }

@@ -23,7 +23,10 @@ async function undo(record, step) {
   const chosen = await target(step);
   if (!chosen) return;
   const { run } = await change("rollback", chosen);
-  const remains = await call("get", { id: record.id }).then(({ id }) => id, () => record.supersedes);
+  const remains = await call("get", { id: record.id }).then(
+    ({ id }) => id,
+    () => record.supersedes,
+  );
   const redo = () => change("rollback", { run }).then(() => go("record", record.id));
   toast(run ? t("Undone") : t("That was undone already"), { undo: run && redo });
   go(...(remains ? ["record", remains] : ["memories"]));
@@ -50,7 +53,12 @@ export function history(record, { steps }) {
       h(
         ".line",
         h("b", t(step.action)),
-        h(".facts.grow", h("span", step.author === "user" ? t("by you") : t("by the agent")), h("span", t("through {source}", step)), time(step.at)),
+        h(
+          ".facts.grow",
+          h("span", step.author === "user" ? t("by you") : t("by the agent")),
+          h("span", t("through {source}", step)),
+          time(step.at),
+        ),
         button(t("Undo"), () => undo(record, step), { picture: "undo", style: "quiet" }),
       ),
       body(step),

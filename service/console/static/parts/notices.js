@@ -19,7 +19,8 @@ export function toast(text, { undo, bad } = {}) {
     { class: bad && "bad" },
     icon(bad ? "stop" : "check"),
     h("span", text),
-    undo && h("button.quiet", { "data-key": "u", onclick: undoing }, t("Undo"), h("kbd", { "aria-hidden": "true" }, "u")),
+    undo &&
+      h("button.quiet", { "data-key": "u", onclick: undoing }, t("Undo"), h("kbd", { "aria-hidden": "true" }, "u")),
   );
   fill(document.querySelector("#toasts"), shown);
   setTimeout(() => shown.remove(), TOAST_MS);

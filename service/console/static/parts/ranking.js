@@ -11,11 +11,17 @@ function channel(name, found) {
 }
 
 const boost = ([name, odds]) =>
-  h("span.boost", { title: t("A boost, in log-odds") }, `${t(name)} ${odds > 0 ? "+" : "−"}${number(Math.abs(odds), 1)}`);
+  h(
+    "span.boost",
+    { title: t("A boost, in log-odds") },
+    `${t(name)} ${odds > 0 ? "+" : "−"}${number(Math.abs(odds), 1)}`,
+  );
 
 export const ranking = (why) =>
   h(
     ".channels",
     CHANNELS.map((name) => channel(name, why[name])),
-    Object.entries(why.boosts ?? {}).filter(([, odds]) => Math.abs(odds) >= 0.1).map(boost),
+    Object.entries(why.boosts ?? {})
+      .filter(([, odds]) => Math.abs(odds) >= 0.1)
+      .map(boost),
   );

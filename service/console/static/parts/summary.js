@@ -9,7 +9,10 @@ export function summaryCard(record, title, lines, most) {
     "a.card.tile",
     { href: recordLink(record), "data-row": true },
     h("h2", { dir: "auto" }, clip(title, 120)),
-    h("ul", lines.slice(0, most).map((line) => h("li", { dir: "auto" }, clip(line.replace(/^- /, ""), 240)))),
+    h(
+      "ul",
+      lines.slice(0, most).map((line) => h("li", { dir: "auto" }, clip(line.replace(/^- /, ""), 240))),
+    ),
     lines.length > most && h("p.faint", t("and {n} more", { n: lines.length - most })),
     h(
       ".facts",

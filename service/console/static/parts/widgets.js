@@ -29,7 +29,13 @@ export function button(label, act, { picture, style, key, id } = {}) {
     }
   };
   const attributes = { type: "button", id, class: style, onclick, "data-key": key, "aria-keyshortcuts": key };
-  const made = h("button", attributes, picture && icon(picture), label, key && h("kbd", { "aria-hidden": "true" }, key));
+  const made = h(
+    "button",
+    attributes,
+    picture && icon(picture),
+    label,
+    key && h("kbd", { "aria-hidden": "true" }, key),
+  );
   return made;
 }
 
@@ -78,7 +84,12 @@ export const text = (words, most = 600) => h("p.text.clamp", { dir: "auto" }, cl
 export const recordLink = (record) => address(record.kind === "turn" ? "conversation" : "record", record.id);
 
 export const recordRow = (record, ...side) =>
-  h("a.row", { href: recordLink(record), "data-row": true }, h(".grow", { "data-holds": record.kind }, text(record.text), facts(record)), side);
+  h(
+    "a.row",
+    { href: recordLink(record), "data-row": true },
+    h(".grow", { "data-holds": record.kind }, text(record.text), facts(record)),
+    side,
+  );
 
 /** A list that `load(shown)` adds to, a page at a time. */
 export async function paged(size, load, draw, nothing, list = h(".card.rows")) {
@@ -119,7 +130,13 @@ export function live(target, load) {
 export function searchField(label, value, changed, attributes) {
   const typed = (event) => event.isComposing || changed(event.target.value);
   const field = { type: "search", value, placeholder: label, "aria-label": label, "data-key": "/", ...attributes };
-  const input = h("input", { ...field, autocomplete: "off", spellcheck: "false", oninput: typed, oncompositionend: typed });
+  const input = h("input", {
+    ...field,
+    autocomplete: "off",
+    spellcheck: "false",
+    oninput: typed,
+    oncompositionend: typed,
+  });
   return h("label.field", icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/"));
 }
 
