@@ -11,7 +11,8 @@ from harkback.benchmarks.datasets import Case, World
 
 _OPENINGS = ("", "Note {}: ", "As agreed in review {}, ", "{}. ")
 _REPLIES = (
-    "Noted.", "Understood, I will keep that in mind.", "好的，我记住了。", "Let me look at the code first.",
+    "Noted.", "Understood, I will keep that in mind.", "好的，我记住了。",
+    "Let me look at the code first.",
     "Done. The change is in, and the tests pass.", "I'll start by reading the relevant files.", "已经改好了，测试通过。",
 )  # fmt: skip
 _WORD = re.compile(r"[a-z]{5,}")
@@ -94,3 +95,16 @@ def asked_by_neighbours(worlds: Sequence[World], strangers: Sequence[Case]) -> I
             same_half = [case.query for case in pool if case.fitted == own.fitted]
             asked += chance.sample(same_half, min(4, len(same_half)))
         yield replace(world, cases=[*world.cases, *(Case(query, {}, own.fitted, now=own.now) for query in asked)])
+
+
+def two_topics(world: World) -> World:
+    """Each prompt joined with one that nothing answers, as people ask for several things at once."""
+    chance = random.Random(len(world.cases))
+    asides = [case.query for case in world.cases if not case.relevant]
+
+    def joined(query: str) -> str:
+        parts = [query, chance.choice(asides)]
+        chance.shuffle(parts)
+        return " ".join(part if part[-1] in ".!?。！？" else f"{part}." for part in parts)
+
+    return replace(world, cases=[replace(case, query=joined(case.query)) for case in world.cases])

@@ -1,6 +1,6 @@
 """Fits the ranking networks on the even-numbered half of each set: `python -m harkback.benchmarks.fit DATA`.
 
-It is the one benchmark module that reaches behind the public API, as it needs each candidate's raw evidence.
+Unlike the benchmarks, it reaches behind the public API, as it needs each candidate's raw evidence.
 """
 
 import json
@@ -27,78 +27,87 @@ from harkback.retrieval.evidence import COLUMN, GROUPS
 from harkback.retrieval.ranker import DEPTH, Stopwatch
 from harkback.retrieval.relevance import Name, Network
 
-# How much a suite counts, whatever its size. Conversations and developers' prompts are what Harkback is for.
-_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.8, "silence": 0.4}
-_OWN_WEIGHT = 0.7
-_MOST_CASES = {"relevance": 500, "answerable": 1000, "calibration": 300, "deep": 120}
+# How much a suite counts, whatever its size. Developers' prompts and code are what Harkback is for.
+_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.6, "silence": 0.4}
+_EMPHASIS = {"workday": 1.5, "cosqa": 3.0}
+_MOST_CASES = {"relevance": 400, "answerable": 1000, "calibration": 300, "deep": 250}
+"""Of each store."""
 _WITHOUT_VECTORS = 6
 """One query in this many is also learned without its vector, for stores that have no encoder."""
 
 
-def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> Network:
-    lessons: list[Lesson] = []
+def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> None:
+    lessons: dict[str, list[Lesson]] = {"memories": [], "turns": []}
     for suite in suites:
-        if name == "calibration" and suite.protocol != "silence":
+        if (name, suite.protocol == "silence") in (("calibration", False), ("deep", True)):
             continue
-        weight = _OWN_WEIGHT if "workday" in suite.name else _WEIGHTS[suite.protocol]
         found = list(_lessons(name, suite, workbench))
-        groups = [found]
-        if name == "answerable":
-            # A prompt is taken to be as likely to have an answer as not, in every kind of store.
-            groups = [[lesson for lesson in found if lesson.right[0] == side] for side in (False, True)]
-            weight = 0.15 if suite.protocol != "silence" else 0.7 if "workday" in suite.name else 1.0
-        lessons += [replace(lesson, weight=weight / len(group)) for group in groups for lesson in group]
-    if name == "relevance":
-        additive = [COLUMN[feature] for feature in (*GROUPS["time"], *GROUPS["speaker"])]
-        return train(lessons, hidden=16, decay=1.5e-2, steps=300, additive=additive)
-    if name == "calibration":
-        return train(lessons, hidden=1, decay=1e-4, steps=100, additive=range(lessons[0].evidence.shape[1]))
-    return train(lessons, hidden=8, decay=3e-3, steps=300)
-
-
-def save(name: Name, network: Network) -> None:
-    weights = {part: np.round(values.astype(float), 4).tolist() for part, values in asdict(network).items()}
-    (relevance.WEIGHTS / f"{name}.json").write_text(json.dumps({"weights": weights}) + "\n", "utf-8")
+        if found:
+            lessons[found[0][0]] += _weighed(name, suite, [lesson for _, lesson in found])
+    saved = {
+        kind: {
+            part: np.round(values.astype(float), 4).tolist() for part, values in asdict(_train(name, kind, its)).items()
+        }
+        for kind, its in lessons.items()
+    }
+    (relevance.WEIGHTS / f"{name}.json").write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
     relevance.shipped.cache_clear()
 
 
-def _lessons(name: Name, suite: Suite, workbench: Workbench) -> Iterator[Lesson]:
+def _train(name: Name, kind: str, lessons: list[Lesson]) -> Network:
+    if name == "relevance":
+        additive = [COLUMN[feature] for feature in (*GROUPS["time"], *GROUPS["speaker"])]
+        hidden, decay = (16, 3e-2) if kind == "turns" else (12, 1.2e-2)
+        return train(lessons, hidden=hidden, decay=decay, steps=200, additive=additive)
+    if name == "calibration":
+        return train(lessons, hidden=1, decay=1e-4, steps=100, additive=range(lessons[0].evidence.shape[1]))
+    return train(lessons, hidden=8, decay=2e-2 if name == "deep" else 3e-3, steps=200)
+
+
+def _weighed(name: Name, suite: Suite, lessons: list[Lesson]) -> list[Lesson]:
+    weight = _WEIGHTS[suite.protocol] * max((more for word, more in _EMPHASIS.items() if word in suite.name), default=1)
+    groups = [lessons]
+    if name == "answerable":
+        # A prompt is taken to be as likely to have an answer as not, in every kind of store.
+        groups = [[lesson for lesson in lessons if lesson.right[0] == side] for side in (False, True)]
+        # Near misses teach the most, and sets of articles on like subjects have the most of them.
+        weight = 0.15 if suite.protocol != "silence" else max(1.0, len(lessons) / 400 * bool(suite.fitted))
+    elif name == "calibration":
+        weight = len(lessons)
+    return [replace(lesson, weight=weight / len(group)) for group in groups for lesson in group]
+
+
+def _lessons(name: Name, suite: Suite, workbench: Workbench) -> Iterator[tuple[str, Lesson]]:
     for world in (suite.fitted or suite.worlds)():
-        cases = [case for case in world.cases if case.fitted]
-        if not cases:
+        if not (cases := [case for case in world.cases if case.fitted]):
             continue
         with workbench.opener(world)() as store:
             for place, case in enumerate(cases[:: 1 + len(cases) // _MOST_CASES[name]]):
-                yield from _lesson(name, store, case, with_vector=True)
-                if place % _WITHOUT_VECTORS == 1 and name != "deep":
-                    yield from _lesson(name, store, case, with_vector=False)
+                for with_vector in (True, False) if place % _WITHOUT_VECTORS == 1 and name != "deep" else (True,):
+                    for lesson in _ask(name, store, case, with_vector=with_vector):
+                        yield "turns" if world.sessions else "memories", lesson
 
 
-def _lesson(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator[Lesson]:
+def _ask(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator[Lesson]:
     engine, settings, now = store.engine, store.settings, case.now or clock.now()
     wanted = search_filter(engine, SearchRequest(query=case.query, project=PROJECT), now)
     query, vector = engine.ranker.read(case.query, now, wanted, settings)
     asked = (query, vector if with_vector else None, wanted, settings)
     if name == "relevance":
         if candidates := engine.ranker.candidates(*asked, depth=DEPTH, watch=Stopwatch()):
-            passages = candidates.passages.tolist()
-            fetched = reads.by_passages(engine.db, passages)
-            yield Lesson(
-                candidates.evidence, np.array([fetched[passage][0].ref in case.relevant for passage in passages])
-            )
+            fetched = reads.by_passages(engine.db, passages := candidates.passages.tolist())
+            yield Lesson(candidates.evidence, np.array([fetched[one][0].ref in case.relevant for one in passages]))
     elif found := engine.ranker.rank(*asked, limit=RERANKED if name == "deep" else 3, watch=Stopwatch()):
-        merits = [item.merit for item in found]
+        best, merits = found[0].evidence, [item.merit for item in found]
         if name == "answerable":
-            yield Lesson(relevance.summary(found[0].evidence, merits)[None], np.array([bool(case.relevant)]))
-            return
-        if name == "calibration":
-            table = relevance.outlook(found[0].evidence, np.array(merits))
-            for row, item in zip(table, found, strict=True):
+            yield Lesson(relevance.summary(best, merits), np.array([bool(case.relevant)]))
+        elif name == "calibration":
+            for row, item in zip(relevance.outlook(best, np.array(merits, np.float32)), found, strict=True):
                 yield Lesson(row[None], np.array([item.record.ref in case.relevant]))
-            return
-        read, table = engine.deep.evidence(query, found, settings)
-        if read:
-            yield Lesson(table, np.array([item.record.ref in case.relevant for item in read]))
+        else:
+            read, table = engine.deep.evidence(query, found, settings)
+            if read:
+                yield Lesson(table, np.array([item.record.ref in case.relevant for item in read]))
 
 
 @click.command()
@@ -106,9 +115,9 @@ def _lesson(name: Name, store: Store, case: Case, *, with_vector: bool) -> Itera
 @click.argument("names", nargs=-1, type=click.Choice(get_args(Name)))
 def main(data: Path, names: tuple[Name, ...]) -> None:
     """Fit the named networks, or all. Each builds on those before it."""
-    suites = [suite for suite in discover(data) if suite.name != "workday"]
+    suites = discover(data)
     for name in names or get_args(Name):
-        save(name, fit(name, suites, Workbench()))
+        fit(name, suites, Workbench())
         click.echo(f"Fitted {name}.")
 
 

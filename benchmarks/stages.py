@@ -68,7 +68,7 @@ def _stages(store: harkback.Store, prompt: str) -> Stages:
         "vector": lambda: scan.nearest(mirror, selection, vector, DEPTH),
         "fuse": lambda: fuse(list(drawn.rankings.values()), len(drawn.ids)),
         "evidence": lambda: evidence.gather(mirror, query, lexical, drawn, selection.count),
-        "relevance": lambda: relevance.shipped("relevance")(table),
+        "relevance": lambda: relevance.merit(table),
         "fetch": lambda: reads.by_passages(engine.db, drawn.ids[1:11].tolist()),
         "render": lambda: block.render(hits[:3], reason="recall", language="en", max_chars=1200, words=query.words),
         "search": lambda: store.search(prompt, all_projects=True),

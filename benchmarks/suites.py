@@ -41,6 +41,7 @@ def discover(data: Path | None) -> list[Suite]:
         Suite("silence: workday", "silence", datasets.workday),
         Suite("silence: workday, 5 stored", "silence", lambda: derived.handfuls(datasets.workday())),
         Suite("silence: workday, with repeats", "silence", lambda: map(derived.repetitive, datasets.workday())),
+        Suite("silence: workday, two topics", "silence", lambda: map(derived.two_topics, datasets.workday())),
         Suite("silence: workday, as conversation", "silence", _conversational),
     ]
     if data is None:
@@ -89,7 +90,8 @@ def _conversational() -> Iterator[World]:
     worlds = list(datasets.workday())
     for number, world in enumerate(worlds):
         asides = [case.query for case in worlds[number - 4].cases if case.relevant]
-        for part in (world, *islice(derived.handfuls([world]), 2)):
+        few = list(derived.handfuls([world]))
+        for part in (world, few[0], derived.two_topics(few[1])):
             yield derived.spoken(part, asides)
 
 

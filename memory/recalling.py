@@ -14,7 +14,7 @@ from harkback.indexing import places, reads
 from harkback.indexing.mirror import NEVER
 from harkback.memory import finding, guard, projects
 from harkback.memory.capture import is_captured
-from harkback.memory.engine import Engine
+from harkback.memory.engine import Engine, steady
 from harkback.memory.redaction import redact
 from harkback.memory.sources.spans import without_private
 from harkback.retrieval import block, chatter, decision
@@ -24,6 +24,8 @@ from harkback.retrieval.ranker import Found, Stopwatch
 from harkback.retrieval.selection import Filter
 
 log = logging.getLogger(__name__)
+
+_LEAST_FOR_CHATTER = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,7 @@ def recall(engine: Engine, request: RecallRequest) -> Block:
     return given
 
 
+@steady
 def decide(engine: Engine, request: RecallRequest, watch: Stopwatch) -> Decision:
     """What `recall` would give, without noting that it was given."""
     prompt = without_private(request.prompt)
@@ -125,8 +128,15 @@ def _known(engine: Engine, session: str | None, wanted: Filter, found: list[Foun
 
 
 def _objection(settings: Settings, prompt: str, item: Found) -> str | None:
-    if item.record.role and (chatter.is_small_talk(item.text) or item.text.split() == prompt.split()):
-        return "no news"
+    if role := item.record.role:
+        # "Fix these" points at what the agent has before it, not at what other sessions called so.
+        if chatter.is_small_talk(item.text) or item.text.split() == prompt.split() or chatter.is_follow_up(prompt):
+            return "no news"
+        if role == "user" and chatter.is_errand(item.text):
+            return "no news"
+        # Most of a project's transcripts are on its topic, so these must be likely to help, and not merely fit.
+        if item.relevance < _LEAST_FOR_CHATTER and (role == "assistant" or chatter.opens_with_errand(item.text)):
+            return "no news"
     if finding := guard.scan(item.text, exempt=settings.guard_exempt_rules):
         return f"guard: {finding.rule}"
     return None

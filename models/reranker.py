@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, Ints
-from harkback.models.cache import compiled_folder, obtain
+from harkback.models.cache import obtain
 from harkback.models.catalogue import RERANKER
 from harkback.models.probes import PROBES
 from harkback.models.runtime import run_batches, start_session
@@ -58,13 +58,11 @@ class Reranker:
 
 
 @lru_cache(maxsize=1)
-def load_reranker(cache: Path, *, download: bool = True, name: str = RERANKER.name) -> Reranker:
+def load_reranker(cache: Path, *, name: str = RERANKER.name) -> Reranker:
     """`name` is the built-in model or a local folder that holds one like it."""
     local = None if name in (RERANKER.name, RERANKER.repository) else Path(name).expanduser().resolve()
     if local and not RERANKER.is_in(local):
         raise ModelError(f"{name} is neither {RERANKER.name} nor a folder with a BERT cross-encoder.")
-    if not (download or local or compiled_folder(RERANKER, None, cache).is_dir()):
-        raise ModelError("The reranker has not been downloaded. `harkback search --deep` fetches it.")
     return obtain(RERANKER, local, cache, build=_build, load=Reranker.checked)
 
 

@@ -1,4 +1,4 @@
-"""Recognises prompts that have no topic of their own."""
+"""Recognises prompts that have no topic of their own, and prompts that tell nothing that lasts."""
 
 import re
 
@@ -20,6 +20,33 @@ _REFERRING = re.compile(
     r"|它|这个|那个|这样|同样|^那|呢\W*$",
     re.IGNORECASE,
 )
+_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S))+[.!?。！？]?")
+_ERRAND = re.compile(
+    r"\W*(?:(?:hey \w+|ok|okay|now|then|also|first|next|and|so|just|please|finally)\W+)*"
+    r"(?:(?:can|could|would) you|let'?s|i (?:want|need|would like) you to|use (?:the \w+|\w+) tool|do not|"
+    r"fix|create|inspect|read|write|add|run|implement|make|reply|respond|check|look|update|call|open|show|tell|say|"
+    r"evaluate|search|have a look|explain|find|list|review|refactor|remove|delete|rename|try|investigate|help|print|answer|give|summari[sz]e|stop|"
+    r"帮我|请|麻烦|看一?下|修一?下|改一?下|写一?个|加一?个)(?![a-z])"
+    r"|.*(?:\b(?:still|not working|doesn'?t work|nothing happens|is showing up)\b|还是不行|没反应)",
+    re.IGNORECASE,
+)
+_LASTING = re.compile(
+    r"\b(?:always|never|every|whenever|remember|prefer|because|from now on|instead of|rather than|make sure|"
+    r"before|unless|must|convention|in this (?:repo|project))\b|记住|以后|每次|总是|一律|不要|必须|因为",
+    re.IGNORECASE,
+)
+
+
+def is_errand(turn: str) -> bool:
+    """Is a user's turn nothing but orders, questions and complaints about the moment? It was for that session."""
+    if len(turn) > 600 or _LASTING.search(turn):
+        return False
+    sentences = map(str.strip, _SENTENCE.findall(turn))
+    return all(part.endswith(("?", "？")) or _ERRAND.match(part) or is_small_talk(part) for part in sentences)
+
+
+def opens_with_errand(turn: str) -> bool:
+    return bool(_ERRAND.match(turn[:200].partition(". ")[0])) and not _LASTING.search(turn)
 
 
 def is_small_talk(prompt: str) -> bool:

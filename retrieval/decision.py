@@ -9,7 +9,7 @@ from harkback.retrieval.rivals import relate
 
 _NEAR_DUPLICATE = 0.93
 _LEAST_ALONE, _LEAST_TOGETHER = 0.02, 0.08
-_COMPANION = 0.15
+_COMPANION = 0.1
 """A hit comes along with the best one if it has this share of its relevance."""
 _MOST_EXPERIENCES = 3
 
@@ -27,9 +27,10 @@ def choose(
     `known` holds the ids of what the session has said or been given. Such a hit still counts as the answer, so that
     a poorer one does not take its place.
     """
+    hopeless = not found or _answerable(found) < min_relevance
     live: list[Found] = []
     for item in found:
-        if item.relevance < _LEAST_ALONE:
+        if hopeless or item.relevance < _LEAST_ALONE:
             item.why["stopped"] = "relevance"
         elif reason := objection(item):
             item.why["stopped"] = reason
@@ -41,17 +42,17 @@ def choose(
                 twin.why["stopped"] = "repeat"
         else:
             live.append(item)
-    worthwhile = (
-        bool(live)
-        and sum(item.relevance for item in live[:3]) >= _LEAST_TOGETHER
-        and _answerable(live) >= min_relevance
-    )
+    answers = [
+        item for item in found if item.why.get("stopped") in (None, "relevance", "repeat", "duplicate", "outdated")
+    ]
+    together = sum(item.relevance for item in live[:3])
+    worthwhile = together >= _LEAST_TOGETHER and _answerable(answers) >= min_relevance
     chosen: list[Found] = []
     for place, item in enumerate(live):
         experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
         if not worthwhile or item.relevance < live[0].relevance * _COMPANION:
             item.why["stopped"] = "relevance"
-        elif item.record.id in known or any(cited in known for cited in item.record.cites) or "stopped" in item.why:
+        elif _is_known(item, known) or "stopped" in item.why:
             item.why["stopped"] = "repeat"
         elif place >= max_items or experiences > _MOST_EXPERIENCES:
             item.why["stopped"] = "budget"
@@ -60,10 +61,16 @@ def choose(
     return chosen
 
 
-def _answerable(live: Sequence[Found]) -> float:
+def _answerable(answers: Sequence[Found]) -> float:
     """A successor that was put first stands on the evidence of the fact that it replaces."""
-    best = sorted(live, key=lambda item: -item.merit)
+    best = sorted(answers, key=lambda item: -item.merit)
     return 1 / (1 + math.exp(-relevance.answerable(best[0].evidence, [item.merit for item in best])))
+
+
+def _is_known(item: Found, known: Collection[str]) -> bool:
+    """A memory is no news where the turn behind it was said or given. A skill is more than any one of its lessons."""
+    record = item.record
+    return record.id in known or (record.kind != "skill" and any(cited in known for cited in record.cites))
 
 
 def _is_settled(old: Found, live: Sequence[Found]) -> bool:

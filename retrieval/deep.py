@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Sequence
-from threading import Lock
+from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,9 +27,12 @@ log = logging.getLogger(__name__)
 RERANKED = 40
 _BUDGET_TOKENS = 4200
 _CONTEXT_CHARS = 160
-_RETRY_S = 600
+_BRIEFLY_S, _RETRY_S = 3, 600
 _CODE = re.compile(r"[_=(){}\[\]]")
-_CARRIED = [COLUMN[name] for name in ("turn", "assistant", "cosine", "cover", "length", "other_named", "in_time")]
+_CARRIED = [
+    COLUMN[name]
+    for name in ("whole_match", "grammar", "assistant", "cosine", "cover", "length", "other_named", "in_time")
+]
 
 
 class Deep:
@@ -39,13 +42,17 @@ class Deep:
         self._name: str | None = None
         self._reranker: Reranker | None = None
         self._next_try = 0.0
+        self.patient = True
+        """Whether a search waits for the reranker's download. If not, it goes on without, and the download too."""
 
     def rerank(self, query: Query, found: list[Found], settings: Settings) -> list[Found]:
         """Hits that the reranker cannot read keep their relevance, as all do if it cannot be had."""
         read, table = self.evidence(query, found, settings)
         if not read:
             return found
-        for item, odds in zip(read, relevance.shipped("deep")(table).tolist(), strict=True):
+        for item, odds in zip(
+            read, relevance.shipped("deep")(table, np.stack([item.evidence for item in read])).tolist(), strict=True
+        ):
             item.why["boosts"]["deep"] = odds - item.odds
             item.odds = odds
         return sorted(found, key=lambda item: -item.odds)
@@ -76,15 +83,20 @@ class Deep:
     def _load(self, settings: Settings) -> "Reranker | None":
         with self._lock:
             if self._name != settings.reranker or (self._reranker is None and time.monotonic() > self._next_try):
-                from harkback.models.reranker import load_reranker
-
                 self._name, self._reranker, self._next_try = settings.reranker, None, time.monotonic() + _RETRY_S
-                try:
-                    if settings.reranker != "none":
-                        self._reranker = load_reranker(settings.model_folder, name=settings.reranker)
-                except ModelError as error:
-                    log.warning("Searching without the reranker: %s", error)
+                if settings.reranker != "none":
+                    loading = Thread(target=self._fetch, args=(settings,), name="harkback-reranker", daemon=True)
+                    loading.start()
+                    loading.join(None if self.patient else _BRIEFLY_S)
             return self._reranker
+
+    def _fetch(self, settings: Settings) -> None:
+        from harkback.models.reranker import load_reranker
+
+        try:
+            self._reranker = load_reranker(settings.model_folder, name=settings.reranker)
+        except ModelError as error:
+            log.warning("Searching without the reranker: %s", error)
 
 
 def _in_context(item: Found, before: str) -> str:

@@ -16,12 +16,13 @@ from harkback.retrieval.shortlist import Shortlist
 
 _QUERY = (
     "has_vector", "terms", "store_size", "unknown_share", "best_cosine", "cosine_lead", "cosine_floor", "best_keyword",
-    "best_cover",
+    "best_cover", "keyword_lead", "grammar", "wide", "sentences",
 )  # fmt: skip
 _TEXT = (
     "cosine", "cosine_behind", "keyword", "keyword_share", "cover", "rarity", "bigram", "bigram_share", "votes",
     "length", "other_script", "turn", "assistant", "asks", "of_self", "of_other", "of_time", "tells_when",
-    "rarest_missed", "heft", "heft_share", "bigram_mass",
+    "rarest_missed", "heft", "heft_share", "whole_match", "sole_match", "opening_cover", "sentence_cover",
+    "bigram_mass",
 )  # fmt: skip
 GROUPS: dict[Boost, tuple[str, ...]] = {
     "neighbours": (
@@ -86,10 +87,26 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     found["rarest_missed"] = ((1 - present[rows]) * weights).max(axis=1, initial=0) / np.float32(
         math.log(2 * store_size + 2)
     )
+    whole_match = cover[rows] > 0.999
+    opening = -(-len(shares) // 3)
+    found |= {
+        "whole_match": whole_match,
+        "sole_match": whole_match / max(1, np.count_nonzero(whole_match)),
+        "opening_cover": present[rows, :opening] @ shares[:opening] / (shares[:opening].sum() + 1e-6),
+        "keyword_lead": best_keyword - (float(np.partition(keyword[rows], -2)[-2]) if len(rows) > 1 else 0),
+        "grammar": min(query.grammar, 3) / 3,
+        "wide": is_wide(query.text),
+    }
     found["bigram_mass"] = np.log1p((shortlist.strengths[rows, lexical.fields["pairs"]] > 0).sum(axis=1))
     # A small store cannot tell rare words from common ones. Their length can.
     heft = np.array([min(len(word.encode()), 10) ** 2 / 100 for word in lexical.words], np.float32)
     found |= {"heft": np.log1p(matched := present[rows] @ heft), "heft_share": matched / (heft.sum() + 1e-6)}
+    if query.sentences and lexical.words:
+        # Of a prompt with several topics, a record need answer only one.
+        numbers = np.array([query.sentences.get(word, 0) for word in lexical.words])
+        parts = (numbers[:, None] == np.arange(numbers.max() + 1)) * heft[:, None]
+        found["sentence_cover"] = (present[rows] @ parts / (parts.sum(axis=0) + 0.5)).max(axis=1)
+        found["sentences"] = math.log(np.count_nonzero(parts.any(axis=0)))
     if len(shortlist.rankings["vector"].order):
         found |= {
             "best_cosine": top[0] * embedded,

@@ -35,6 +35,10 @@ class Query:
     pairs: list[str]
     windows: list[tuple[int, int, float]]
     """The start and end, in ticks, and the weight of each period that it names."""
+    grammar: int
+    """How many words of grammar it has. None suggests a search by keywords."""
+    sentences: dict[str, int]
+    """The number of the sentence that each word first stands in, if there are several."""
     speakers: tuple[int, ...] = ()
     """The hashes of the speakers that it names."""
 
@@ -54,6 +58,8 @@ def understand(prompt: str, now: datetime) -> Query:
         text=text,
         words=_distinct(topical(words) or words),
         pairs=_distinct(pairs),
+        sentences=_by_sentence(text),
+        grammar=len(words) - len(topical(words)),
         windows=[(to_ticks(start), to_ticks(end), weight) for start, end, weight in windows],
     )
 
@@ -73,7 +79,9 @@ def addressed(query: Query, names: Collection[str]) -> Query:
         text = text if name.isascii() else text.replace(name, "你")
     words, pairs = analyse(text)
     kept = _distinct(topical(words)) or query.words
-    return Query(text, kept, _distinct(pairs), query.windows, tuple(map(term_hash, names)))
+    return Query(
+        text, kept, _distinct(pairs), query.windows, query.grammar, query.sentences, tuple(map(term_hash, names))
+    )
 
 
 def focus(prompt: str) -> str:
@@ -100,6 +108,12 @@ def _worth(sentence: str, from_edge: int) -> float:
     asking = 2.0 if _ASKING.search(sentence) else 0.0
     failure = _FAILURE_WORTH if _FAILURE.search(sentence) else 0.0
     return max(failure, (0.2 + prose) * (0.5 + asking + 1.5 / (1 + from_edge)))
+
+
+def _by_sentence(text: str) -> dict[str, int]:
+    sentences = _SENTENCE.findall(text)
+    numbered = reversed(list(enumerate(sentences))) if len(sentences) > 1 else ()
+    return {word: number for number, sentence in numbered for word in analyse(sentence).words}
 
 
 def _distinct(terms: list[str]) -> list[str]:

@@ -202,6 +202,8 @@ class Ranker:
         encoder = self._embedder.encoder()
         return encoder is not None and mirror.encoder == encoder.identity
 
+    # Some BLAS kernels raise the flag on lanes that they then discard.
+    @np.errstate(invalid="ignore")
     def rank(
         self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, limit: int, watch: Stopwatch
     ) -> list[Found]:

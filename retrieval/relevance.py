@@ -1,4 +1,4 @@
-"""The small networks that turn evidence into log-odds.
+"""The small networks that turn evidence into log-odds. Each comes as a pair: one for memories, one for turns.
 
 relevance: how well does this candidate answer the query? It gives the order.
 answerable: does the store hold an answer at all? In a conversation that can be sure while no single turn is.
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -40,10 +40,56 @@ class Network:
         return odds
 
 
+class Pair(NamedTuple):
+    memories: Network
+    turns: Network
+
+    def __call__(self, table: Floats, evidence: Floats) -> Floats:
+        """Each row of the table goes to the network for the kind of record that its row of evidence describes."""
+        is_turn = evidence[..., COLUMN["turn"]] > 0
+        turns = np.count_nonzero(is_turn)
+        if turns in (0, is_turn.size):
+            return self.turns(table) if turns else self.memories(table)
+        return np.where(is_turn, self.turns(table), self.memories(table))
+
+
 @cache
-def shipped(name: Name) -> Network:
+def shipped(name: Name) -> Pair:
     saved = json.loads((WEIGHTS / f"{name}.json").read_bytes())
-    return Network(**{part: np.array(values, np.float32) for part, values in saved["weights"].items()})
+    return Pair(
+        *(
+            Network(**{part: np.array(values, np.float32) for part, values in saved[kind].items()})
+            for kind in Pair._fields
+        )
+    )
+
+
+def merit(evidence: Floats) -> Floats:
+    return shipped("relevance")(evidence, evidence)
+
+
+def answerable(best: Floats, merits: Sequence[float]) -> float:
+    """The log-odds that the store holds an answer, from the best hit's evidence and the hits' merits."""
+    return float(shipped("answerable")(summary(best, merits), best)[0])
+
+
+def calibrated(best: Floats, merits: Floats) -> Floats:
+    return shipped("calibration")(outlook(best, merits), best)
+
+
+def summary(best: Floats, merits: Sequence[float]) -> Floats:
+    """The one row that the answerable network sees."""
+    leaders = [min(max(value, -9), 9) for value in [*merits[:3], -9, -9][:3]]
+    return np.concatenate([best, leaders], dtype=np.float32)[None]
+
+
+def outlook(best: Floats, merits: Floats) -> Floats:
+    """What the calibration sees of each hit. Only its own merit differs from row to row."""
+    leaders = merits[:3].tolist()
+    table = np.empty((len(merits), 4), np.float32)
+    table[:] = (0, min(max(answerable(best, leaders), -6), 6), leaders[0], best[COLUMN["length"]])
+    table[:, 0] = merits
+    return table
 
 
 def probability(odds: Floats) -> Floats:
@@ -57,23 +103,3 @@ def session_pull(odds: Floats, sessions: Ints) -> Floats:
     chances = np.bincount(own, probability(odds))[own]
     pull: Floats = (_SESSION_PULL * np.log(chances / chances[sessions != 0].max()) * (sessions != 0)).astype(np.float32)
     return pull
-
-
-def answerable(best: Floats, merits: Sequence[float]) -> float:
-    """The log-odds that the store holds an answer."""
-    return float(shipped("answerable")(summary(best, merits)[None])[0])
-
-
-def outlook(best: Floats, merits: Floats) -> Floats:
-    """What the calibration sees of each hit. A conversation, where answers come in several turns, has its own line."""
-    leaders = merits[:3].tolist()
-    sure, turn = min(max(answerable(best, leaders), -6), 6), float(best[COLUMN["turn"]])
-    per_merit = np.array([1, 0, 0, turn, 0, 0, 0], np.float32)
-    shared = np.array([0, sure, leaders[0], 0, turn * sure, turn * leaders[0], turn], np.float32)
-    table: Floats = merits[:, None] * per_merit + shared
-    return table
-
-
-def summary(best: Floats, odds: Sequence[float]) -> Floats:
-    """What the answerable network sees: the best hit's evidence, and the odds of the first three."""
-    return np.concatenate([best, np.array([*odds[:3], -9, -9][:3], np.float32).clip(-9, 9)])

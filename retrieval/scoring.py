@@ -37,7 +37,9 @@ def priors(mirror: Mirror, ids: Ints, now: int) -> Floats:
     importance = (mirror["importance"][ids] - 0.5) * 0.5
     reinforced = np.log(np.minimum(mirror["observations"][ids], 8), dtype=np.float32) * 0.1
     years = np.maximum(now - mirror["at"][ids], 0).astype(np.float32) / (365 * DAY)
-    found: Floats = importance + reinforced - 0.1 * years / (1 + years)
+    # A memory was written to be recalled. A turn that says the same was only said.
+    spoken = (mirror["role"][ids] != 0) * np.float32(0.4)
+    found: Floats = importance + reinforced - spoken - 0.1 * years / (1 + years)
     return found
 
 
@@ -48,7 +50,7 @@ class Scores:
         for boost in get_args(Boost) if len(settings.boosts) < len(get_args(Boost)) else ():
             if boost in _WITHOUT and boost not in settings.boosts:
                 self.evidence = self.evidence * _WITHOUT[boost]
-        self._modelled = relevance.shipped("relevance")(self.evidence)
+        self._modelled = relevance.merit(self.evidence)
         self._priors = candidates.priors if "priors" in settings.boosts else np.zeros_like(self._modelled)
         self.merits = self._modelled + self._priors
         self._pull: Floats | None = None
@@ -70,7 +72,7 @@ class Scores:
 
     def odds(self, rows: Ints) -> Floats:
         """The calibrated log-odds of the rows that `best` gave."""
-        return relevance.shipped("calibration")(relevance.outlook(self.evidence[rows[0]], self.merits[rows]))
+        return relevance.calibrated(self.evidence[rows[0]], self.merits[rows])
 
     def reasons(self, rows: Ints) -> Iterator[dict[str, Any]]:
         """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
@@ -79,7 +81,7 @@ class Scores:
         boosts = {"priors": self._priors[rows].tolist()}
         for boost, applies in zip(_WITHOUT, (_MEMBERS @ table.any(axis=0)).tolist(), strict=True):
             if applies:
-                lost = self._modelled[rows] - relevance.shipped("relevance")(table * _WITHOUT[boost])
+                lost = self._modelled[rows] - relevance.merit(table * _WITHOUT[boost])
                 boosts[boost] = (
                     lost + self._pull[rows] if boost == "session" and self._pull is not None else lost
                 ).tolist()

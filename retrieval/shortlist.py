@@ -57,7 +57,7 @@ def draw(
     ids = _distinct(np.append(pool, 0))
     strengths = lexical.strengths(ids)
     cosines = np.zeros(len(ids), np.float32) if vector is None else mirror.cosines(ids, vector)
-    eligible = ~_echoes(mirror, ids, cosines) if for_injection else np.ones(len(ids), np.bool_)
+    eligible = ~_echoes(mirror, ids, cosines, query) if for_injection else np.ones(len(ids), np.bool_)
     embedded = eligible & (mirror["scale"][ids] > 0) & (vector is not None)
     rankings = _rank(lexical, strengths * eligible[:, None], cosines, embedded.nonzero()[0], depth)
     votes = fuse(list(rankings.values()), len(ids), weighted=settings.ranking != "rrf")
@@ -77,9 +77,9 @@ def timeliness(times: Ints, query: Query) -> Floats:
     return found
 
 
-def _echoes(mirror: Mirror, ids: Ints, cosines: Floats) -> Mask:
+def _echoes(mirror: Mirror, ids: Ints, cosines: Floats, query: Query) -> Mask:
     """Earlier prompts that asked the same. They match best and tell nothing, but the turn after one may."""
-    asked = mirror["asks"][ids] & (mirror["size"][ids] < 300) & (cosines > 0.6)
+    asked = mirror["asks"][ids] & (mirror["size"][ids] < 1.5 * len(query.text)) & (cosines > 0.6)
     found: Mask = (mirror["role"][ids] == ROLE["user"]) & (asked | (cosines > 0.95))
     return found
 

@@ -48,6 +48,7 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as parts:
         store = parts.enter_context(harkback.open(home, background=False))
+        store.engine.deep.patient = False
         parts.callback((background := Background(store)).close)
         parts.callback((intake := Intake(background)).close)
 

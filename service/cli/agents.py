@@ -131,7 +131,7 @@ def _fetch_models(context: Context) -> None:
 
     if context.store.engine.embedder.encoder():
         try:
-            load_reranker(context.store.settings.model_folder, download=True)
+            load_reranker(context.store.settings.model_folder)
         except ModelError as error:
             click.echo(f"Search works without the reranker, which could not be had: {error}", err=True)
 

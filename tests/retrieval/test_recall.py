@@ -133,3 +133,23 @@ def test_deep_reranks_english_and_leaves_chinese_alone(store):
     best = store.search("what do staging deploys need?", deep=True)[0]
     assert "VPN" in best.text and "deep" in best.why["boosts"]
     assert store.search("连接池", deep=True, now="2030-01-01") == store.search("连接池", now="2030-01-01")
+
+
+@pytest.mark.parametrize(
+    ("said", "given"),
+    [
+        ("Read data.txt and reply with the dashboard query count.", False),
+        ("Ok the dashboard query count is still not working.", False),
+        ("帮我看一下 dashboard query count", False),
+        ("Check the dashboard query count before every release.", True),
+        ("Can you look at it? The dashboard query count is capped at four.", True),
+    ],
+)
+def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
+    store.capture("earlier", [{"role": "user", "text": said}])
+    assert bool(store.recall("I am changing the dashboard query count")) == given
+
+
+def test_one_of_two_topics_is_enough(store):
+    store.remember("Staging deploys only work from inside the VPN.")
+    assert store.recall("Why does the staging deploy not work? Also, the billing export runs at 02:00 every night.")
