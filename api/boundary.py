@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import wraps
+from json import JSONDecodeError
 from os import PathLike
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 from harkback.core.errors import InputError
 from harkback.core.inputs import Model, Name, ProjectName, parse
 from harkback.core.settings import Settings
-from harkback.indexing.files import translate
+from harkback.indexing.files import damaged, translate
 from harkback.memory.engine import Engine
 
 Project = str | PathLike[str] | None
@@ -54,7 +55,12 @@ def public(method: Callable[Concatenate[Owner, Arguments], Result]) -> Callable[
         try:
             owner.engine.db.follow_file()
             return method(owner, *args, **kwargs)
-        except (apsw.Error, OSError) as error:
+        except (apsw.Error, OSError, UnicodeDecodeError, JSONDecodeError) as error:
+            # Garbled values, and what sqlite-vec makes of a bad page, do not arrive as corruption.
+            if isinstance(error, apsw.SQLError | ValueError) and (faults := owner.engine.db.faults()):
+                raise damaged(owner.home, faults[0]) from error
+            if isinstance(error, ValueError):
+                raise
             raise translate(error, owner.home) from error
 
     return translating

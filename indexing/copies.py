@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import apsw
 
 from harkback.indexing import vectors
-from harkback.indexing.database import FILE_NAME, Database, use_wal
+from harkback.indexing.database import FILE_NAME, SIDE_FILES, Database, use_wal
 from harkback.indexing.files import private_folder
 
 FOLDER = "backups"
@@ -99,7 +99,7 @@ def take_encoder(copy: Database, live: Database) -> None:
 def move_aside(home: Path, folder: Path) -> Path:
     """Move the database, with its log, into a new folder."""
     private_folder(folder)
-    for ending in ("", "-wal", "-shm", "-journal"):
+    for ending in ("", *SIDE_FILES):
         if (path := home / f"{FILE_NAME}{ending}").exists():
             path.replace(folder / path.name)
     return folder / FILE_NAME

@@ -4,7 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,17 @@ import sqlite_vec
 from filelock import FileLock
 
 from harkback.core.errors import StoreDamagedError, StoreError, StoreTooNewError
-from harkback.indexing.files import private_file, private_folder
+from harkback.indexing.files import damaged, private_file, private_folder
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 FILE_NAME = "harkback.db"
+FILE_LOCK_NAME = "migration.lock"
+"""Held by whoever makes, migrates or replaces the file."""
+SIDE_FILES = ("-wal", "-shm", "-journal")
 
 _APPLICATION_ID = int.from_bytes(b"HBCK")
 _PATIENCE_S = 120
+_LEAST_BYTES = 512
 
 
 class Connections:
@@ -33,13 +37,15 @@ class Connections:
         self._local = threading.local()
         self._open: WeakSet[apsw.Connection] = WeakSet()
         self._closed = False
+        self._file = self.path.stat().st_ino
 
     @property
     def connection(self) -> apsw.Connection:
         if self._closed:
             raise StoreError(f"The store in {self.path.parent} is closed.")
         connection: apsw.Connection | None = getattr(self._local, "connection", None)
-        if connection is None:
+        if connection is None or (self._local.file != self._file and not connection.in_transaction):
+            self._local.file = self._file
             connection = self._local.connection = self._connect()
             self._open.add(connection)
         return connection
@@ -97,12 +103,18 @@ class Connections:
         """Called at the start of each transaction."""
 
     def _connect(self) -> apsw.Connection:
+        self._prepare(connection := self._bare_connection())
+        return connection
+
+    def _bare_connection(self) -> apsw.Connection:
         connection = apsw.Connection(str(self.path))
         connection.set_busy_handler(_wait_briefly)
+        return connection
+
+    def _prepare(self, connection: apsw.Connection) -> None:
         connection.pragma("synchronous", self._synchronous)
         connection.pragma("fullfsync", self._synchronous == "full")
         connection.pragma("journal_size_limit", 64 << 20)
-        return connection
 
 
 def use_wal(connection: apsw.Connection) -> None:
@@ -122,16 +134,54 @@ def _wait_briefly(attempts: int) -> bool:
     return attempts < _PATIENCE_S * 500
 
 
+@contextmanager
+def savepoint(connection: apsw.Connection) -> Iterator[None]:
+    """Like `with connection`, whose own error hides the cause once a full disk has rolled everything back."""
+    connection.execute("SAVEPOINT part")
+    try:
+        yield
+    except BaseException:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK TO part; RELEASE part")
+        raise
+    connection.execute("RELEASE part")
+
+
+def _create(path: Path) -> None:
+    """The file appears whole or not at all, so that an empty one is known to be damaged."""
+    with FileLock(path.with_name(FILE_LOCK_NAME), mode=0o600):
+        if path.exists():
+            return
+        partial = path.with_name(f"{path.name}.partial")
+        # SQLite would apply the log of a deleted database to the new one.
+        for stale in (partial, *(Path(f"{file}{ending}") for file in (path, partial) for ending in SIDE_FILES)):
+            stale.unlink(missing_ok=True)
+        with closing(apsw.Connection(str(private_file(partial)))) as connection:
+            _apply_migrations(connection, 0)
+            use_wal(connection)
+        partial.replace(path)
+
+
+def _apply_migrations(connection: apsw.Connection, version: int) -> None:
+    with savepoint(connection):
+        connection.pragma("application_id", _APPLICATION_ID)
+        for migration in MIGRATIONS[version:]:
+            connection.execute(migration.read_text("utf-8")).fetchall()
+        connection.pragma("user_version", len(MIGRATIONS))
+
+
 class Database(Connections):
     """The store's only truth."""
 
     def __init__(self, home: Path) -> None:
-        super().__init__(private_folder(home) / FILE_NAME, synchronous="full")
+        if not (path := private_folder(home) / FILE_NAME).exists():
+            _create(path)
+        super().__init__(path, synchronous="full")
         self.home = home
         self.rehearsal = False
         """True for a throwaway copy, on whose behalf nothing outside it may be changed."""
-        self._file = self.path.stat().st_ino
         try:
+            self.follow_file()
             if self._version() < len(MIGRATIONS):
                 self.migrate()
             self._salt: bytes = self.meta("salt")
@@ -141,8 +191,11 @@ class Database(Connections):
 
     def follow_file(self) -> None:
         """Connect anew if a restore has moved a damaged file aside, so that nothing more is written to that one."""
-        if (file := self.path.stat().st_ino) != self._file and not self.connection.in_transaction:
-            self._file, self._local = file, threading.local()
+        stat = self.path.stat()
+        # SQLite would take it for a new database, and delete its log.
+        if stat.st_size < _LEAST_BYTES:
+            raise damaged(self.home, "its file is empty or cut short")
+        self._file = stat.st_ino
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", (key,))
@@ -170,27 +223,36 @@ class Database(Connections):
             partial.unlink(missing_ok=True)
 
     def faults(self) -> list[str]:
-        return [line for line in self.column("PRAGMA quick_check") if line != "ok"]
+        try:
+            return self._faults()
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            return [str(error)]
+
+    def _faults(self) -> list[str]:
+        if broken := [line for line in self.column("PRAGMA quick_check") if line != "ok"]:
+            return broken
+        # SQLite checks the shape of its pages, not what they hold.
+        rows: Iterator[Any] = self.connection.execute(
+            "SELECT uid, CAST(text AS BLOB), digest, (SELECT value FROM meta WHERE key = 'salt') FROM records"
+        )
+        return [
+            f"the text of record {uid} is garbled"
+            for uid, text, digest, salt in rows
+            if self.digest(text.decode(errors="replace"), salt) != digest
+        ]
 
     def migrate(self) -> None:
-        with FileLock(self.home / "migration.lock", mode=0o600):
+        with FileLock(self.home / FILE_LOCK_NAME, mode=0o600):
             version = self._version()
             if version == len(MIGRATIONS):
                 return
-            if version:
-                self.copy_to(private_folder(self.home / "backups") / f"before-format-{version + 1}.db")
+            self.copy_to(private_folder(self.home / "backups") / f"before-format-{version + 1}.db")
             use_wal(self.connection)
-            with self.connection:
-                self.connection.pragma("application_id", _APPLICATION_ID)
-                for migration in MIGRATIONS[version:]:
-                    self.rows(migration.read_text("utf-8"))
-                self.connection.pragma("user_version", len(MIGRATIONS))
+            _apply_migrations(self.connection, version)
 
     def _version(self) -> int:
-        ((version, owner, tables),) = self.rows(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id"
-        )
-        if tables and owner != _APPLICATION_ID:
+        ((version, owner),) = self.rows("SELECT * FROM pragma_user_version, pragma_application_id")
+        if owner != _APPLICATION_ID:
             raise StoreDamagedError(f"{self.path} is not a Harkback store. It was left as it is.")
         self._refuse_newer(version)
         return int(version)
@@ -207,10 +269,9 @@ class Database(Connections):
                 "Upgrade Harkback to open it."
             )
 
-    def _connect(self) -> apsw.Connection:
-        connection = super()._connect()
+    def _prepare(self, connection: apsw.Connection) -> None:
+        super()._prepare(connection)
         connection.enable_load_extension(True)
         connection.load_extension(sqlite_vec.loadable_path())
         connection.enable_load_extension(False)
         connection.pragma("cache_size", -16_000)
-        return connection

@@ -10,9 +10,9 @@ import apsw
 import numpy as np
 from filelock import FileLock, Timeout
 
-from harkback.core.errors import HarkbackError, ModelError
+from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats
-from harkback.indexing import vectors
+from harkback.indexing import changelog, vectors
 from harkback.indexing.database import Database
 from harkback.indexing.passages import split
 from harkback.models.encoder import Encoder, centred
@@ -35,7 +35,8 @@ class Embedder:
         self._loading, self._working = threading.Lock(), threading.Lock()
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
-        self._hurried = False
+        self._starting = threading.Lock()
+        self._trickling = self._asked_again = self._hurried = False
         self._rush = FileLock(db.home / "embedding.lock", mode=0o600)
         self._ahead: tuple[str, str, Floats] | None = None
 
@@ -67,10 +68,11 @@ class Embedder:
 
     def follow(self, uids: Sequence[str]) -> None:
         """See to the vectors of records that were just written."""
-        waiting = vectors.waiting_in(self._db, uids) if len(uids) <= _AT_ONCE else {}
         try:
+            epoch = changelog.head(self._db).epoch
+            waiting = vectors.waiting_in(self._db, uids) if len(uids) <= _AT_ONCE else {}
             if 0 < len(waiting) <= _AT_ONCE and (encoder := self.encoder()):
-                self._fill(encoder, waiting, workers=1)
+                self._fill(encoder, epoch, waiting, workers=1)
         except apsw.Error as error:
             log.warning("The write is saved, and its vector will follow: %s", error)
         self.resume()
@@ -79,9 +81,14 @@ class Embedder:
         """Work through whatever waits, in a thread that yields to everything else."""
         if not self._background or self._hurried or self._stop.is_set() or time.monotonic() < self._next_try:
             return
-        if not (self._thread and self._thread.is_alive()) and vectors.any_waiting(self._db):
-            self._thread = threading.Thread(target=self._trickle, name="harkback-embedder", daemon=True)
-            self._thread.start()
+        if not vectors.any_waiting(self._db):
+            return
+        with self._starting:
+            self._asked_again = True
+            if not (self._trickling or self._stop.is_set()):
+                self._thread = threading.Thread(target=self._trickle, name="harkback-embedder", daemon=True)
+                self._thread.start()
+                self._trickling = True
 
     def finish(self, progress: Progress | None = None) -> None:
         """Work through whatever waits, on every core."""
@@ -111,7 +118,8 @@ class Embedder:
         return self._step(encoder, limit, workers=1)
 
     def close(self) -> None:
-        self._stop.set()
+        with self._starting:
+            self._stop.set()
         if self._thread:
             self._thread.join()
 
@@ -125,31 +133,48 @@ class Embedder:
             return
         if encoder:
             self._next_try = 0.0
-            if vectors.encoder_of(self._db) != encoder.identity:
-                vectors.adopt(self._db, encoder.identity, len(encoder.centre))
+            try:
+                if vectors.encoder_of(self._db) != encoder.identity:
+                    vectors.adopt(self._db, encoder.identity, len(encoder.centre))
+            except (apsw.FullError, apsw.IOError) as error:
+                self._load, self.trouble = lambda: encoder, f"The store cannot take vectors: {error}."
+                log.warning("Searching by keywords only. %s", self.trouble)
+                return
             self._encoder, self.trouble = encoder, None
             self.resume()
 
     def _trickle(self) -> None:
-        try:
-            while (encoder := self.encoder()) and not self._stop.is_set() and not self._hurried:
-                if not self._step(encoder, 64, workers=1):
-                    return
-        except (HarkbackError, apsw.Error, OSError) as error:
-            log.warning("Embedding has stopped, and goes on at the next write: %s", error)
+        while self._goes_on():
+            try:
+                while not self._stop.is_set() and not self._hurried and (encoder := self.encoder()):
+                    if not self._step(encoder, 64, workers=1):
+                        break
+            except Exception as error:
+                log.warning("Embedding has stopped, and goes on at the next write: %s", error)
+
+    def _goes_on(self) -> bool:
+        """A write may have come after the thread last found nothing waiting."""
+        with self._starting:
+            self._trickling, self._asked_again = self._asked_again, False
+            return self._trickling
 
     def _step(self, encoder: Encoder, limit: int, *, workers: int) -> int:
         with self._working:
-            return self._fill(encoder, vectors.newest_waiting(self._db, limit), workers=workers)
+            epoch = changelog.head(self._db).epoch
+            return self._fill(encoder, epoch, vectors.newest_waiting(self._db, limit), workers=workers)
 
-    def _fill(self, encoder: Encoder, texts: dict[int, str], *, workers: int) -> int:
+    def _fill(self, encoder: Encoder, epoch: str, texts: dict[int, str], *, workers: int) -> int:
         # A process that opened the store with another encoder has the last word.
         if not texts or vectors.encoder_of(self._db) != encoder.identity:
             return 0
         if (ahead := self._ahead) and (encoder.identity, *texts.values()) == ahead[:2]:
-            vectors.put(self._db, encoder.identity, list(texts), ahead[2][None])
-            return 1
-        distinct = {text: row for row, text in enumerate(dict.fromkeys(texts.values()))}
-        found = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
-        vectors.put(self._db, encoder.identity, list(texts), found[[distinct[text] for text in texts.values()]])
+            found = ahead[2][None]
+        else:
+            distinct = {text: row for row, text in enumerate(dict.fromkeys(texts.values()))}
+            found = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
+            found = found[[distinct[text] for text in texts.values()]]
+        with self._db.unsynced(), self._db.transaction():
+            # After a restore, the same ids may stand for other texts.
+            if changelog.head(self._db).epoch == epoch:
+                vectors.put(self._db, encoder.identity, list(texts), found)
         return len(texts)

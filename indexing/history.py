@@ -58,6 +58,10 @@ def start_run(db: Database, action: str, source: str) -> int:
     return int(db.value("INSERT INTO runs (at, source, action) VALUES (?, ?, ?) RETURNING id", values))
 
 
+def has_run(db: Database, run: int, action: str, source: str) -> bool:
+    return bool(db.value("SELECT 1 FROM runs WHERE id = ? AND action = ? AND source = ?", (run, action, source)))
+
+
 def note_created(db: Database, run: int, rows: range, action: str, author: Author | None, reason: str | None) -> None:
     """With no author given, each change has its record's."""
     db.rows(

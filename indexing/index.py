@@ -44,17 +44,18 @@ class Index:
     @contextmanager
     def reading(self) -> Iterator[View]:
         """A view that holds every acknowledged write. It must not be used outside the block."""
-        with self._lock:
-            previous, view = self._view, self._refresh()
-            is_new = previous is None or previous.mirror is not view.mirror
-            if is_new and not view.text.through and view.mirror.position.seq > _TAIL:
-                self.tidy()
-            try:
+        try:
+            with self._lock:
+                previous, view = self._view, self._refresh()
+                is_new = previous is None or previous.mirror is not view.mirror
+                if is_new and not view.text.through and view.mirror.position.seq > _TAIL:
+                    self.tidy()
                 yield self._view or view
-            except TextIndexError as error:
-                log.info("%s It is rebuilt.", error)
-                self._db.new_epoch()
-                raise
+        except TextIndexError as error:
+            log.info("%s It is rebuilt.", error)
+            # Outside the lock: this waits for any writer, and a writer may be waiting for the lock.
+            self._db.new_epoch()
+            raise
 
     def close(self) -> None:
         """Leave the files in a state from which the next process starts quickly."""

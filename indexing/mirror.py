@@ -103,6 +103,8 @@ class Mirror:
         """Apply the log. Each passage is read as it is now, so applying a change twice does no harm."""
         sessions: set[int] = set()
         for batch in changelog.batches(db, self.position.seq, through):
+            # A passage that has gone since keeps its place, as the text index may still name it.
+            self._grow(max(batch.rows, default=0) + 1)
             if facets := changelog.facets(db, batch.rows):
                 self._set_rows(facets)
                 sessions.update(
@@ -151,7 +153,6 @@ class Mirror:
 
     def _set_rows(self, facets: dict[str, tuple[Any, ...]]) -> None:
         ids = np.array(facets["id"])
-        self._grow(int(ids.max()) + 1)
         columns = self._columns
         if new := (columns["status"][ids] == 0).nonzero()[0].tolist():
             self._add_terms(ids[new], [facets["words"][row] for row in new], [facets["pairs"][row] for row in new])

@@ -11,9 +11,9 @@ import apsw
 from filelock import FileLock
 
 from harkback.core import clock
-from harkback.core.errors import InputError, NotFoundError, StoreDamagedError
+from harkback.core.errors import InputError, NotFoundError, StoreDamagedError, StoreError
 from harkback.indexing import copies, erasing, reads
-from harkback.indexing.database import FILE_NAME, Database
+from harkback.indexing.database import FILE_LOCK_NAME, FILE_NAME, Database
 from harkback.indexing.files import private_file, private_folder
 from harkback.memory import purge, remnants, tombstones
 
@@ -52,6 +52,8 @@ def backup(db: Database, path: Path | None = None) -> Backup:
     with FileLock(db.home / purge.LOCK_NAME, mode=0o600):
         try:
             db.copy_to(path)
+        except apsw.FullError:
+            raise StoreError(f"The disk that holds {path.parent} is full. No backup was made.") from None
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         copies.register(db.home, path)
@@ -82,7 +84,9 @@ def restore(home: Path, path: Path) -> RestoreReport:
                 if live:
                     live.close()
         if live is None:
-            previous = _replace_file(home, folder)
+            # Whoever finds no database in between must wait for this one, and not make another.
+            with FileLock(home / FILE_LOCK_NAME, mode=0o600):
+                previous = _replace_file(home, folder)
         with closing(Database(home)) as restored:
             tombstones.save_copy(restored)
         copies.register(home, path.absolute())
@@ -112,9 +116,8 @@ def _open_if_sound(home: Path) -> Database | None:
         return None
     with suppress(*_DAMAGE):
         db = Database(home)
-        with suppress(*_DAMAGE):
-            if not db.faults():
-                return db
+        if not db.faults():
+            return db
         db.close()
     return None
 

@@ -1,6 +1,7 @@
 """Shows and changes settings. It works on the file alone, so that it can mend one that keeps the store from opening."""
 
 import difflib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -131,7 +132,9 @@ def _edit(home: Path, change: Callable[[tomlkit.TOMLDocument], object]) -> None:
     path = (private_folder(home) / FILE_NAME).resolve()
     with FileLock(home / "config.lock", mode=0o600):
         read_file(path)
-        document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
+        text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+        # A lone carriage return ends a line when the file is read, but TOML does not allow it.
+        document = tomlkit.parse(re.sub(r"\r(?!\n)", "\n", text))
         change(document)
         with replacing(path) as file:
             file.write(tomlkit.dumps(document).encode())

@@ -2,15 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from harkback.core.errors import NotFoundError
 from harkback.core.inputs import whole_characters
 from harkback.core.records import Kind, Record
 from harkback.core.settings import LiveSettings, Settings
-from harkback.indexing import reads
+from harkback.indexing import changelog, reads
 from harkback.indexing.activity import Activity
 from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
@@ -18,6 +18,9 @@ from harkback.indexing.index import Index
 from harkback.models.encoder import Encoder, load_encoder
 from harkback.retrieval.deep import Deep
 from harkback.retrieval.ranker import Ranker
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class Engine:
@@ -61,3 +64,17 @@ class Engine:
         if self._own_encoder or settings.encoder == "none":
             return self._own_encoder
         return load_encoder(settings.encoder, settings.model_folder)
+
+
+def steady(read: Callable[Concatenate[Engine, Arguments], Result]) -> Callable[Concatenate[Engine, Arguments], Result]:
+    """Read again if a restore came in between, after which the same row ids may be another project's."""
+
+    @wraps(read)
+    def repeating(engine: Engine, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        while True:
+            epoch = changelog.head(engine.db).epoch
+            result = read(engine, *args, **kwargs)
+            if changelog.head(engine.db).epoch == epoch:
+                return result
+
+    return repeating

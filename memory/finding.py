@@ -9,7 +9,7 @@ from harkback.core.records import KINDS, MEMORY_KINDS, Record
 from harkback.core.settings import Settings
 from harkback.indexing import places, reads
 from harkback.memory import projects
-from harkback.memory.engine import Engine
+from harkback.memory.engine import Engine, steady
 from harkback.retrieval.deep import RERANKED
 from harkback.retrieval.freshness import newer_first
 from harkback.retrieval.query import Query
@@ -20,6 +20,7 @@ _LEAST_RANKED = 8
 """A newer rival can only be put first if it was ranked at all."""
 
 
+@steady
 def search(engine: Engine, request: SearchRequest, watch: Stopwatch, vector: Any = None) -> list[Found]:
     settings = engine.settings()
     now = request.now or clock.now().astimezone()
@@ -65,6 +66,7 @@ def search_filter(engine: Engine, request: SearchRequest, now: datetime) -> Filt
     )
 
 
+@steady
 def browse(engine: Engine, request: ListRequest) -> list[Record]:
     """Memories, unless turns or a session are asked for."""
     db = engine.db

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from harkback.core import clock
+from harkback.core.errors import StoreError
 from harkback.core.records import Author, Kind, Record
 from harkback.indexing import history, writes
+from harkback.indexing.database import savepoint
 from harkback.indexing.writes import Passage
 from harkback.memory import summaries
 from harkback.memory.engine import Engine
@@ -105,10 +107,11 @@ def running(engine: Engine, action: str, source: str, *, bulk: bool = False) -> 
 def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
     """One transaction, synced before the block ends. Inside another, it is part of that one."""
     if outer := getattr(engine.local, "writer", None):
+        _refuse_undone(engine)
         # A savepoint, so that a caller who catches this block's error does not keep half of its work.
         run_id = outer.run.id
         try:
-            with engine.db.connection:
+            with savepoint(engine.db.connection):
                 yield outer
         except BaseException:
             outer.run.id = run_id
@@ -120,7 +123,11 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
         run_id = run.id
         try:
             with engine.db.transaction():
+                # A restore or a purge may have taken the run away since its last transaction.
+                if run.id and not history.has_run(engine.db, run.id, run.action, redact(run.source)):
+                    run.id = run_id = None
                 yield writer
+                _refuse_undone(engine)
                 writer.withdraw()
         except BaseException:
             run.id = run_id
@@ -143,3 +150,9 @@ def batch(engine: Engine, action: str, source: str, *, vectors: bool = True) -> 
         pass
     with writing(engine, action, source) as writer:
         yield writer
+
+
+def _refuse_undone(engine: Engine) -> None:
+    """On a full disk SQLite rolls back the whole transaction, and would commit each later statement by itself."""
+    if not engine.db.connection.in_transaction:
+        raise StoreError("An earlier error undid this batch. Nothing of it was written.")

@@ -1,7 +1,10 @@
 """What every session is told once: the persona, pinned memories, and the user's standing preferences."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
+
+import apsw
 
 from harkback.core import clock, language
 from harkback.core.records import Block, Hit, Record
@@ -10,6 +13,8 @@ from harkback.memory import policy, projects, sight
 from harkback.memory.engine import Engine
 from harkback.retrieval import block
 from harkback.retrieval.compatibility import mismatch, stack_of
+
+log = logging.getLogger(__name__)
 
 _CONSIDERED = 500
 _UNBOUNDED = 1 << 30
@@ -24,13 +29,22 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
         context = activity.get(session, "compacted") or 0
         if activity.get(session, "profiled") == context:
             return Block()
-        activity.put(session, "profiled", context)
     given, quoted = _fitted(engine, _standing(engine, project, session))
-    if given and session:
-        # What was cut short may still be recalled whole.
-        activity.give(session, [*quoted, *(hit.id for hit in given.hits if "cut" not in hit.why)])
-        details = {"hits": [{"id": hit.id} for hit in given.hits]}
-        activity.note("profile", details, session=session, project=project and projects.locate(project)[0])
+    if session:
+        try:
+            with activity.transaction():
+                # Two hooks of one session may have come this far side by side.
+                if activity.get(session, "profiled") == context:
+                    return Block()
+                activity.put(session, "profiled", context)
+                if given:
+                    # What was cut short may still be recalled whole.
+                    activity.give(session, [*quoted, *(hit.id for hit in given.hits if "cut" not in hit.why)])
+                    details = {"hits": [{"id": hit.id} for hit in given.hits]}
+                    name = project and projects.locate(project)[0]
+                    activity.note("profile", details, session=session, project=name)
+        except apsw.Error as error:
+            log.warning("A profile could not be logged: %s", error)
     return given
 
 

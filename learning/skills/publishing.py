@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import apsw
 from filelock import FileLock
 
 from harkback.core import clock
@@ -67,7 +68,7 @@ def follow(engine: Engine) -> None:
     try:
         for place, reason in publish(engine).skipped.items():
             log.debug("%s was not updated: %s.", place, reason)
-    except OSError as error:
+    except (OSError, apsw.Error) as error:
         log.warning("Skills could not be published: %s", error)
 
 
