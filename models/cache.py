@@ -10,6 +10,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from harkback.core.errors import ModelError
+from harkback.models import seal
 from harkback.models.catalogue import Model
 
 log = logging.getLogger(__name__)
@@ -59,15 +60,11 @@ def obtain(
         raise ModelError(f"{model.name} could not be prepared in {cache}: {error}") from error
 
 
-def fingerprint(weights: Path) -> str:
-    with weights.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
-
-
 def _try_load(folder: Path, load: Callable[[Path], Loaded]) -> Loaded | None:
     if not folder.is_dir():
         return None
     try:
+        seal.check(folder)
         return load(folder)
     except Exception as error:
         log.info("The compiled model in %s is not usable (%s).", folder, error)
@@ -80,8 +77,12 @@ def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Pa
     for stale in (folder, partial):
         shutil.rmtree(stale, ignore_errors=True)
     partial.mkdir()
-    build(source, partial)
-    partial.rename(folder)
+    try:
+        build(source, partial)
+        seal.seal(partial)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _download(model: Model, *, again: bool) -> Path:

@@ -9,11 +9,11 @@ import numpy as np
 
 from harkback.core.vectors import Floats
 from harkback.models import vocabulary
-from harkback.models.cache import fingerprint
 from harkback.models.catalogue import GRANITE
 from harkback.models.granite import MAX_TOKENS, GraniteEncoder
 from harkback.models.graph import PRECISIONS, Graph, Precision, read_weights
 from harkback.models.probes import PROBES
+from harkback.models.seal import fingerprint
 
 _LEAST_FIDELITY = 0.996
 
