@@ -17,6 +17,8 @@ ADDRESS, STARTING, LOCK, LOG = "service.address", "service.starting", "service.l
 OWNER_TOKEN, ADAPTER_TOKEN = "owner.token", "adapter.token"
 
 _START_S, _RETRY_S = 10, 30
+MOST_BODY_BYTES = 32 << 20
+
 _MOST_HELLO_BYTES = 1024
 _MOST_LOG_BYTES = 1 << 20
 

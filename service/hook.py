@@ -44,7 +44,9 @@ def leave_note(home: str, note: dict[str, object], *, name: str = "") -> str:
 
 
 def _relay(home: str, host: str) -> bytes:
-    body = sys.stdin.buffer.read()
+    body = sys.stdin.buffer.read(client.MOST_BODY_BYTES + 1)
+    if len(body) > client.MOST_BODY_BYTES:
+        raise ValueError(f"the event is larger than {client.MOST_BODY_BYTES >> 20} MiB")
     began = time.time()
     deadline = began + (_COLD_S if client.is_starting(home) else _WARM_S)
     try:

@@ -1,6 +1,6 @@
 """Commands that write and find records."""
 
-import codecs
+import io
 import sys
 from typing import Any
 
@@ -171,7 +171,13 @@ def _words(words: tuple[str, ...]) -> str:
 def read_input() -> str:
     from harkback.core.inputs import MAX_RECORD_CHARS
 
+    reader = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", newline="")
     try:
-        return codecs.getreader("utf-8-sig")(sys.stdin.buffer).read(chars=MAX_RECORD_CHARS + 1).strip()
+        text = reader.read(MAX_RECORD_CHARS + 1)
     except UnicodeDecodeError:
         raise click.UsageError("Standard input is not UTF-8.") from None
+    finally:
+        reader.detach()
+    if len(text) > MAX_RECORD_CHARS:
+        raise click.UsageError(f"Standard input is too long: the limit is {MAX_RECORD_CHARS:,} characters.")
+    return text.strip()

@@ -9,6 +9,7 @@ from itertools import takewhile
 import click
 
 from harkback.service.cli.context import Context, pass_context
+from harkback.service.client import MOST_BODY_BYTES
 
 NOT_IN_A_CHAT = ("serve", "mcp", "hook", "ui", "bench", "demo", "slash", "dsh-manifest")
 """These run until they are stopped, or speak to a program."""
@@ -23,7 +24,9 @@ _MOST_CHARS = 20_000
 @pass_context
 def slash(context: Context, /) -> None:
     """Run the words on standard input as a command that the user typed in a chat."""
-    words = split(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    if len(typed := sys.stdin.buffer.read(MOST_BODY_BYTES + 1)) > MOST_BODY_BYTES:
+        raise click.ClickException("The command is too long.")
+    words = split(typed.decode("utf-8-sig", "replace"))
     root = click.get_current_context().find_root().command
     context.source, context.typed_in_chat = "dsh", True
     printed = io.TextIOWrapper(buffer := io.BytesIO(), "utf-8", "replace", write_through=True)

@@ -66,7 +66,7 @@ def export(context: Context, /, path: str, project: str | None, form: Any) -> No
         with click.open_file("-", "wb") if path == "-" else replacing(Path(path)) as file:
             count = store.export(lambda line: _write(file, line, path), project=project, format=form)
     except OSError as error:
-        raise click.FileError(path, error.strerror) from None
+        raise _unwritable(path, error) from None
     if path != "-":
         click.echo(f"Exported {render.plural(count, 'record')} to {path}.")
 
@@ -120,4 +120,8 @@ def _write(file: Any, line: str, path: str) -> None:
     except BrokenPipeError:
         raise SystemExit(0) from None
     except OSError as error:
-        raise click.FileError(path, error.strerror) from None
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: str, error: OSError) -> click.ClickException:
+    return click.ClickException(f"{'Standard output' if path == '-' else path} cannot be written: {error.strerror}.")

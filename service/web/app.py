@@ -24,6 +24,7 @@ from harkback.core.errors import HarkbackError
 from harkback.core.inputs import parse
 from harkback.service import client
 from harkback.service.background import Background
+from harkback.service.client import MOST_BODY_BYTES
 from harkback.service.console import site
 from harkback.service.console.passes import Passes
 from harkback.service.hosts import lending
@@ -36,8 +37,6 @@ from harkback.service.web.metrics import Metrics
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-
-MOST_BODY_BYTES = 32 << 20
 
 
 class Web:
