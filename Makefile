@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := benchmarks core indexing learning memory models retrieval service
 
-.PHONY: setup demo test bench-stages lint types
+.PHONY: setup demo test test-long bench-stages lint types
 
 setup: .venv/installed
 
@@ -16,6 +16,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest -q
+
+test-long: setup
+	$(BIN)/pytest -q -rP --long tests/reliability
 
 bench-stages: setup
 	$(BIN)/pytest -q --pyargs harkback.benchmarks.stages --benchmark-columns=median,iqr --benchmark-sort=name
