@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := benchmarks core indexing learning memory models retrieval service
 
-.PHONY: setup demo test test-long bench-stages lint types
+.PHONY: setup demo test test-long bench bench-stages lint types
 
 setup: .venv/installed
 
@@ -19,6 +19,12 @@ test: setup
 
 test-long: setup
 	$(BIN)/pytest -q -rP --long tests/reliability
+
+# Add BASELINE=--out to save new baselines.
+BASELINE ?= --compare
+bench: setup
+	$(BIN)/harkback bench quality $(BASELINE) benchmarks/baselines/quality.json
+	$(BIN)/harkback bench latency --records 10000 $(BASELINE) benchmarks/baselines/latency.json
 
 bench-stages: setup
 	$(BIN)/pytest -q --pyargs harkback.benchmarks.stages --benchmark-columns=median,iqr --benchmark-sort=name

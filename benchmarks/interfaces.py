@@ -63,11 +63,13 @@ class InterfaceReport:
     cold_start_ms: float
     """From starting the service to its first recall."""
     resident_mb: float | None
+    soaked_mb: list[float]
+    """Resident memory after each quarter of the further queries."""
     unanswered: int
     """Hooks that gave up waiting. Their times are counted too."""
 
 
-def measure(home: Path, *, rounds: int = 200, imported: int = 20_000, seed: int = 0) -> InterfaceReport:
+def measure(home: Path, *, rounds: int = 200, imported: int = 20_000, soak: int = 0, seed: int = 0) -> InterfaceReport:
     if not (home / FILE_NAME).is_file():
         raise InputError(f"There is no store in {home}.")
     with TemporaryDirectory(prefix="harkback-bench-", dir=home.parent) as folder:
@@ -79,7 +81,7 @@ def measure(home: Path, *, rounds: int = 200, imported: int = 20_000, seed: int 
         with open(copy, background=False) as store:
             store.wait_indexed()
             try:
-                return _Bench(store, random.Random(seed)).run(rounds, imported)
+                return _Bench(store, random.Random(seed)).run(rounds, imported, soak)
             finally:
                 daemon.stop(copy)
 
@@ -97,7 +99,7 @@ class _Bench:
         self._calls: dict[str, Iterator[int]] = {}
         self._unanswered = 0
 
-    def run(self, rounds: int, imported: int) -> InterfaceReport:
+    def run(self, rounds: int, imported: int, soak: int) -> InterfaceReport:
         status, prompts = self._store.status(), [self._text() for _ in range(rounds)]
         began = time.perf_counter()
         with closing(client.reach(self._home, time.time() + _PATIENCE_S)) as link:
@@ -113,6 +115,7 @@ class _Bench:
         commands = {"harkback search": self._search, "harkback --help": lambda _: self._cli("--help")}
         times |= race(commands, prompts[: rounds // 5])
         resident_mb = self._resident_mb()
+        soaked_mb = [self._soak(soak // 4) for _ in range(4 if soak else 0)]
         times |= race({"hook, stop with a new turn": self._stop}, prompts[: rounds // 5])
         with self._importing(imported) as running:
             busy = times["hook, prompt, during an import"] = []
@@ -123,7 +126,9 @@ class _Bench:
             Timing(name, float(np.percentile(taken, 50)), float(np.percentile(taken, 95)), _BASELINES.get(name))
             for name, taken in times.items()
         ]
-        return InterfaceReport(status.memories + status.turns, timings, cold_start_ms, resident_mb, self._unanswered)
+        return InterfaceReport(
+            status.memories + status.turns, timings, cold_start_ms, resident_mb, soaked_mb, self._unanswered
+        )
 
     def _text(self) -> str:
         """The start of one record and the end of another: it has neighbours in the store, and is not in it."""
@@ -194,6 +199,12 @@ class _Bench:
 
     def _cli(self, *words: str) -> None:
         subprocess.run([*self._command, *words], input=b"", capture_output=True, check=True)
+
+    def _soak(self, queries: int) -> float:
+        """Prompts of every length, from a line to a page."""
+        for _ in range(queries):
+            self._over_http(" ".join(self._text() for _ in range(self._chance.choice((1, 1, 1, 1, 1, 1, 2, 4, 30)))))
+        return self._resident_mb() or 0
 
     def _resident_mb(self) -> float | None:
         self._http.request("GET", "/metrics", headers=self._headers)

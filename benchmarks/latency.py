@@ -109,9 +109,9 @@ class Latency:
                 search("loads the reranker", deep=True)
                 times = race(systems, prompts)
                 times |= race({"2,000 words": search}, corpus.queries["2,000 words"])
-                times["just after a write"], times["remember"] = [], []
+                times["just after a write"] = []
                 for text, prompt in zip(corpus.spare, prompts, strict=False):
-                    times["remember"].append(seconds(partial(store.remember, text, project="project-0")) * 1000)
+                    store.remember(text, project="project-0")
                     times["just after a write"].append(seconds(search, prompt) * 1000)
         subject = f"{len(corpus.texts):,} records, conditions"
         for name, taken in times.items():

@@ -30,7 +30,8 @@ def head(db: Database) -> Position:
 
 
 def last_passage(db: Database) -> int:
-    return int(db.value("SELECT ifnull(max(id), 0) FROM passages"))
+    """The highest id that was ever given out."""
+    return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0)
 
 
 def passage_ids(db: Database) -> tuple[Ints, Ints]:

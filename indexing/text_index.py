@@ -105,8 +105,10 @@ def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
                 seq = changelog.head(db).seq
                 for passage in (_MARK, *(changelog.gone_since(db, current.seq) if through else ())):
                     writer.delete_documents_by_query(Query.term_query(_SCHEMA, "id", passage))
-                for through, project, words, pairs in changelog.terms_after(db, through):  # noqa: B020
-                    writer.add_document(_document(through, project, words, pairs))
+                for row in changelog.terms_after(db, through):
+                    writer.add_document(_document(*row))
+                # The newest passages may have been deleted, and must not count as waiting for ever.
+                through = changelog.last_passage(db)
             mark = _document(_MARK, _MARK, "", "")
             mark.add_integer("position", through)
             mark.add_integer("position", seq)

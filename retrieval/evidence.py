@@ -91,7 +91,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
     opening = -(-len(shares) // 3)
     found |= {
         "whole_match": whole_match,
-        "sole_match": whole_match / max(1, np.count_nonzero(whole_match)),
+        "sole_match": whole_match / max(1, int(np.count_nonzero(whole_match))),
         "opening_cover": present[rows, :opening] @ shares[:opening] / (shares[:opening].sum() + 1e-6),
         "keyword_lead": best_keyword - (float(np.partition(keyword[rows], -2)[-2]) if len(rows) > 1 else 0),
         "grammar": min(query.grammar, 3) / 3,

@@ -14,7 +14,6 @@ from harkback.service.cli.context import Context
 # By section of the help: each command's name, and the module and function behind it. Only the one that runs is loaded.
 COMMANDS = {
     "Remember and find": {
-        "ui": "ui:ui",
         "remember": "records:remember",
         "search": "records:search",
         "recall": "records:recall",
@@ -22,6 +21,7 @@ COMMANDS = {
         "show": "records:show",
         "forget": "records:forget",
         "unforget": "records:unforget",
+        "ui": "ui:ui",
     },
     "Plug into agents": {
         "connect": "agents:connect",
@@ -110,7 +110,7 @@ class _Commands(click.Group):
             commands = {name: self.get_command(ctx, name) for name in section}
             shown = {name: found for name, found in commands.items() if found and not found.hidden}
             with formatter.section(title):
-                formatter.write_dl([(name, found.get_short_help_str(80)) for name, found in shown.items()])
+                formatter.write_dl([(name, found.get_short_help_str(100)) for name, found in shown.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

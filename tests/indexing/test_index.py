@@ -126,3 +126,13 @@ def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions):
                 for query in points[6000:]
             ]
             assert np.mean(shared) >= 9.8
+
+
+def test_index_comes_to_rest_after_its_newest_passages_are_deleted(keyword_store):
+    keyword_store.remember("An early note.")
+    keyword_store.remember_many({"text": f"entry {n}", "project": "p"} for n in range(300))
+    keyword_store.purge(project="p")
+    (meta,) = keyword_store.home.glob("index/*/text/meta.json")
+    before = meta.read_bytes()
+    keyword_store.wait_indexed()
+    assert meta.read_bytes() == before and keyword_store.search("early")
