@@ -52,7 +52,7 @@ def torch_encoder(setting: tuple[str, int]) -> Encode:
 
 
 def onnx_encoder() -> Encode:
-    """The same model in fp32 on onnxruntime, on every core."""
+    """The same model in fp32 on onnxruntime, with Harkback's own tokenizer and threads."""
     from huggingface_hub import hf_hub_download
 
     from harkback.models import modernbert
@@ -62,7 +62,7 @@ def onnx_encoder() -> Encode:
     Settings().model_folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=Settings().model_folder, ignore_cleanup_errors=True) as folder:
         modernbert.build(source.parent, Path(folder), precisions=["full"])
-        encoder = GraniteEncoder(Path(folder), threads=os.cpu_count() or 1)
+        encoder = GraniteEncoder(Path(folder))
     return lambda text: encoder.encode([text])[0]
 
 

@@ -1,10 +1,13 @@
 """Runs the compiled default encoder."""
 
 import json
+import os
 from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from harkback.core.vectors import Floats, Ints, unit
 from harkback.models.catalogue import GRANITE
@@ -16,14 +19,20 @@ MAX_TOKENS = 2048
 
 
 class GraniteEncoder:
-    def __init__(self, folder: Path, *, threads: int = 1) -> None:
+    def __init__(self, folder: Path) -> None:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.identity: str = manifest["identity"]
         self.centre = shipped_centre(GRANITE)
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
         self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-        self._session = start_session(folder / "graph.onnx", threads)
+        self._graph = folder / "graph.onnx"
+        # Someone waits for a single text, so it is split over two cores. Batches do better side by side.
+        self._quick = start_session(self._graph, threads=min(os.cpu_count() or 1, 2))
+
+    @cached_property
+    def _steady(self) -> InferenceSession:
+        return start_session(self._graph) if self._graph.exists() else self._quick
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":
@@ -35,11 +44,13 @@ class GraniteEncoder:
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
         tokens = [[self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last] for text in texts]
-        return unit(run_batches(self._run, tokens, workers=workers))
+        return unit(
+            run_batches(partial(self._run, self._quick if len(tokens) == 1 else self._steady), tokens, workers=workers)
+        )
 
-    def _run(self, ids: Ints) -> Floats:
+    def _run(self, session: InferenceSession, ids: Ints) -> Floats:
         places = np.arange(ids.shape[1], dtype=np.int16)
         window = (np.abs(places[:, None] - places) > self._reach) * np.float32(-1e4)
         feed = {"embedded": self._table[ids].astype(np.float32), "window": window[None, None]}
-        states: Floats = self._session.run(None, feed)[0]
+        states: Floats = session.run(None, feed)[0]
         return states[:, 0]

@@ -16,8 +16,9 @@ _BATCH_TOKENS = 384
 
 def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # One short text is no faster on two threads, and batches scale better side by side than split.
     options.intra_op_num_threads = threads
+    # Spinning between runs would take a core from the agent's own work.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # A memory plan is kept for each input shape, and texts come in every length.
     options.enable_mem_pattern = False
     options.log_severity_level = 4

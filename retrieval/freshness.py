@@ -23,8 +23,9 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
     """The older one keeps its place in the list behind its successor, marked `outdated_by`."""
     if query.windows:
         return found
+    compared = [(new, announces_change(new.text)) for new in found[:_COMPARED]]
     for old in found[:_LEADERS]:
-        rivals = [new for new in found[:_COMPARED] if _replaces(new, old, query)]
+        rivals = [new for new, announced in compared if _replaces(new, old, query, announced=announced)]
         if not rivals:
             continue
         new = max(rivals, key=lambda rival: rival.record.at)
@@ -36,19 +37,22 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
     return found
 
 
-def _replaces(new: Found, old: Found, query: Query) -> bool:
+def _replaces(new: Found, old: Found, query: Query, *, announced: bool) -> bool:
     gap = new.record.at - old.record.at
     if gap <= timedelta() or new.record.role not in (None, "user") or new.record.speaker != old.record.speaker:
         return False
     if new.record.confidence < old.record.confidence - 0.15:
         return False
     # Notes written together are a list, not a change of mind, unless one says so.
-    announced = announces_change(new.text)
     if gap < _APART and not announced:
         return False
     if announced and _trades_tools(old.text, new.text):
         return True
-    if relate(old.text, new.text, float(old.vector @ new.vector)) not in ("changed", "negated"):
+    # Reading two statements takes far longer than seeing that their vectors are apart. No vector gives 0.
+    cosine = float(old.vector @ new.vector)
+    if cosine and cosine < (0.3 if announced else 0.6):
+        return False
+    if relate(old.text, new.text, cosine) not in ("changed", "negated"):
         return False
     # A query for 3.12.4 wants the note on 3.12.4, whatever was written later about 3.13.
     only_old = set(analyse(old.text).words) - set(analyse(new.text).words)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harkback.indexing.analysis import analyse
-from harkback.retrieval.statements import Statement, essential, read, words_of
+from harkback.retrieval.statements import Statement, essential, has_change_wording, read, words_of
 
 Relation = Literal["same", "negated", "changed", "unrelated"]
 
@@ -73,7 +73,7 @@ def content_words(text: str) -> tuple[str, ...]:
 
 
 def announces_change(text: str) -> bool:
-    return len(text) <= COMPARED_CHARS and read(text).new_value is not None
+    return len(text) <= COMPARED_CHARS and has_change_wording(text)
 
 
 def _denies(old: Statement, new: Statement) -> bool:

@@ -129,3 +129,8 @@ def _token(run: str) -> tuple[str, ...]:
 def words_of(text: str) -> tuple[str, ...]:
     # The segmenter joins 不 to the verb after it, which would make "不喜欢" and "喜欢" two unrelated words.
     return essential(analyse(text if text.isascii() else re.sub("不(?=喜欢|支持|允许|使用|用)", "不 ", text)).words)
+
+
+def has_change_wording(text: str) -> bool:
+    """The quick test of whether `read` would find a new value."""
+    return bool(_CHANGE.search(simplify(fold(text)).lower()))
