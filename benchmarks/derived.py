@@ -13,7 +13,8 @@ _OPENINGS = ("", "Note {}: ", "As agreed in review {}, ", "{}. ")
 _REPLIES = (
     "Noted.", "Understood, I will keep that in mind.", "好的，我记住了。",
     "Let me look at the code first.",
-    "Done. The change is in, and the tests pass.", "I'll start by reading the relevant files.", "已经改好了，测试通过。",
+    "Done. The change is in, and the tests pass.", "I'll start by reading the relevant files.",
+    "已经改好了，测试通过。",
 )  # fmt: skip
 _WORD = re.compile(r"[a-z]{5,}")
 

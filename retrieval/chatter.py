@@ -25,7 +25,8 @@ _ERRAND = re.compile(
     r"\W*(?:(?:hey \w+|ok|okay|now|then|also|first|next|and|so|just|please|finally)\W+)*"
     r"(?:(?:can|could|would) you|let'?s|i (?:want|need|would like) you to|use (?:the \w+|\w+) tool|do not|"
     r"fix|create|inspect|read|write|add|run|implement|make|reply|respond|check|look|update|call|open|show|tell|say|"
-    r"evaluate|search|have a look|explain|find|list|review|refactor|remove|delete|rename|try|investigate|help|print|answer|give|summari[sz]e|stop|"
+    r"evaluate|search|have a look|"
+    r"explain|find|list|review|refactor|remove|delete|rename|try|investigate|help|print|answer|give|summari[sz]e|stop|"
     r"帮我|请|麻烦|看一?下|修一?下|改一?下|写一?个|加一?个)(?![a-z])"
     r"|.*(?:\b(?:still|not working|doesn'?t work|nothing happens|is showing up)\b|还是不行|没反应)",
     re.IGNORECASE,

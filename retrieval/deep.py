@@ -15,7 +15,6 @@ from harkback.core.vectors import Floats
 from harkback.indexing import reads
 from harkback.indexing.database import Database
 from harkback.retrieval import relevance
-from harkback.retrieval.evidence import COLUMN
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
 
@@ -24,15 +23,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RERANKED = 40
+RERANKED = 50
 _BUDGET_TOKENS = 4200
 _CONTEXT_CHARS = 160
 _BRIEFLY_S, _RETRY_S = 3, 600
 _CODE = re.compile(r"[_=(){}\[\]]")
-_CARRIED = [
-    COLUMN[name]
-    for name in ("whole_match", "grammar", "assistant", "cosine", "cover", "length", "other_named", "in_time")
-]
+_UNREAD = -3.0
+"""How far behind the best a neighbour counts that was not read."""
 
 
 class Deep:
@@ -60,25 +57,22 @@ class Deep:
     def evidence(self, query: Query, found: Sequence[Found], settings: Settings) -> tuple[list[Found], Floats]:
         """The hits that were read, and a row for each."""
         readable = [item for item in found[:RERANKED] if _is_latin(item.text)] if _is_latin(query.text) else []
-        if not readable or not (reranker := self._load(settings)):
+        # It was trained on prose, and is no better than the first score where the hits are mostly code.
+        is_prose = 2 * sum(_code_share(item.text) < 0.4 for item in readable[:10]) > len(readable[:10])
+        if not is_prose or not (reranker := self._load(settings)):
             return [], np.zeros((0, 0), np.float32)
         before = reads.by_passages(self._db, [item.before for item in readable if item.before])
         texts = [_in_context(item, before[item.before][1] if item.before in before else "") for item in readable]
         scores = reranker.score(query.text, texts, budget_tokens=_BUDGET_TOKENS) / 4
         read = readable[: len(scores)]
         odds = np.array([item.odds for item in read]) / 3
-        code = np.array([min(1, 25 * len(_CODE.findall(item.text)) / len(item.text)) for item in read])
+        code = np.array([_code_share(item.text) for item in read])
         behind = scores - scores.max()
-        columns = [
-            odds,
-            odds - odds.max(),
-            scores,
-            behind,
-            code,
-            code * behind,
-            np.stack([item.evidence[_CARRIED] for item in read]),
-        ]
-        return read, np.column_stack(columns).astype(np.float32)
+        as_before = {item.passage: score for item, score in zip(read, behind, strict=True)}
+        as_after = {item.before: score for item, score in zip(read, behind, strict=True)}
+        beside = [[as_before.get(item.before, _UNREAD), as_after.get(item.passage, _UNREAD)] for item in read]
+        own = [odds, odds - odds.max(), scores, behind, code, code * behind]
+        return read, np.column_stack([*own, beside, np.stack([item.evidence for item in read])]).astype(np.float32)
 
     def _load(self, settings: Settings) -> "Reranker | None":
         with self._lock:
@@ -102,6 +96,10 @@ class Deep:
 def _in_context(item: Found, before: str) -> str:
     """A short turn often makes sense only after the one that it answers."""
     return f"{before[-_CONTEXT_CHARS:]} {item.text}" if len(item.text) < 4 * _CONTEXT_CHARS else item.text
+
+
+def _code_share(text: str) -> float:
+    return min(1, 25 * len(_CODE.findall(text)) / len(text))
 
 
 def _is_latin(text: str) -> bool:
