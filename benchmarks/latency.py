@@ -49,6 +49,7 @@ class Latency:
     def against_peers(self) -> Iterator[Figure]:
         """From text to ten full hits, with every record in view."""
         corpus, size = self._corpus, f"{len(self._corpus.texts):,} records"
+        _warm(self._folder)
         with self._open() as store:
             search = partial(store.search, all_projects=True)
             from_text: dict[str, Search] = {"Harkback": search}
@@ -192,6 +193,14 @@ class Latency:
                     for row in range(start, min(start + 50_000, len(texts)))
                 )
             store.wait_indexed()
+
+
+def _warm(folder: Path) -> None:
+    """Have every system's files in the page cache, as after some use."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
 
 
 def _against(subject: str, times: dict[str, float]) -> Iterator[Figure]:

@@ -63,7 +63,7 @@ def onnx_encoder() -> Encode:
     with tempfile.TemporaryDirectory(dir=Settings().model_folder, ignore_cleanup_errors=True) as folder:
         modernbert.build(source.parent, Path(folder), precisions=["full"])
         encoder = GraniteEncoder(Path(folder))
-    return lambda text: encoder.encode([text])[0]
+    return lambda text: encoder.encode([text], workers=2)[0]
 
 
 class Zvec:

@@ -1,7 +1,6 @@
 """Runs the compiled default encoder."""
 
 import json
-import os
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -27,12 +26,12 @@ class GraniteEncoder:
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
         self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
         self._graph = folder / "graph.onnx"
-        # Someone waits for a single text, so it is split over two cores. Batches do better side by side.
-        self._quick = start_session(self._graph, threads=min(os.cpu_count() or 1, 2))
+        self._session = start_session(self._graph)
+        self._hurried = 0
 
     @cached_property
-    def _steady(self) -> InferenceSession:
-        return start_session(self._graph) if self._graph.exists() else self._quick
+    def _split_session(self) -> InferenceSession:
+        return start_session(self._graph, threads=2) if self._graph.exists() else self._session
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":
@@ -44,9 +43,10 @@ class GraniteEncoder:
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
         tokens = [[self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last] for text in texts]
-        return unit(
-            run_batches(partial(self._run, self._quick if len(tokens) == 1 else self._steady), tokens, workers=workers)
-        )
+        # Several texts go side by side. One is split over two cores, unless it is the only one of a short process.
+        self._hurried += (split := len(tokens) == 1 and workers > 1)
+        session = self._split_session if split and self._hurried > 1 else self._session
+        return unit(run_batches(partial(self._run, session), tokens, workers=workers))
 
     def _run(self, session: InferenceSession, ids: Ints) -> Floats:
         places = np.arange(ids.shape[1], dtype=np.int16)

@@ -22,6 +22,7 @@ from harkback.indexing.index import Index
 from harkback.indexing.mirror import Mirror, term_hash
 from harkback.indexing.text_index import TextIndexError
 from harkback.models.encoder import centred
+from harkback.models.runtime import free_cores
 from harkback.retrieval import evidence, scan, scoring, shortlist
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query, addressed, understand
@@ -122,8 +123,9 @@ class Ranker:
         if given is not None:
             return query, centred(encoder, _checked(given, len(encoder.centre)))
         # The encoder lets go of the GIL, so the lexical channels cost nothing while it runs.
+        cores = free_cores()
         looking = self._helper.submit(self._look_ahead, query, wanted, settings)
-        vector = centred(encoder, encoder.encode([query.text], query=True)[0])
+        vector = centred(encoder, encoder.encode([query.text], query=True, workers=cores)[0])
         if not looking.cancel() and not looking.exception():
             self._ahead = looking.result()
         return query, vector
