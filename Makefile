@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/harkback demo
 
 test: setup
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -p no:benchmark -n 2 --dist loadfile
 
 test-long: setup
 	$(BIN)/pytest -q -rP --long tests/reliability

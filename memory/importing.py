@@ -137,7 +137,11 @@ class _Importer:
         engine = self._engine
         # A session that was captured live keeps the project that it had then.
         known = places.session_projects(engine.db, conversation.session) if conversation.host != "import" else []
-        project = next(filter(None, known), None) or conversation.project or UNKNOWN_PROJECT
+        named = conversation.project
+        # A log's relative folder was relative to some other place than the one that this import runs in.
+        if named and conversation.host != "import" and projects.is_relative(named):
+            named = None
+        project = next(filter(None, known), None) or named or UNKNOWN_PROJECT
         if not is_captured(engine, project):
             self._skip("capture is switched off", count=len(conversation.turns))
             return

@@ -65,6 +65,10 @@ def register(db: Database, project: str | None) -> str | None:
     return name
 
 
+def is_relative(project: str) -> bool:
+    return _is_path(project) and not os.path.isabs(project) and not project.startswith(("/", "~"))
+
+
 def _is_path(project: str) -> bool:
     if os.name != "nt" and _FOREIGN_PATH.match(project):
         return False

@@ -101,7 +101,8 @@ def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], 
 
 def _warm_up(store: Store, background: Background) -> None:
     try:
-        store.search(_WARM_UP, all_projects=True)
+        for _ in range(2):  # The encoder sets up its second core on the second query.
+            store.search(_WARM_UP, all_projects=True)
         guard.scan(redact(_WARM_UP))
         dsh.refresh(store)
     except (harkback.HarkbackError, OSError) as error:

@@ -32,7 +32,9 @@ def demo() -> None:
         for kind, text in _MEMORIES:
             store.remember(text, kind=kind, project="shop")  # type: ignore[arg-type]
         click.echo(f"A scratch store holds {len(_MEMORIES)} memories, in English and Chinese.")
-        store.recall("a first query, which warms the caches", project="shop")
+        # A service loads its parts once, when it starts. Here that is done before the clock runs.
+        for _, text in _MEMORIES:
+            store.recall(text, project="shop")
         for title, prompt in _PROMPTS:
             started = time.perf_counter()
             block = store.recall(prompt, project="shop")

@@ -96,3 +96,13 @@ def test_a_second_import_undoes_nothing_that_the_user_did(keyword_store, tmp_pat
     before = exported(store)
     store.import_path(path, project="shop")
     assert exported(store) == before
+
+
+def test_a_logs_relative_folder_is_not_taken_for_the_importers(keyword_store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = {"type": "user", "uuid": "u", "parentUuid": None, "sessionId": "s", "cwd": "other/checkout"}
+    (tmp_path / "log.jsonl").write_text(
+        json.dumps(line | {"message": {"role": "user", "content": "Hello there"}}) + "\n"
+    )
+    assert keyword_store.import_path(tmp_path / "log.jsonl").turns == 1
+    assert keyword_store.status().projects == ["unknown project"]
