@@ -41,7 +41,8 @@ class Latency:
 
     def run(self, note: Callable[[str], None]) -> list[Figure]:
         figures: list[Figure] = []
-        for part in (self.against_peers, self.conditions, self.exactness, self.importing):
+        parts = [self.against_peers, self.conditions, self.exactness]
+        for part in parts if self._corpus.derived else [*parts, self.importing]:
             note(part.__name__.replace("_", " "))
             figures += part()
         return figures
@@ -144,7 +145,7 @@ class Latency:
                 )
 
     def importing(self) -> Iterator[Figure]:
-        texts = self._corpus.texts[:100_000]
+        texts = self._corpus.texts
         sample = texts[:_IMPORT_SAMPLE]
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
 
