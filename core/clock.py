@@ -1,6 +1,7 @@
 """Times as the store keeps them: microseconds since 1970."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 DAY = 86_400_000_000
 
@@ -16,5 +17,6 @@ def to_ticks(moment: datetime) -> int:
     return (moment - _START) // _TICK
 
 
+@lru_cache(maxsize=64)  # A record's three times are mostly the same.
 def from_ticks(ticks: int) -> datetime:
     return _START + _TICK * ticks

@@ -1,6 +1,7 @@
 """What a store holds and what a query returns."""
 
 import os
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,14 +26,19 @@ RETIRED: tuple[Status, ...] = ("forgotten", "superseded", "rejected")
 """What has one of these must not come back unasked."""
 
 _ID_ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+# A system call for each id would be a twentieth of an import.
+_chance = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_chance.seed)
 
 
 def new_id() -> str:
     """Twelve characters that are short enough for a prompt, and random enough for stores to be merged."""
-    return os.urandom(12).translate(_ID_ALPHABET).decode()
+    return _chance.randbytes(12).translate(_ID_ALPHABET).decode()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# These two are never changed in place. They are not frozen, as that makes them several times as slow to build.
+@dataclass(slots=True, kw_only=True)
 class Record:
     """A memory, or a captured turn when `kind` is "turn"."""
 
@@ -71,7 +77,7 @@ class Record:
     """JSON that belongs to one kind, such as a tool turn's arguments."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Hit:
     """A record that a query found. `text` is its best passage."""
 

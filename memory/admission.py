@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache, lru_cache, partial
 
 from harkback.core import clock
+from harkback.core.collector import collecting_rarely
 from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import InputError
 from harkback.core.records import Record, Status, new_id
@@ -28,6 +29,7 @@ _SURVEYED = 32
 _clean_source = lru_cache(maxsize=64)(redact)
 
 
+@collecting_rarely()
 def remember(engine: Engine, drafts: Sequence[MemoryDraft], way: Way) -> list[Outcome]:
     """Write all of the drafts or, if one is refused, none."""
     place = cache(partial(projects.register, engine.db))

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harkback.core import clock
+from harkback.core.collector import collecting_rarely
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
 from harkback.indexing import copies, places, reads
@@ -21,7 +22,7 @@ UNKNOWN_PROJECT = "unknown project"
 """Where a conversation goes that does not tell its project. It is never made the user's own."""
 
 _BATCH = 2000
-_INDEXED_EVERY = 25_000
+_INDEXED_EVERY = 48_000
 _EXAMPLES = 10
 _SKIPS = {"retired": "forgotten, superseded or rejected before", "purged": "purged before"}
 
@@ -43,6 +44,7 @@ class ImportReport:
     """What `rollback` takes to undo it."""
 
 
+@collecting_rarely()
 def import_path(
     engine: Engine, path: Path, *, project: str | None, dry_run: bool, progress: Callable[[int], None] | None = None
 ) -> ImportReport:

@@ -107,6 +107,7 @@ class Ranker:
     def __init__(self, db: Database, index: Index, embedder: Embedder) -> None:
         self._db, self._index, self._embedder = db, index, embedder
         self._selector = Selector(db)
+        self._started = False
         self._helper = ThreadPoolExecutor(1, "harkback-lexical")
         self._ahead: tuple[Query, Selection, Lexical] | None = None
 
@@ -115,6 +116,11 @@ class Ranker:
     ) -> tuple[Query, Floats | None]:
         """Analyse and encode a prompt. `given` is its vector from the store's encoder, if the caller has it."""
         query = understand(prompt, now)
+        if not self._started and "vector" in settings.channels:
+            # The first query loads the indexes and the encoder side by side.
+            self._started = True
+            self._helper.submit(self._speakers_named, query, wanted)
+            self._embedder.encoder()
         if "speaker" in settings.boosts and (names := self._speakers_named(query, wanted)):
             query = addressed(query, names)
         encoder = self._embedder.encoder() if "vector" in settings.channels else None
