@@ -12,6 +12,7 @@ from harkback.core.vectors import Floats, Ints, unit
 from harkback.models.catalogue import GRANITE
 from harkback.models.probes import PROBES, shipped_centre
 from harkback.models.runtime import run_batches, start_session
+from harkback.models.table import TokenTable
 from harkback.models.vocabulary import Vocabulary
 
 MAX_TOKENS = 2048
@@ -24,7 +25,7 @@ class GraniteEncoder:
         self.centre = shipped_centre(GRANITE)
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
-        self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+        self._table = TokenTable(folder / "table.npy")
         self._graph = folder / "graph.onnx"
         self._session = start_session(self._graph)
         self._hurried = 0
@@ -51,6 +52,6 @@ class GraniteEncoder:
     def _run(self, session: InferenceSession, ids: Ints) -> Floats:
         places = np.arange(ids.shape[1], dtype=np.int16)
         window = (np.abs(places[:, None] - places) > self._reach) * np.float32(-1e4)
-        feed = {"embedded": self._table[ids].astype(np.float32), "window": window[None, None]}
+        feed = {"embedded": self._table[ids], "window": window[None, None]}
         states: Floats = session.run(None, feed)[0]
         return states[:, 0]

@@ -44,7 +44,7 @@ def build(source: Path, target: Path, precisions: Sequence[Precision] = PRECISIO
 
 
 def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], precision: Precision) -> bytes:
-    """Token embeddings in, the first token's state out. The token table stays outside, memory-mapped."""
+    """Token embeddings in, the first token's state out. The token table stays outside, on disk."""
     graph = Graph()
     heads, layers, epsilon = config["num_attention_heads"], config["num_hidden_layers"], config["norm_eps"]
     hidden = graph.input("embedded", ["batch", "tokens", config["hidden_size"]])
