@@ -20,11 +20,10 @@ test: setup
 test-long: setup
 	$(BIN)/pytest -q -rP --long tests/reliability
 
-# Add BASELINE=--out to save new baselines.
+# Add BASELINE=--out to save a new baseline.
 BASELINE ?= --compare
 bench: setup
 	$(BIN)/harkback bench quality $(BASELINE) benchmarks/baselines/quality.json
-	$(BIN)/harkback bench latency --records 10000 $(BASELINE) benchmarks/baselines/latency.json
 
 bench-stages: setup
 	$(BIN)/pytest -q --pyargs harkback.benchmarks.stages --benchmark-columns=median,iqr --benchmark-sort=name

@@ -128,11 +128,12 @@ class Ranker:
             return query, None
         if given is not None:
             return query, centred(encoder, _checked(given, len(encoder.centre)))
-        # The encoder lets go of the GIL, so the lexical channels cost nothing while it runs.
+        # The encoder takes two cores and lets go of the GIL, so the lexical channels can have a third meanwhile.
+        # Without one, they would push the encoder's two threads onto the same core.
         cores = free_cores()
-        looking = self._helper.submit(self._look_ahead, query, wanted, settings)
+        looking = self._helper.submit(self._look_ahead, query, wanted, settings) if cores > 2 else None
         vector = centred(encoder, encoder.encode([query.text], query=True, workers=cores)[0])
-        if not looking.cancel() and not looking.exception():
+        if looking and not looking.cancel() and not looking.exception():
             self._ahead = looking.result()
         return query, vector
 

@@ -153,3 +153,12 @@ def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
 def test_one_of_two_topics_is_enough(store):
     store.remember("Staging deploys only work from inside the VPN.")
     assert store.recall("Why does the staging deploy not work? Also, the billing export runs at 02:00 every night.")
+
+
+def test_hits_are_the_same_however_many_cores_are_free(store, monkeypatch):
+    store.remember_many([{"text": "Staging deploys need the VPN."}, *OTHERS])
+    found = []
+    for cores in (1, 2, 2, 4, 4):
+        monkeypatch.setattr("harkback.retrieval.ranker.free_cores", lambda cores=cores: cores)
+        found.append([(hit.id, round(hit.relevance, 2)) for hit in store.search("staging deploy", now="2030-01-01")])
+    assert all(hits == found[0] for hits in found)
