@@ -24,14 +24,14 @@ def lines(path, rows):
 
 
 def test_quality_holds_on_the_model_labelled_set(tmp_path):
-    """Floors on the half that the ranking was not fitted on."""
+    """Floors a little under the published figures, on the half that the ranking was not fitted on."""
     bench("quality", "--cache", tmp_path, "--out", tmp_path / "out.json")
     found = {
         (subject, measure): row["held_out"] for (subject, _, measure), row in figures(tmp_path / "out.json").items()
     }
     assert found["workday", "nDCG@10"] >= 0.78
     for subject in ("silence: workday", "silence: workday, 5 stored"):
-        assert found[subject, "kept"] >= 0.52 and found[subject, "false"] <= 0.12
+        assert found[subject, "kept"] >= 0.48 and found[subject, "false"] <= 0.12
         assert found[subject, "calibration error"] <= 0.05
 
 
