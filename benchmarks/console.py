@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from harkback.benchmarks.scratch import scratch_copy
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
-from harkback.indexing import copies
-from harkback.indexing.database import FILE_NAME, Database
 from harkback.service import daemon
 from harkback.service.cli.ui import invite
 from harkback.store import Store, open
@@ -74,12 +72,7 @@ def chromium() -> Iterator["Browser"]:
 
 
 def measure(home: Path, *, rounds: int = 10, seed: int = 0) -> ConsoleReport:
-    if not (home / FILE_NAME).is_file():
-        raise InputError(f"There is no store in {home}.")
-    with chromium() as browser, TemporaryDirectory(prefix="harkback-bench-", dir=home.parent) as folder:
-        (copy := Path(folder, "store")).mkdir()
-        with closing(Database(home)) as original:
-            copies.duplicate(original, copy)
+    with scratch_copy(home) as copy, chromium() as browser:
         (copy / "config.toml").write_text('learning_enabled = false\napproval_mode = "manual"\n')
         with open(copy, background=False) as store:
             status = store.status()

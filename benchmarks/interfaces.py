@@ -16,16 +16,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from mcp import Client, StdioServerParameters
 
+from harkback.benchmarks.scratch import scratch_copy
 from harkback.benchmarks.timing import race, seconds
 from harkback.core.errors import InputError, StoreError
-from harkback.indexing import copies
-from harkback.indexing.database import FILE_NAME, Database
 from harkback.service import client, daemon
 from harkback.service.connecting import dsh, edits
 from harkback.service.tools import table
@@ -70,12 +68,7 @@ class InterfaceReport:
 
 
 def measure(home: Path, *, rounds: int = 200, imported: int = 20_000, soak: int = 0, seed: int = 0) -> InterfaceReport:
-    if not (home / FILE_NAME).is_file():
-        raise InputError(f"There is no store in {home}.")
-    with TemporaryDirectory(prefix="harkback-bench-", dir=home.parent) as folder:
-        (copy := Path(folder, "store")).mkdir()
-        with closing(Database(home)) as original:
-            copies.duplicate(original, copy)
+    with scratch_copy(home) as copy:
         # Learning from a store that has never had it would be running beside every measurement.
         (copy / "config.toml").write_text("learning_enabled = false\n")
         with open(copy, background=False) as store:

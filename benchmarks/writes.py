@@ -5,16 +5,13 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from harkback.benchmarks.scratch import scratch_copy
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Author, Record
-from harkback.indexing import copies
-from harkback.indexing.database import FILE_NAME, Database
 from harkback.store import Store, open
 
 _AUTHORS: tuple[Author, ...] = ("user", "agent")
@@ -39,15 +36,10 @@ class WriteReport:
 
 def remember_against_search(home: Path, *, rounds: int = 200, seed: int = 0) -> WriteReport:
     """Time searches and synced writes by turns, on a copy beside the store, with new texts of one length for both."""
-    if not (home / FILE_NAME).is_file():
-        raise InputError(f"There is no store in {home}.")
-    with TemporaryDirectory(prefix="harkback-bench-", dir=home.parent) as folder:
-        with closing(Database(home)) as original:
-            copies.duplicate(original, Path(folder))
-        with open(folder, background=False, approval_queue_size=10 * rounds + 100) as store:
-            store.wait_indexed()
-            status = store.status()
-            return WriteReport(status.memories + status.turns, _measure(store, rounds, random.Random(seed)))
+    with scratch_copy(home) as copy, open(copy, background=False, approval_queue_size=10 * rounds + 100) as store:
+        store.wait_indexed()
+        status = store.status()
+        return WriteReport(status.memories + status.turns, _measure(store, rounds, random.Random(seed)))
 
 
 def _measure(store: Store, rounds: int, chance: random.Random) -> list[Timing]:

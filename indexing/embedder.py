@@ -52,11 +52,6 @@ class Embedder:
         with self._loading:
             self._load, self._encoder, self._next_try, self.trouble = load, None, 0.0, None
 
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> Floats | None:
-        """Vectors as the store keeps them."""
-        encoder = self.encoder()
-        return centred(encoder, encoder.encode(texts, query=query)) if encoder else None
-
     def embed_ahead(self, text: str) -> Floats | None:
         """The vector of a text's first passage, kept for when that text is written."""
         if not (encoder := self.encoder()):
