@@ -115,3 +115,11 @@ def test_another_encoder_rebuilds_the_vectors_and_never_mixes_them(store, minilm
         assert "van" in changed.search("automobile trouble")[0].text
         assert "vector" not in store.search("battery")[0].why
         assert changed.status().encoder == wrap(minilm).identity
+
+
+def test_onnxruntime_keeps_no_telemetry(encoder, scratch_home, monkeypatch):
+    # It keeps none under CI either, which would hide the fault.
+    for name in ("CI", "ORT_DISABLE_TELEMETRY"):
+        monkeypatch.delenv(name, raising=False)
+    subprocess.run([sys.executable, "-c", "import harkback; harkback.open().remember('x y')"], check=True)
+    assert [path.name for path in scratch_home.iterdir()] == ["store"]
