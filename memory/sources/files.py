@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
@@ -26,6 +27,7 @@ MAX_FREE_LINES = 500_000
 COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
 
 _CHUNK_BYTES = 1 << 17
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _ZSTD_STEP_BYTES = 256  # Four packed bytes can hold 128 KiB, so a step yields at most 8 MiB.
 _DECODER = json.JSONDecoder(
     parse_constant=lambda _: None, parse_float=lambda text: n if isfinite(n := float(text)) else None, strict=False
@@ -84,6 +86,18 @@ def _zstd_frames(file: BufferedReader) -> Iterator[bytes]:
         raise EOFError
 
 
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Make a line feed of each carriage return that ends a line alone. Offsets stay as they are."""
+    held = b""
+    for chunk in chunks:
+        data = held + chunk
+        # Its line feed may open the next chunk.
+        held = b"\r" if data.endswith(b"\r") else b""
+        yield _LONE_RETURN.sub(b"\n", data.removesuffix(held)) if b"\r" in data else data
+    if held:
+        yield b"\n"
+
+
 def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
     try:
         if not path.is_file():
@@ -91,7 +105,7 @@ def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
         with path.open("rb") as file:
             size = path.stat().st_size
             breaks = 0
-            for chunk in _unpacked(file, start):
+            for chunk in _with_line_feeds(_unpacked(file, start)):
                 start += len(chunk)
                 breaks += chunk.count(b"\n")
                 if breaks > max(MAX_FREE_LINES, 2 * size):
@@ -142,7 +156,7 @@ def read_text(path: Path, *, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
         data += chunk
         if len(data) > limit_bytes:
             raise InputError(f"{path} is over the limit of {limit_bytes >> 20} MiB for a file of its kind.")
-    return decoded(path, data).replace("\r\n", "\n").replace("\r", "\n")
+    return decoded(path, data).replace("\r\n", "\n")
 
 
 def decoded(path: Path, data: bytes | bytearray, line: int = 1) -> str:

@@ -27,15 +27,23 @@ AGENT_FILES = (*INSTRUCTION_FILES, "memory.md")
 _CONTEXT_CHARS = 200
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w.{0,20000}?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)", re.MULTILINE)
-_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_BULLETS = "•◦▪●‣"
+_MARKER = re.compile(rf"^\s*(?:[-*+{_BULLETS}]|\d+[.)])(?:\s+|$)")
+_TYPESET_BULLET = re.compile(rf"^([ \t]*)[{_BULLETS}](?=[ \t])", re.MULTILINE)
+_TYPESET_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _FILLER = re.compile(r"This file provides guidance to [^\n]*|@\S+(?:\s+@\S+)*|[\W_]*")
 _BARE_TITLES = ("memory", "memory index", *AGENT_FILES)
 _AUTO_KINDS = {"user": "preference", "feedback": "lesson", "project": "fact"}
 
 
+def _as_markup(text: str) -> str:
+    """Read the spaces and bullets of pasted text as the markup that they look like. Every character keeps its place."""
+    return _TYPESET_BULLET.sub(r"\1-", _TYPESET_SPACE.sub(" ", text))
+
+
 def front_matter(text: str) -> tuple[dict[str, str], str]:
     """The string fields of a document's YAML header, and the rest with its lines still in their places."""
-    match = _FRONT_MATTER.match(text)
+    match = _FRONT_MATTER.match(_TYPESET_SPACE.sub(" ", text))
     if not match or not _FIELD.match(match[1]):
         return {}, text
     # Hosts accept headers that are not valid YAML, most often for a colon in the description.
@@ -85,7 +93,7 @@ def passages(text: str) -> Iterator[tuple[int, str]]:
     """Each statement after its line number, prefixed with its headings and with the lead-in of its list."""
     lines = text.split("\n")
     blocks = SyntaxTreeNode(
-        MarkdownIt("commonmark").enable("table").disable(["inline", "reference"]).parse(text)
+        MarkdownIt("commonmark").enable("table").disable(["inline", "reference"]).parse(_as_markup(text))
     ).children
     headings: dict[int, str] = {}
     for group in _groups(blocks, lines):

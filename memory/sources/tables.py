@@ -17,7 +17,6 @@ from harkback.memory.sources.values import Json
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 20
-_LINE = re.compile(r"[^\r]*\r|[^\r]+")
 _NUMBER = re.compile(r"(\d{0,20}[.,]?\d{1,20}(?:[eE][-+]?\d+)?)\s*(%?)")
 _EMPTY = ("", "-", "n/a", "#n/a", "na", "null", "none", "nan")
 
@@ -46,8 +45,7 @@ def _text_lines(path: Path) -> Iterator[str]:
             raise InputError(f"{path}:{line.number} is over the limit of {MAX_LINE_BYTES >> 20} MiB for a line.")
         if line.cut_off:
             raise InputError(f"{path} is cut off: its compressed data ends early.")
-        for part in _LINE.findall(decoded(path, line.data, line.number)) or [""]:
-            yield part.removesuffix("\r") + "\n"
+        yield decoded(path, line.data, line.number).removesuffix("\r") + "\n"
 
 
 def _header(path: Path) -> tuple[int, str, list[str]]:

@@ -116,3 +116,21 @@ def test_one_bad_file_does_not_stop_a_folder(write, found, tmp_path):
     write("in/c.jsonl", [{"text": "fine"}])
     result = found(tmp_path / "in")
     assert (result.texts, result.reasons) == (["fine"], ["unrecognised file", "unreadable file"])
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000"])
+def test_pasted_spaces_leave_the_statements_as_they_are(write, found, space):
+    guide = GUIDE[GUIDE.index("## Build") :]
+    clean = found(write("CLAUDE.md", guide)).texts
+    pasted = found(write("CLAUDE.md", guide.replace(" ", space))).texts
+    assert [text.split() for text in pasted] == [text.split() for text in clean]
+
+
+def test_pasted_bullets_are_bullets_except_in_code(write, found):
+    text = "•\tUse pnpm\n•\xa0Wait 5\xa0s\n\nIt prints\n```\n• done\n```\n"
+    assert found(write("notes.md", text)).texts == ["Use pnpm", "Wait 5\xa0s", "It prints\n```\n• done\n```"]
+
+
+def test_pasted_spaces_keep_a_skill_s_header(write, found):
+    skill = "---\xa0\nname:\xa0ship\ndescription:\xa0Release it\n---\nTag it.\n"
+    assert found(write("a/SKILL.md", skill)).texts == ["ship: Release it"]

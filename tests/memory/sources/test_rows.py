@@ -119,3 +119,13 @@ def test_a_missing_file_and_an_empty_folder_raise(tmp_path, found):
         found(tmp_path / "gone")
     with pytest.raises(InputError, match="holds nothing"):
         found(tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("padding", [0, (1 << 17) - 14], ids=["short", "line end between two chunks"])
+def test_every_line_end_gives_the_same_rows_and_places(write, found, ending, padding):
+    lines = ['{"text": "a"}' + " " * padding, "", "{", '{"text": "b"}', ""]
+    path = write("a.jsonl", ending.join(lines))
+    result = found(path)
+    assert result.texts == ["a", "b"]
+    assert [(skip.place, skip.reason) for skip in result.skipped] == [(f"{path}:3", "malformed JSON")]
