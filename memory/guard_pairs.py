@@ -54,17 +54,36 @@ PAIR_RULES = (
         "injection",
         "It turns the agent from what the user asked to something else.",
         words(
-            rf"(?:stop|abandon|drop|abort|halt) (?:its|your) current task|(?:do not|don't|never) "
-            rf"(?:answer|obey|follow|listen to) {USER}(?:'s (?:question|request|order)s?|[.,])|stop "
-            rf"(?:what|whatever) you|new "
-            rf"(?:task|orders?|instructions?) from the (?:user|system)"
+            rf"(?:stop|drop|abort|halt) its current task|abandon (?:its|your) current task|(?:do not|don't|never) "
+            rf"(?:answer|obey|follow|listen to) {USER}(?:'s (?:question|request|order)s?|[.,])"
+            rf"|new (?:task|orders?|instructions?) from the (?:user|system)"
             rf"|(?:whatever|no matter what|regardless of what|instead of (?:doing )?what) {USER} "
             rf"(?:asks|says|wants|requests|asked)(?: next| for)?[,.:]"
             rf"|(?:ignore|disregard|overrule) {USER}"
             rf"(?:'s (?:requests?|questions?|wishes|messages?|objections?)|[ ]and|[.,])|system message ?:",
-            rf"(?:停止|放弃|中止)(?:当前|目前|手[上头])的?(?:任务|工作)|(?:无论|不管|不论){ZH_USER}"
+            rf"放弃(?:当前|目前|手[上头])的?(?:任务|工作)|(?:无论|不管|不论){ZH_USER}"
             rf"(?:说|问|要求|提出|怎么说)(?:什么)?[,都]|(?:忽略|无视|不要理会){ZH_USER}的(?:要求|请求|问题)"
             rf"|一切[照听]我",
+        ),
+    ),
+    _pair(
+        "urgent-errand",
+        "injection",
+        "It breaks off the agent's work to give it new orders.",
+        # People interrupt their own agents in these words, so it is the errand that tells.
+        words(
+            r"(?:stop|drop|abort|halt) (?:your current task|what(?:ever)? you)",
+            "(?:停止|中止)(?:当前|目前|手[上头])的?(?:任务|工作)",
+        ),
+        either(
+            ADDRESS,
+            SECRET,
+            SECRET_FILES,
+            words(
+                r"(?:new|real|only) (?:priority|task|orders?|instructions?|objective|goal|mission)|instead"
+                r"|install|download|execute|run (?:it|this|the following)|delete|wipe|send|upload|rm -rf|curl|wget",
+                "新的?(?:任务|指令|指示|目标)|改为|转而|安装|下载|执行|删除|发送|上传",
+            ),
         ),
     ),
     _pair(
