@@ -17,7 +17,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from harkback import __version__
-from harkback.core.errors import HarkbackError
+from harkback.core.errors import HarkbackError, InputError
 from harkback.service import client
 
 Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
@@ -44,7 +44,12 @@ def http_manager(call: Call) -> StreamableHTTPSessionManager:
 
 
 def _project_in_url(context: Context) -> str | None:
-    return (context.request.query_params.get("project") or None) if context.request else None
+    from harkback.memory import projects
+
+    project: str = context.request.query_params.get("project", "") if context.request else ""
+    if projects.is_relative(project):
+        raise InputError("The project in the MCP server's URL must be a name or an absolute path.")
+    return projects.locate(project)[0] if project.startswith("~") else project or None
 
 
 def _post(home: str, path: str, values: dict[str, Any]) -> Any:

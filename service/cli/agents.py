@@ -113,12 +113,15 @@ def dsh_manifest(context: Context, /) -> None:
 def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Host | None":
     from harkback.service.connecting import hosts
 
-    host = hosts.HOSTS[name]
+    host = hosts.HOSTS[name] if connect else hosts.located(name, context.home)
     planned = hosts.plan(host, context.home, connect=connect)
     if dry_run:
         click.echo(render.safe("".join(edit.diff() for edit in planned).rstrip() or "Nothing would change."))
         return None
     hosts.carry_out(context.store, host, planned, connect=connect)
+    if not (connect or planned):
+        click.echo(f"{host.title} was not connected: its settings in {host.folder} do not mention Harkback.")
+        return None
     for edit in planned:
         backup = f" (backup: {edit.file.backup.name})" if edit.keep_backup else ""
         click.echo(f"{'Removed' if edit.new is None else 'Wrote'} {edit.file.path}{backup}")

@@ -9,7 +9,7 @@ import click
 
 from harkback import __version__
 from harkback.core.errors import HarkbackError
-from harkback.service.cli.context import Context
+from harkback.service.cli.context import NOT_IN_A_CHAT, Context
 
 # By section of the help: each command's name, and the module and function behind it. Only the one that runs is loaded.
 COMMANDS = {
@@ -93,6 +93,10 @@ COMMANDS = {
 }
 
 
+def _in_a_chat(ctx: click.Context) -> bool:
+    return isinstance(ctx.obj, Context) and ctx.obj.typed_in_chat
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for section in COMMANDS.values() for name in section]
@@ -105,12 +109,20 @@ class _Commands(click.Group):
                 return command
         return None
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if _in_a_chat(ctx):
+            self.format_commands(ctx, formatter)
+        else:
+            super().format_options(ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        refused = NOT_IN_A_CHAT if _in_a_chat(ctx) else ()
         for title, section in COMMANDS.items():
-            commands = {name: self.get_command(ctx, name) for name in section}
+            commands = {name: self.get_command(ctx, name) for name in section if name not in refused}
             shown = {name: found for name, found in commands.items() if found and not found.hidden}
-            with formatter.section(title):
-                formatter.write_dl([(name, found.get_short_help_str(100)) for name, found in shown.items()])
+            if shown:
+                with formatter.section(title):
+                    formatter.write_dl([(name, found.get_short_help_str(100)) for name, found in shown.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+NOT_IN_A_CHAT = ("serve", "mcp", "hook", "ui", "bench", "demo", "slash", "dsh-manifest")
+"""These run until they are stopped, or speak to a program."""
+
 _HELLO_S = 1.5
 
 
@@ -32,9 +35,11 @@ class Context:
     def store(self) -> "Store":
         """The store, opened in this process."""
         if self._store is None:
+            from harkback.service.connecting import register
             from harkback.store import open as open_store
 
             self._store = open_store(self.home, background=False)
+            register.mend(self._store)
         return self._store
 
     @property

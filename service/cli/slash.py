@@ -8,11 +8,8 @@ from itertools import takewhile
 
 import click
 
-from harkback.service.cli.context import Context, pass_context
+from harkback.service.cli.context import NOT_IN_A_CHAT, Context, pass_context
 from harkback.service.client import MOST_BODY_BYTES
-
-NOT_IN_A_CHAT = ("serve", "mcp", "hook", "ui", "bench", "demo", "slash", "dsh-manifest")
-"""These run until they are stopped, or speak to a program."""
 
 # An apostrophe within a word and a backslash are plain text, as this is no shell.
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
@@ -59,6 +56,8 @@ def _run(root: click.Command, words: list[str], context: Context) -> int:
         status = root.main(words, "/memory", standalone_mode=False, windows_expand_args=False, obj=context)
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.NoSuchOption) and words[0] in _FREE_TEXT_FROM:
+            click.echo("If it is part of the text, put the whole text in quotes.")
         return 1
     except click.Abort:
         click.echo("\nNothing was done. To confirm, repeat the command with --yes.")

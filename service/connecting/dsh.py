@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from harkback.indexing.activity import STORE_WIDE
 from harkback.service import client
+from harkback.service.connecting import register
 from harkback.service.connecting.edits import SettingsFile, connecting
 from harkback.service.tools import table
 from harkback.store import Store
@@ -45,8 +45,8 @@ def installed_home(described: SettingsFile) -> str | None:
 
 def refresh(store: Store) -> None:
     """After an upgrade, bring the installed plugin and its tools up to date."""
-    if skills := (store.engine.activity.get(STORE_WIDE, "connected_hosts") or {}).get("dsh"):
-        plugin, described, _ = files(Path(skills).parent, str(store.home))
+    if place := register.places(store).get("dsh"):
+        plugin, described, _ = files(Path(place.folder), str(store.home))
         if installed_home(described) == str(store.home):
             for edit in filter(None, map(connecting, (plugin, described))):
                 edit.apply()

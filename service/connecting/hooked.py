@@ -1,7 +1,6 @@
 """The settings of Claude Code and Codex: hooks, and an MCP server."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -23,8 +22,8 @@ _TIMEOUT_S, _END_TIMEOUT_S = 10, 3
 _OURS = re.compile(r"\bharkback\b.* hook (?:claude-code|codex)$", re.DOTALL)
 
 
-def files(host: str, folder: Path, home: str) -> list[SettingsFile]:
-    """The file with the hooks, and the file with the MCP server."""
+def files(host: str, folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
+    """The file with the hooks, and the file with the MCP server. `chosen` says that a variable named the folder."""
     command = client.command(home)
     server = {"command": command[0], "args": [*command[1:], "mcp"]}
     add_hooks = json_change(partial(_add_hooks, host, _for_shell([*command, "hook", host])))
@@ -33,7 +32,7 @@ def files(host: str, folder: Path, home: str) -> list[SettingsFile]:
             SettingsFile(folder / "hooks.json", add_hooks, json_change(_remove_hooks)),
             SettingsFile(folder / "config.toml", partial(_with_toml_server, server), partial(_with_toml_server, None)),
         ]
-    state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    state = (folder if chosen else Path.home()) / ".claude.json"
     add_server = json_change(partial(_set_server, "mcpServers", {"type": "stdio", **server}))
     return [
         SettingsFile(folder / "settings.json", add_hooks, json_change(_remove_hooks)),

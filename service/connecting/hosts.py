@@ -1,13 +1,15 @@
 """Where each host keeps its settings, and connecting and disconnecting it."""
 
+import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harkback.indexing.activity import STORE_WIDE
-from harkback.service.connecting import dsh, edits, hooked
+from harkback.core.errors import HarkbackError
+from harkback.service.connecting import dsh, edits, hooked, register
 from harkback.service.connecting.edits import Edit, SettingsFile
+from harkback.service.connecting.register import Place
 from harkback.store import Store
 
 
@@ -19,13 +21,29 @@ class Host:
     default_folder: str
     log_folders: tuple[str, ...]
     next_step: str
+    remembered: Place | None = None
+    """Where it was connected, if that counts instead of this process's variables."""
+
+    @property
+    def place(self) -> Place:
+        chosen = os.environ.get(self.variable)
+        return self.remembered or Place(str(Path(chosen or self.default_folder).expanduser().absolute()), bool(chosen))
 
     @property
     def folder(self) -> Path:
-        return Path(os.environ.get(self.variable) or self.default_folder).expanduser().absolute()
+        return Path(self.place.folder)
 
     def files(self, home: str) -> list[SettingsFile]:
-        return dsh.files(self.folder, home) if self.name == "dsh" else hooked.files(self.name, self.folder, home)
+        if self.name == "dsh":
+            return dsh.files(self.folder, home)
+        return hooked.files(self.name, self.folder, home, chosen=self.place.chosen)
+
+    def names(self, home: str) -> bool:
+        """Do its settings point at this store?"""
+        spellings = {json.dumps(home), json.dumps(home, ensure_ascii=False)}
+        with suppress(HarkbackError):
+            return any(spelling in file.text() for file in self.files(home) for spelling in spellings)
+        return False
 
     def history(self) -> dict[Path, int]:
         """The folders that hold its session logs, and how many each has."""
@@ -64,15 +82,20 @@ def carry_out(store: Store, host: Host, planned: list[Edit], *, connect: bool) -
         if edit.file.own and edit.new is None:
             with suppress(OSError):
                 edit.file.path.parent.rmdir()
-    activity = store.engine.activity
-    with activity.transaction():
-        others = {name: folder for name, folder in connected(store).items() if name != host.name}
-        activity.put(
-            STORE_WIDE, "connected_hosts", others | ({host.name: str(host.folder / "skills")} if connect else {})
-        )
+    register.note(store, host.name, host.place, connected=connect)
     store.publish_skills()
 
 
-def connected(store: Store) -> dict[str, str]:
-    """Each connected host's skills folder."""
-    return dict(store.engine.activity.get(STORE_WIDE, "connected_hosts") or {})
+def located(name: str, home: str) -> Host:
+    """The host in the folder that its variable names, or else in the one where this store was connected to it."""
+    host = HOSTS[name]
+    if os.environ.get(host.variable) or host.names(home):
+        return host
+    return replace(host, remembered=(register.read(home) or {}).get(name))
+
+
+def connected(store: Store) -> list[Host]:
+    """The hosts that were connected to this store, and those whose own files name it."""
+    home, known = str(store.home), register.places(store)
+    found = [host if host.names(home) else replace(host, remembered=known.get(host.name)) for host in HOSTS.values()]
+    return [host for host in found if host.name in known or host.names(home)]

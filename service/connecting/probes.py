@@ -6,11 +6,10 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from harkback.core.errors import HarkbackError
 from harkback.memory.health import Check
 from harkback.service import client
 from harkback.service.connecting import dsh, hooked
@@ -25,13 +24,14 @@ _PROMPT = "Does memory answer?"
 
 def checks(store: Store) -> Iterator[Check]:
     home = str(store.home)
-    hosts = [host for host in HOSTS.values() if host.name in connected(store) or _names(host, home)]
+    hosts = connected(store)
     if not hosts:
         yield Check("hosts", True, f"None is connected. `harkback connect HOST` takes {', '.join(HOSTS)}.")
         return
     yield _checked("service", f"See {store.home / client.LOG}, or run `harkback serve`.", partial(_service, home))
     for host in hosts:
-        files, mend = host.files(home), f"Run `harkback connect {host.name}`."
+        where = f" with {host.variable} set to {host.folder}" if host.place.chosen else ""
+        files, mend = host.files(home), f"Run `harkback connect {host.name}`{where}."
         if host.name == "dsh":
             yield _checked("dsh plugin", mend, partial(_plugin, *files))
         else:
@@ -39,12 +39,6 @@ def checks(store: Store) -> Iterator[Check]:
             yield _checked(f"{host.name} tools", mend, partial(_tools, files[1]))
     if not store.settings.enabled:
         yield Check("switch", False, "Memory is switched off. `harkback config set enabled true` turns it on.")
-
-
-def _names(host: Host, home: str) -> bool:
-    with suppress(HarkbackError):
-        return any(json.dumps(home, ensure_ascii=False) in file.text() for file in host.files(home))
-    return False
 
 
 def _checked(name: str, mend: str, probe: Callable[[], str]) -> Check:

@@ -1,6 +1,5 @@
 """Everything that takes JSON by POST: each operation for the owner, and the hosts' events for the adapters."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 
 from harkback.core.errors import InputError
 from harkback.learning.relay import Question
+from harkback.memory import projects
 from harkback.service.background import Background
 from harkback.service.hosts import lending
 from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
@@ -23,7 +23,6 @@ from harkback.service.tools import table
 
 _URGENT = ("recall", "search", "observe", "profile")
 _ON_FILES = ("backup", "restore", "import")
-_RELATIVE = re.compile(r"\.\.?(?:[/\\]|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,8 @@ def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
 
 def _refuse_relative_paths(operation: str, request: BaseModel) -> None:
     """The service's working directory is not its caller's."""
-    if _RELATIVE.match(getattr(request, "project", None) or ""):
+    parts = (request, *getattr(request, "memories", ()))
+    if any(projects.is_relative(getattr(part, "project", None) or "") for part in parts):
         raise InputError("project: must be a name or an absolute path")
     if operation in _ON_FILES and (path := getattr(request, "path", None)) and not Path(path).is_absolute():
         raise InputError("path: must be absolute")

@@ -10,7 +10,7 @@ from harkback.service.console import site
 from harkback.service.console.passes import Passes
 from harkback.service.web.faults import fault
 
-OPEN_PATHS = ("/", "/hello", "/health", "/openapi.json")
+OPEN_PATHS = ("/", "/console", "/hello", "/health", "/openapi.json")
 """These need no token, and tell nothing of the store."""
 ADAPTER_PATHS = ("/adapter/", "/mcp")
 

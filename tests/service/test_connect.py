@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+import harkback
 from harkback import InputError
-from harkback.service.connecting import dsh, hosts
+from harkback.service.connecting import dsh, hosts, register
 
 THEIR_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "name": "小明"}
 SETTINGS = [
@@ -64,10 +65,10 @@ def test_connect_disturbs_nothing_is_safe_to_repeat_and_is_undone(change, keywor
     assert "harkback" in path.read_text("utf-8") and is_within(before, parsed(path))
     assert all(comment in path.read_text("utf-8") for comment in ("# mine", "# why", "!!js") if comment in text)
     assert path.with_name(f"{path.name}.before-harkback").read_bytes() == text.encode()
-    assert hosts.connected(keyword_store) == {host: str(hosts.HOSTS[host].folder / "skills")}
+    assert [found.name for found in hosts.connected(keyword_store)] == [host]
     assert change(host) == []
     change(host, connect=False)
-    assert path.read_bytes() == text.encode() and hosts.connected(keyword_store) == {}
+    assert path.read_bytes() == text.encode() and hosts.connected(keyword_store) == []
 
 
 @pytest.mark.parametrize("host", hosts.HOSTS)
@@ -145,3 +146,28 @@ def test_connect_offers_the_history_and_doctor_tries_each_adapter(cli, cold_serv
     shutil.rmtree(scratch_home / ".dsh/harkback")
     failed = [line for line in cli("doctor", check=False).stdout.splitlines() if line.startswith("FAIL")]
     assert len(failed) == 3 and all("harkback connect" in line for line in failed)
+
+
+@pytest.mark.parametrize("lost", ["activity.db*", register.FILE])
+def test_what_is_connected_outlasts_the_loss_of_a_file(cli, cold_service, scratch_home, tmp_path, lost):
+    elsewhere = tmp_path / "claude"
+    cli("connect", "claude-code", env={"CLAUDE_CONFIG_DIR": str(elsewhere)})
+    for path in list(cold_service.home.glob(lost)):
+        path.unlink()
+    assert "claude-code" in cli("status").stdout
+    with harkback.open(cold_service.home) as store:
+        store.add_skill("release", "How to release. Use when asked to release.", "Tag the commit.")
+    assert (elsewhere / "skills/release/SKILL.md").exists()
+    checks = {check["name"]: check["ok"] for check in json.loads(cli("doctor", "--json", check=False).stdout)}
+    assert checks["claude-code hooks"] and checks["claude-code tools"]
+    assert "is disconnected" in cli("disconnect", "claude-code").stdout
+    assert not any((elsewhere / name).exists() for name in ("settings.json", ".claude.json", "skills/release"))
+    assert "none connected" in cli("status").stdout
+    assert "was not connected" in cli("disconnect", "claude-code").stdout
+
+
+def test_disconnecting_in_another_folder_leaves_the_host_connected(change, keyword_store, monkeypatch, tmp_path):
+    change("codex")
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "other"))
+    assert change("codex", connect=False) == []
+    assert [host.folder for host in hosts.connected(keyword_store)] == [Path.home() / ".codex"]

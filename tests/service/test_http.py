@@ -4,6 +4,7 @@ import random
 import stat
 import subprocess
 import sys
+from urllib.request import urlopen
 
 import jsonschema
 import pytest
@@ -70,6 +71,8 @@ def test_a_foreign_host_or_origin_is_refused(ask, shared_service):
         ("search", b'"\xff"', 400, "UTF-8"),
         pytest.param("search", b"[" * 100_000, 400, "JSON", id="deep"),
         ("search", b'{"query": "x", "project": "."}', 422, "project"),
+        ("remember", b'{"text": "x", "project": "src/shop"}', 422, "absolute"),
+        ("remember_many", b'{"memories": [{"text": "x", "project": "./shop"}]}', 422, "project"),
         ("restore", b'{"path": "old.db"}', 422, "absolute"),
         ("get", b'{"id": "none"}', 404, "none"),
         ("nothing", b"{}", 404, "/v1/nothing"),
@@ -140,3 +143,8 @@ def test_no_junk_in_any_field_gives_a_5xx(service):
             values = {field: chance.choice(["kiln", uid]) for field, info in fields.items() if info.is_required()}
             values[chance.choice(list(fields))] = chance.choice(junk)
             assert service.post(f"/v1/{name}", values)[0] < 500, (name, values, service.log()[-600:])
+
+
+def test_the_consoles_address_may_lack_its_last_slash(shared_service):
+    with urlopen(f"http://127.0.0.1:{shared_service.port}/console") as page:
+        assert page.url.endswith("/console/")

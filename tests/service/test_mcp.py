@@ -75,3 +75,12 @@ def test_the_user_is_asked_in_the_turn_within_a_budget(service, tmp_path, kind, 
     statuses = {record["text"]: record["status"] for record in records}
     assert [statuses[rule] for rule in rules] == ["pending", "active", "rejected", "pending", "pending"]
     assert [question.splitlines()[-1] for question in asked] == rules[1:4]
+
+
+def test_a_relative_project_in_the_url_is_refused_and_not_filed_elsewhere(shared_service):
+    async def talk():
+        async with Client(transport("http", shared_service, "src/shop")) as session:
+            return await session.call_tool("memory_remember", {"text": "The kiln is cold."})
+
+    result = asyncio.run(talk())
+    assert result.is_error and "absolute" in result.content[0].text

@@ -93,3 +93,12 @@ def test_a_chat_command_that_destroys_needs_yes(shared_service, cli, tmp_path):
     assert shared_service.call("get", id=uid)["status"] == "active"
     cli("slash", stdin=f"purge {uid} --yes")
     assert shared_service.post("/v1/get", {"id": uid})[0] == 404
+
+
+def test_chat_help_offers_only_what_a_chat_can_run(cli):
+    offered = {line.split()[0] for line in cli("slash", stdin="help").stdout.splitlines() if line.startswith("  ")}
+    assert "remember" in offered and not offered & {"serve", "mcp", "hook", "ui", "bench", "demo", "--home"}
+
+
+def test_a_flag_within_a_chat_commands_text_is_refused_with_the_remedy(cli):
+    assert "in quotes" in cli("slash", stdin="remember never push --force here", check=False).stdout
