@@ -12,7 +12,7 @@ export function showKeys() {
     ["/", t("Search or filter")],
     ["j k", t("Next and previous item")],
     ["Enter", t("Open it")],
-    ["e p f", t("Edit, pin, forget")],
+    ["n e p f", t("New, edit, pin, forget")],
     ["x *", t("Select one, select all")],
     ["a r b", t("Approve, reject, keep both")],
     ["u", t("Undo")],

@@ -1,6 +1,7 @@
 // Made from the settings model, so a new setting appears here by itself.
 
 import { fill, h } from "../dom.js";
+import { cause } from "../parts/causes.js";
 import { explained, toast } from "../parts/notices.js";
 import { badge, button, empty, header, searchField, section, select } from "../parts/widgets.js";
 import { call } from "../service.js";
@@ -108,7 +109,7 @@ function row(setting) {
         source === "file" && reset,
       ),
       isOverridden(setting) && h("p.faint", t("A HARKBACK_* variable overrides this setting.")),
-      h("p.fault", { role: "alert" }, refused.get(name)?.why ?? setting.fault),
+      h("p.fault", { role: "alert" }, refused.get(name)?.why ?? (setting.fault && `${cause(setting.fault) ?? ""} ${setting.fault}`)),
     ),
     h(
       "fieldset",

@@ -4,6 +4,7 @@ import { fill, h, icon } from "../dom.js";
 import { call, change } from "../service.js";
 import { refresh } from "../state.js";
 import { t } from "../words.js";
+import { cause } from "./causes.js";
 
 const TOAST_MS = 10_000;
 const offered = new Set();
@@ -35,11 +36,11 @@ export async function done(text, id, afterUndo = refresh) {
   toast(text, { undo: own && (() => change("rollback", { run: last.run }).then(() => afterUndo())) });
 }
 
-export function headline({ status }) {
+export function headline({ status, message }) {
   if (status === 0) return t("The service has stopped. Run harkback ui again.");
   if (status === 401) return t("You are not signed in. Run harkback ui again.");
   if (status === 404) return t("It is no longer there.");
-  return status < 500 ? t("That was refused.") : t("That did not work.");
+  return `${status < 500 ? t("That was refused.") : t("That did not work.")}${cause(message) ?? ""}`;
 }
 
 export const explained = (error) => (error.status === 401 ? headline(error) : `${headline(error)} ${error.message}`);
