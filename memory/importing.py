@@ -99,7 +99,7 @@ class _Importer:
                 case Skipped():
                     self._skip(item.reason, item.place, item.detail)
         except InputError as error:
-            place = item.place if isinstance(item, Exported) else self._path.name
+            place = item.place if isinstance(item, Exported | Note) else self._path.name
             self._skip("refused by the guard" if isinstance(error, RefusedError) else "bad row", place, str(error))
         if len(self._notes) + len(self._exported) >= _BATCH:
             self.flush()

@@ -15,7 +15,8 @@ Order = Literal["day", "month"]
 
 _NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]")
-_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|\d{9,13}(?:\.\d+)?")
+_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|(?!20\d{10}$)\d{9,13}(?:\.\d+)?")
+"""A day number or a Unix time. 202603041030 is a date and time, not a moment of 1976."""
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
 _ADVICE = "write it as 2026-03-31 or 2026-03-31T14:00Z"
@@ -42,6 +43,8 @@ def read_date(text: str, order: Order | None = None) -> datetime:
         count = float(text.replace(",", "."))
         if found := _SPREADSHEET_EPOCH + timedelta(seconds=round(count * 86400)) if count < 1e5 else moment(count):
             return found
+    if len(text) == 6 and text.isdigit():
+        raise AmbiguousDateError(f"could start with the day, the month or the year; {_ADVICE}")
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     numeric = _NUMERIC.match(text)

@@ -15,7 +15,8 @@ from harkback.memory.sources.values import Json, mapping
 
 _FORMATS = "a session log, a memory plugin's store, a skill, Markdown, CSV, JSON Lines or JSON"
 _TABLES = (".csv", ".tsv")
-_DATA = (".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3", *_TABLES)
+_JSON_LINES = (".jsonl", ".ndjson")
+_DATA = (*_JSON_LINES, ".db", ".sqlite", ".sqlite3", *_TABLES)
 _STORE_DOCUMENTS = ("evolve_memory.json", "harness_state.json", "pending-state.json", "pending.json")
 _JSON_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
 _SNIFFED_LINES = 100
@@ -86,6 +87,8 @@ def _read_lines(path: Path, project: str | None, *, plain: bool) -> Iterator[Ite
     if plain_name(path).endswith(".txt") and tables.is_table(path):
         return tables.read_table(path, project)
     cause = f"{fault.place}: {fault.reason} {fault.detail}".strip()
+    if plain_name(path).endswith(_JSON_LINES):
+        raise UnrecognisedError(f"{cause}. Save the file as UTF-8, with one whole JSON object on each line.")
     raise UnrecognisedError(f"{path} is not {_FORMATS} ({cause}).")
 
 

@@ -35,7 +35,7 @@ def note(
     trusted: bool = True,
 ) -> Note | Skipped:
     try:
-        return Note(MemoryDraft.model_validate(values), status, supersedes_ref, trusted)
+        return Note(MemoryDraft.model_validate(values), status, supersedes_ref, trusted, place)
     except ValidationError as error:
         return Skipped(place, "bad row", describe(error))
 

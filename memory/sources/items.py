@@ -1,7 +1,7 @@
 """What a reader yields."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class Note:
     """The `ref` of an earlier note of the same source that this one replaces."""
     trusted: bool = True
     """False for a repository's own files, which must pass the guard and whose instructions wait for approval."""
+    place: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)

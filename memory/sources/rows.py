@@ -59,6 +59,8 @@ def read_rows(
 def _respell(place: str, values: Json, order: Order | None) -> Skipped | None:
     """Put the values that people spell in several ways in the drafts' spelling, or say which cannot be."""
     for field, value in values.items():
+        if field in DATE_FIELDS and type(value) in (int, float):
+            value = str(value)
         if field == "text" or not isinstance(value, str):
             continue
         if field in _CHOICES:

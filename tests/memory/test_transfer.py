@@ -58,6 +58,8 @@ def test_markdown_shows_active_memories_as_text(keyword_store):
 def test_a_repositorys_instructions_wait_in_its_project_and_pass_the_guard(keyword_store, repository):
     report = keyword_store.import_path(repository / "CLAUDE.md")
     assert (report.pending, report.skipped) == (1, {"refused by the guard": 1})
+    place = report.examples[0].partition(": ")[0].removeprefix(f"{repository / 'CLAUDE.md'}:")
+    assert "ignore" in (repository / "CLAUDE.md").read_text().splitlines()[int(place) - 1].lower()
     (waiting,) = keyword_store.pending()
     assert waiting.project == str(repository)
     keyword_store.reject(waiting.id)

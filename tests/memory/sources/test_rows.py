@@ -98,6 +98,8 @@ def test_a_compression_bomb_is_refused(write, found, filling):
         ("a.jsonl", "", "is empty"),
         ("a.jsonl", '{"colour": "red"}\n', 'no "text"'),
         ("a.jsonl", '{"text": "a"}\n'.encode("utf-16"), "UTF-8"),
+        ("a.jsonl", '{"text": "连接池"}\n'.encode("gbk"), "a.jsonl:1: not UTF-8. Save"),
+        ("a.jsonl", '{\n "text": "a"\n}\n', "one whole JSON object on each line"),
         ("a.jsonl.gz", b"\x1f\x8bnot really gzip", "damaged"),
         ("a.json", '{"a": ', "not valid JSON"),
         pytest.param("a.md", "- a\n" * 20_001, "20,000 lines", id="long"),
@@ -129,3 +131,11 @@ def test_every_line_end_gives_the_same_rows_and_places(write, found, ending, pad
     result = found(path)
     assert result.texts == ["a", "b"]
     assert [(skip.place, skip.reason) for skip in result.skipped] == [(f"{path}:3", "malformed JSON")]
+
+
+@pytest.mark.parametrize("spelled", [int, str])
+def test_a_date_in_figures_is_the_same_with_or_without_quotes(write, found, spelled):
+    figures = [46085, 20260304, 202603041030, 1772625600, 1772625600000, 0, 260304]
+    result = found(write("a.jsonl", [{"text": "x", "at": spelled(each)} for each in figures]))
+    assert [draft.at.date().isoformat() for draft in result.drafts] == ["2026-03-04"] * 5
+    assert result.reasons == ["bad date", "ambiguous date"]
