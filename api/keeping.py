@@ -1,7 +1,7 @@
 """The verbs by which the owner looks after a store: history, upkeep, backups, purging and settings."""
 
 from collections.abc import Sequence
-from os import PathLike
+from os import PathLike, fspath, sep
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +92,9 @@ class Keeping(Verbs):
     @public
     def backup(self, path: str | PathLike[str] | None = None) -> Backup:
         """Copy the database to a new file, by default in the store's folder. Others may go on writing."""
-        return backup.backup(self.engine.db, None if path is None else Path(path).expanduser())
+        if path is None:
+            return backup.backup(self.engine.db)
+        return backup.backup(self.engine.db, Path(path).expanduser(), folder=fspath(path).endswith(("/", sep)))
 
     @public
     def backups(self, *, limit: int = 50, offset: int = 0) -> list[Backup]:

@@ -196,7 +196,10 @@ def read_file(path: Path) -> dict[str, Any]:
         return {}
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except tomllib.TOMLDecodeError as error:
+        advice = "Each line is name = value. Text goes in quotes, and a path with backslashes in single ones."
+        raise SettingsError(f"{path} cannot be read: {error}. {advice}") from None
+    except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error}") from None
 
 
@@ -224,6 +227,9 @@ class LiveSettings:
     def validate(self, written: dict[str, Any]) -> Settings:
         """The settings that a file with these values would give."""
         values = written | EnvSettingsSource(Settings)() | self.arguments
+        # `harkback config` prints its groups in brackets, which invites sections.
+        if section := next((name for name, value in written.items() if isinstance(value, dict)), None):
+            raise SettingsError(f"{self.path} takes no sections. Delete [{section}], and keep the lines below it.")
         if unknown := [name for name in values if name not in Settings.model_fields]:
             raise SettingsError(f"{unknown[0]} is not a setting. Check {self.path}; `harkback config` lists them all.")
         try:

@@ -39,10 +39,13 @@ class RestoreReport:
     """Whether that one was damaged."""
 
 
-def backup(db: Database, path: Path | None = None) -> Backup:
+def backup(db: Database, path: Path | None = None, *, folder: bool = False) -> Backup:
     """Write the database to a new file, by default in the store's folder. A folder gets a file named by the time."""
     if db.connection.in_transaction:
         raise InputError("A backup cannot be part of a batch.")
+    if folder and path and not path.is_dir():
+        # It is not made, as it may lie on a disk that is not mounted.
+        raise InputError(f"There is no folder {path}. Make it first, or name a file.")
     if path is None or path.is_dir():
         path = _fresh(path or private_folder(db.home / copies.FOLDER), "harkback", ".db")
     elif path.exists():

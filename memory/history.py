@@ -116,9 +116,9 @@ class _Undoing:
             self.writer.change(current, "rollback", self.author, self.reason, **fields)
 
     def _refuse_loss(self, change: Change, overwritten: list[str]) -> None:
-        if not self.force and (lost := [name for name in overwritten if name not in _DRIFTING]):
+        if not self.force and any(name not in _DRIFTING for name in overwritten):
             raise RefusedError(
-                f"Nothing was undone: the {lost[0]} of {change.record} has been changed since. Roll that back first "
+                f"Nothing was undone: {change.record} has been changed since. Roll that back first "
                 f"(`harkback history {change.record}`), or force the rollback."
             )
 

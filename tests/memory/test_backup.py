@@ -112,6 +112,13 @@ def test_a_restore_does_not_go_on_without_the_tombstones(keyword_store, tmp_path
         harkback.restore(keyword_store.backup().path, home)
 
 
+def test_a_name_that_ends_in_a_slash_is_never_made_a_file(keyword_store, tmp_path):
+    with pytest.raises(harkback.InputError, match="no folder"):
+        keyword_store.backup(f"{tmp_path}/usb/")
+    (tmp_path / "usb").mkdir()
+    assert Path(keyword_store.backup(f"{tmp_path}/usb/").path).parent == tmp_path / "usb"
+
+
 def test_a_backup_is_private_and_overwrites_nothing(keyword_store, tmp_path):
     path = Path(keyword_store.backup(tmp_path).path)
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0

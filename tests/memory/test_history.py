@@ -65,7 +65,7 @@ def test_a_rollback_that_would_lose_later_work_changes_nothing_unless_forced(sto
     run = store.runs()[0].id
     store.pin(written[0].id)
     before = dump(store)
-    with pytest.raises(harkback.RefusedError, match=written[0].id):
+    with pytest.raises(harkback.RefusedError, match=f"undone: {written[0].id} has been changed since"):
         store.rollback(run)
     assert dump(store) == before
     store.rollback(run, force=True)
