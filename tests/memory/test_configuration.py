@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import harkback
+from harkback.core.settings import Settings
 from harkback.memory import configuration
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
@@ -11,8 +12,10 @@ INTRODUCTION = """# Settings
 
 `harkback config` shows each value with its source. `harkback config set NAME VALUE` and `harkback config reset NAME`
 change `config.toml` in the store's folder and keep its comments. Every process follows the file without a restart.
+Without a terminal, both need [`--yes`](trust.md#who-is-writing).
 
 A value comes from the first of: an argument to `harkback.open`, a `HARKBACK_NAME` variable, the file, the default.
+The variable's name is in capitals, as in `HARKBACK_RECALL_MAX_ITEMS`. The file has no sections: `recall_max_items = 5`.
 On the command line and in variables, a list's items are separated by commas. Switching something off keeps its data.
 
 This page is generated from `core/settings.py` by `UPDATE_DOCS=1 pytest tests/memory/test_configuration.py`."""
@@ -100,6 +103,8 @@ def values(setting):
     if setting.minimum is None:
         return {"boolean": "`true`, `false`", "array": "a list", "string": "text"}.get(setting.type, setting.type)
     limits = f"{setting.minimum:,}" + (" or more" if setting.maximum is None else f" to {setting.maximum:,}")
+    if "exclusiveMinimum" in Settings.model_json_schema()["properties"][setting.name]:
+        limits = "over " + limits.replace(" to ", ", up to ")
     return f"{limits} ({setting.unit})" if setting.unit and setting.unit != limits else limits
 
 
