@@ -7,7 +7,7 @@ import numpy as np
 from harkback.core.records import STATUSES, Kind, Record
 from harkback.core.vectors import Floats
 from harkback.indexing import places, reads, studies
-from harkback.learning import assembly, clustering, topics
+from harkback.learning import assembly, clustering, titles, topics
 from harkback.learning.assembly import Assembled
 from harkback.learning.pace import Pace
 from harkback.memory import summaries
@@ -61,7 +61,7 @@ def refresh(engine: Engine, project: str | None, pace: Pace, report: Assembled) 
             continue
         ref = old.ref if old else next((key for it in chosen if (key := f"scene:{it.id}") not in refs), None)
         if ref:
-            assembly.write(engine, "scene", ref, topics.name(chosen, everywhere, pace.llm), chosen, old, report)
+            assembly.write(engine, "scene", ref, titles.name(chosen, everywhere, pace.llm), chosen, old, report)
 
 
 def _is_current(scene: Record | None, members: Sequence[Record]) -> bool:
