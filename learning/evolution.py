@@ -9,7 +9,7 @@ from filelock import FileLock
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS
 from harkback.indexing import reads, studies
-from harkback.learning import extraction, persona, scenes, wrapping
+from harkback.learning import extraction, persona, progress, scenes, wrapping
 from harkback.learning.assembly import Assembled
 from harkback.learning.extraction import Bookmark, Extraction
 from harkback.learning.gate import Gate, Verdict
@@ -60,7 +60,7 @@ def evolve(
         pace = Pace(Llm(engine, allowed=depth != "upkeep", stopping=stopping), stopping)
         report = EvolveReport(depth, llm=pace.llm.usage)
         gate, bookmark = Gate(engine, Llm(engine) if depth == "upkeep" else pace.llm), Bookmark.load(engine)
-        run = None
+        run, mined = None, mining.cursor(engine)
         try:
             with running(engine, "evolve", source) as run:
                 _learn(engine, pace, bookmark, ended, report, again=gate.retrying)
@@ -71,6 +71,8 @@ def evolve(
         # What was rolled back is read once more, and then no longer holds up the turns that follow it.
         if not report.gate.rolled_back or gate.retrying:
             bookmark.save(engine)
+        else:
+            mining.move_cursor(engine, mined)
     if report.run or depth == "full" or report.llm.calls:
         engine.activity.note("evolve", _without_text(asdict(report)), session=ended)
     return report
@@ -83,30 +85,45 @@ def _learn(
     if depth != "upkeep":
         if engine.settings().extraction_enabled:
             report.memories = extraction.extract(engine, pace, bookmark)
-        report.experiences = mining.mine(engine, full=again)
+        report.experiences = mining.mine(engine, stopping=pace.stopping)
     # A host that is killed never says that its session has ended.
     day_ago = clock.to_ticks(clock.now()) - clock.DAY
     for session in [ended] if ended else studies.dormant_sessions(engine.db, MEMORY_KINDS, day_ago) * (depth == "full"):
         wrapping.wrap_up(engine, session, report.sessions)
     if depth != "review" and not pace.stopping():
         report.tended = upkeep.run(engine)
-    _sum_up(engine, pace, report)
+    _sum_up(engine, pace, report, again=again)
     if depth == "full" and not pace.stopping():
-        report.skills = crystallising.crystallise(engine, pace.llm)
+        report.skills = crystallising.crystallise(engine, pace.llm, again=again, stopping=pace.stopping)
         report.curated = curator.curate(engine)
 
 
-def _sum_up(engine: Engine, pace: Pace, report: EvolveReport) -> None:
+def _sum_up(engine: Engine, pace: Pace, report: EvolveReport, *, again: bool) -> None:
     if report.depth == "review":
         written = [*report.memories.added, *report.memories.reinforced, *report.sessions.promoted]
-        projects = list(dict.fromkeys(record.project for record in reads.by_ids(engine.db, written)))
-    else:
-        projects = studies.projects_with(engine.db, scenes.MEMBER_KINDS)
-    for project in projects:
-        if engine.settings().scenes_enabled and not pace.stopping():
-            scenes.refresh(engine, project, pace, report.scenes)
-        if engine.settings().persona_enabled and not pace.stopping():
-            persona.refresh(engine, project, report.personas)
+        for project in dict.fromkeys(record.project for record in reads.by_ids(engine.db, written)):
+            _refresh(engine, project, pace, report)
+        return
+    rounds = progress.Rounds(engine, "summaries", (*scenes.MEMBER_KINDS, "scene", "persona"))
+    if again:
+        rounds.start_over()
+    finished = []
+    for project in rounds.due():
+        _refresh(engine, project, pace, report)
+        if pace.stopping():
+            break
+        # Only in manual mode does a summary need room in the queue, and so another try.
+        settings = engine.settings()
+        if settings.approval_mode != "manual" or reads.count_pending(engine.db) < settings.approval_queue_size:
+            finished.append(project)
+    rounds.finish(finished)
+
+
+def _refresh(engine: Engine, project: str | None, pace: Pace, report: EvolveReport) -> None:
+    if engine.settings().scenes_enabled and not pace.stopping():
+        scenes.refresh(engine, project, pace, report.scenes)
+    if engine.settings().persona_enabled and not pace.stopping():
+        persona.refresh(engine, project, report.personas)
 
 
 def _without_text(report: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,8 @@ from harkback.core import clock
 from harkback.core.drafts import MemoryDraft
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record, Scope
-from harkback.indexing import changelog, reads, studies
-from harkback.indexing.activity import STORE_WIDE
-from harkback.learning import plans, rules
+from harkback.indexing import reads, studies
+from harkback.learning import plans, progress, rules
 from harkback.learning.pace import Pace
 from harkback.learning.rules import Statement
 from harkback.memory import admission
@@ -37,19 +36,17 @@ class Extraction:
 
 @dataclass(slots=True)
 class Bookmark:
-    """How far extraction has read. Losing it costs only time."""
+    """How far extraction has read."""
 
     row: int = 0
     deferred: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls, engine: Engine) -> "Bookmark":
-        saved = engine.activity.get(STORE_WIDE, "extracted")
-        # A restore starts a new epoch, and may have put other turns at the same rows.
-        return cls(*saved[1:]) if saved and saved[0] == changelog.head(engine.db).epoch else cls()
+        return cls(*progress.position(engine, "extracted"))
 
     def save(self, engine: Engine) -> None:
-        engine.activity.put(STORE_WIDE, "extracted", [changelog.head(engine.db).epoch, self.row, self.deferred])
+        progress.save_position(engine, "extracted", [self.row, self.deferred])
 
 
 def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:

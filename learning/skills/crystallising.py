@@ -1,15 +1,16 @@
 """Turns what recurs into skills, and refines them as evidence comes and goes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import chain, count, takewhile
 
 from harkback.core import clock
 from harkback.core.errors import InputError
-from harkback.core.records import RETIRED, STATUSES, Record, Status
+from harkback.core.records import RETIRED, STATUSES, Kind, Record, Status
 from harkback.core.vectors import Floats
-from harkback.indexing import reads, studies, vectors
+from harkback.indexing import places, reads, studies, vectors
+from harkback.learning import progress
 from harkback.learning.llm import Llm
 from harkback.learning.skills import drafting, publishing, sections, shelf, topics
 from harkback.learning.skills.drafting import Draft
@@ -24,6 +25,8 @@ _HAND = Hand("agent", "crystallise")
 _LIVE: tuple[Status, ...] = ("active", "pending")
 _LEAST_CONFIDENCE = 0.5
 _LONGEST_LESSON = 1_000
+_CONSIDERED = 1_000
+"""So many of a project's newest lessons and decisions are read, and as many experiences."""
 _MOST_LESSONS = 40
 _LEAST_SESSIONS = 3
 _LEAST_NEW = 2
@@ -44,48 +47,85 @@ class Crystallised:
     refused: dict[str, str] = field(default_factory=dict)
 
 
-def crystallise(engine: Engine, llm: Llm | None = None) -> Crystallised:
-    """Propose skills for all projects. Without new evidence a second run changes nothing."""
+def crystallise(
+    engine: Engine, llm: Llm | None = None, *, again: bool = False, stopping: Callable[[], bool] = bool
+) -> Crystallised:
+    """Propose skills for all projects. Without new evidence a second run changes nothing.
+
+    With `again`, it also reads the projects in which nothing has changed.
+    """
     report, settings = Crystallised(), engine.settings()
     if not (settings.enabled and settings.skills_enabled):
         return report
-    skills, spent = shelf.every(engine, STATUSES), _spent(engine)
-    fresh: list[tuple[str | None, Draft]] = []
-    additions: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for project, draft in _drafts(engine):
-        if owner := _owner(skills, draft):
-            additions[owner.record.id] |= {uid: line for uid, line in draft.lines.items() if uid not in spent}
-        elif spent.isdisjoint(draft.lines):
-            fresh.append((project, draft))
-    edited = publishing.edited(engine)
+    rounds = progress.Rounds(engine, "skills", ("lesson", "decision", "experience", "skill"))
+    if again:
+        rounds.start_over()
+    skills, edited = shelf.every(engine, STATUSES), publishing.edited(engine)
+    tended = [s for s in skills if s.origin == "crystallised" and s.record.status in _LIVE and s.is_own(edited)]
+    refinable = {skill.record.project for skill in tended}
+    due = [project for project in rounds.due() if project in refinable or _has_room(engine, project)]
+    fresh, additions = _evidence(engine, skills, takewhile(lambda _: not stopping(), due))
+    if stopping():
+        return report
+    unfinished = set()
     with running(engine, "crystallise", _HAND.source):
-        for skill in skills:
-            if skill.origin == "crystallised" and skill.record.status in _LIVE and skill.is_own(edited):
-                _refine(engine, skill, additions[skill.record.id], report)
+        for skill in tended:
+            _refine(engine, skill, additions[skill.record.id], report)
         for project, draft in sorted(fresh, key=lambda item: -len(item[1].lines)):
-            if _has_room(engine, project):
+            if project not in unfinished and _has_room(engine, project):
                 _create(engine, project, drafting.reworded(draft, llm, project) if llm else draft, report)
+            else:
+                unfinished.add(project)
+    if not report.refused:
+        unfinished |= {skill.record.project for skill in skills if skill.record.id in edited}
+        rounds.finish([project for project in due if project not in unfinished])
     return report
 
 
-def _drafts(engine: Engine) -> Iterator[tuple[str | None, Draft]]:
-    now, settings = clock.now(), engine.settings()
-    by_project = defaultdict(list)
-    for record in reads.browse(engine.db, kinds=["lesson", "decision", "experience"], statuses=["active"]):
-        lasting = record.scope != "session" and not (record.expires and record.expires <= now)
-        if lasting and record.project != UNKNOWN_PROJECT and len(record.text) <= _LONGEST_LESSON:
-            by_project[record.project].append(record)
-    for project, records in by_project.items():
-        lessons = [each for each in records if each.kind != "experience" and each.confidence >= _LEAST_CONFIDENCE]
-        for topic in topics.topics(_settled(lessons), _vectors(engine, lessons), settings.skills_min_lessons):
-            safe = [each for each in topic.lessons if not guard.scan(each.text, exempt=settings.guard_exempt_rules)]
-            best = sorted(safe, key=lambda lesson: (-lesson.observations, -lesson.importance))[:_MOST_LESSONS]
-            if len(best) >= settings.skills_min_lessons:
-                yield project, drafting.of_topic(replace(topic, lessons=tuple(best)))
-        for procedure in _procedures(records):
-            steps = procedure.details["steps"]
-            fixes = [each for each in records if _is(each, "fix") and each.details.get("command") in steps]
-            yield project, drafting.of_procedure(procedure, fixes[:5])
+def _evidence(
+    engine: Engine, skills: Sequence[Skill], projects: Iterable[str | None]
+) -> tuple[list[tuple[str | None, Draft]], defaultdict[str, dict[str, str]]]:
+    """The drafts of new skills, and the lines to add to each skill that exists."""
+    spent, holders = _spent(engine), defaultdict(set)
+    for place, skill in enumerate(skills):
+        for uid in skill.record.details.get("lines", ()):
+            holders[uid].add(place)
+    fresh = []
+    additions: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for project in projects:
+        for draft in _drafts(engine, project):
+            sharing = sorted({place for uid in draft.lines for place in holders.get(uid, ())})
+            if owner := _owner([skills[place] for place in sharing], draft):
+                additions[owner.record.id] |= {uid: line for uid, line in draft.lines.items() if uid not in spent}
+            elif spent.isdisjoint(draft.lines):
+                fresh.append((project, draft))
+    return fresh, additions
+
+
+def _drafts(engine: Engine, project: str | None) -> Iterator[Draft]:
+    settings = engine.settings()
+    lessons = [each for each in _lasting(engine, project, "lesson", "decision") if each.confidence >= _LEAST_CONFIDENCE]
+    for topic in topics.topics(_settled(lessons), _vectors(engine, lessons), settings.skills_min_lessons):
+        safe = [each for each in topic.lessons if not guard.scan(each.text, exempt=settings.guard_exempt_rules)]
+        best = sorted(safe, key=lambda lesson: (-lesson.observations, -lesson.importance))[:_MOST_LESSONS]
+        if len(best) >= settings.skills_min_lessons:
+            yield drafting.of_topic(replace(topic, lessons=tuple(best)))
+    records = _lasting(engine, project, "experience")
+    for procedure in _procedures(records):
+        steps = procedure.details["steps"]
+        fixes = [each for each in records if _is(each, "fix") and each.details.get("command") in steps]
+        yield drafting.of_procedure(procedure, fixes[:5])
+
+
+def _lasting(engine: Engine, project: str | None, *kinds: Kind) -> list[Record]:
+    if project == UNKNOWN_PROJECT:
+        return []
+    now, ids = clock.now(), [places.project_id(engine.db, project)]
+    return [
+        each
+        for each in reads.browse(engine.db, kinds=kinds, statuses=["active"], projects=ids, limit=_CONSIDERED)
+        if each.scope != "session" and not (each.expires and each.expires <= now) and len(each.text) <= _LONGEST_LESSON
+    ]
 
 
 def _settled(lessons: Sequence[Record]) -> list[Record]:
@@ -142,13 +182,16 @@ def _owner(skills: Sequence[Skill], draft: Draft) -> Skill | None:
 
 
 def _has_room(engine: Engine, project: str | None) -> bool:
-    made = [skill.record for skill in shelf.every(engine, _LIVE) if skill.origin == "crystallised"]
-    waiting, here = sum(each.status == "pending" for each in made), sum(each.project == project for each in made)
-    return waiting < _MOST_WAITING and here < _MOST_PER_PROJECT
+    waiting, here = shelf.every(engine, ["pending"]), shelf.every(engine, _LIVE, within=[project])
+    return _made(waiting) < _MOST_WAITING and _made(here) < _MOST_PER_PROJECT
+
+
+def _made(skills: Sequence[Skill]) -> int:
+    return sum(skill.origin == "crystallised" for skill in skills)
 
 
 def _create(engine: Engine, project: str | None, draft: Draft, report: Crystallised) -> None:
-    taken = {skill.name for skill in shelf.every(engine, STATUSES) if skill.record.project in (None, project)}
+    taken = {skill.name for skill in shelf.every(engine, STATUSES, within={None, project})}
     numbered = (f"{draft.bundle.name[:56].rstrip('-')}-{number}" for number in count(2))
     name = next(name for name in chain([draft.bundle.name], numbered) if name not in taken)
     bundle, details = replace(draft.bundle, name=name), {"lines": draft.lines}

@@ -1,5 +1,6 @@
 """Moves unused skills to stale and on to archived, and proposes merges and folds. It deletes nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -65,7 +66,7 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
     report = Curation()
     if not dry_run:
         # A crash can come between a change and its copies, and a skill can expire.
-        publishing.follow(engine)
+        publishing.follow(engine, thorough=True)
     if not asked and is_paused(engine):
         return report
     edited = publishing.edited(engine)
@@ -86,11 +87,15 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
 
 def is_paused(engine: Engine) -> bool:
     settings = engine.settings()
-    return not (settings.enabled and settings.curator_enabled) or bool(engine.activity.get(STORE_WIDE, _PAUSED))
+    # The first stores kept it with their activity.
+    if (paused := engine.db.meta(_PAUSED)) is None and (paused := engine.activity.get(STORE_WIDE, _PAUSED)):
+        pause(engine, True)
+    return not (settings.enabled and settings.curator_enabled) or bool(paused)
 
 
 def pause(engine: Engine, paused: bool) -> None:
-    engine.activity.put(STORE_WIDE, _PAUSED, paused)
+    with engine.db.transaction():
+        engine.db.set_meta(_PAUSED, paused)
 
 
 def status(engine: Engine) -> CuratorStatus:
@@ -166,9 +171,12 @@ def _suggestions(skills: Sequence[Skill]) -> Iterator[Suggestion]:
     active = [skill for skill in skills if skill.record.status == "active"]
     words = {skill.record.id: set(topical(analyse(skill.bundle.body).words)) for skill in active}
     paired: set[str] = set()
-    for older, newer in combinations(active, 2):
+    by_project = defaultdict(list)
+    for skill in active:
+        by_project[skill.record.project].append(skill)
+    for older, newer in (pair for together in by_project.values() for pair in combinations(together, 2)):
         ids = [older.record.id, newer.record.id]
-        if older.record.project == newer.record.project and paired.isdisjoint(ids):
+        if paired.isdisjoint(ids):
             ours, theirs = words[ids[0]], words[ids[1]]
             if (overlap := len(ours & theirs) / max(len(ours | theirs), 1)) >= _MERGE_OVERLAP:
                 paired.update(ids)

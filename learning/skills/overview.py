@@ -45,7 +45,7 @@ class SkillText:
 
 
 def summaries(engine: Engine, skills: Sequence[Skill]) -> list[SkillSummary]:
-    used, live = usage.uses(engine, skills), publishing.live_copies(engine)
+    used, live = usage.uses(engine, skills), publishing.live_copies(engine, skills)
     return [
         SkillSummary(
             id=skill.record.id,

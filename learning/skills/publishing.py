@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import apsw
@@ -11,9 +12,8 @@ from filelock import FileLock
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
-from harkback.indexing import reads
-from harkback.indexing.activity import STORE_WIDE
-from harkback.learning.skills import shelf
+from harkback.indexing import places, reads
+from harkback.learning.skills import register, shelf
 from harkback.learning.skills.copies import Copy, Folder
 from harkback.learning.skills.shelf import Skill
 from harkback.memory import bundles, policy
@@ -22,7 +22,6 @@ from harkback.memory.engine import Engine
 log = logging.getLogger(__name__)
 
 _PROJECT_FOLDERS = {"dsh": ".dsh/skills", "claude-code": ".claude/skills", "codex": ".agents/skills"}
-_USED_FOLDERS = "skill_folders"
 _EDITED = "it was edited there, and stays as it is"
 
 
@@ -39,52 +38,71 @@ class Publication:
     """Those of the skipped that may still hold what was purged."""
 
 
-def publish(engine: Engine, *, purged: bool = False) -> Publication:
-    """With `purged`, copies that hold anything that the store no longer has are removed and not only put away."""
+def publish(engine: Engine, *, purged: bool = False, thorough: bool = True) -> Publication:
+    """With `purged`, copies that hold anything that the store no longer has are removed and not only put away.
+
+    Unless it is `thorough`, it passes over the repositories whose skills have not changed.
+    """
     report = Publication()
-    if not (_hosts(engine) or engine.activity.get(STORE_WIDE, _USED_FOLDERS)):
+    if not (_hosts(noted := register.load(engine)) or noted.folders):
         return report
     with FileLock(engine.home / "skills.lock", mode=0o600):
-        wanted = _wanted(engine)
-        folders = _folders(engine, wanted)
+        hosts = _hosts(noted := register.load(engine))
+        wanted = _wanted(engine, hosts)
+        # A repository that has moved took its copies with it.
+        former = _places_of(shelf.every(engine, ["archived", "forgotten"]), hosts)
+        paths = {*hosts.values(), *wanted, *map(Path, noted.folders), *former}
+        marks = {path: _mark(engine, wanted.get(path, [])) for path in paths}
+        if not thorough:
+            paths = {path for path in paths if noted.folders.get(str(path)) != marks[path]}.union(hosts.values())
+        folders = _folders(engine, paths)
         # Noted first, so that a purge finds what a crash leaves.
-        engine.activity.put(STORE_WIDE, _USED_FOLDERS, [str(folder.path) for folder in folders])
-        in_use = []
+        noted.folders |= {str(folder.path): None for folder in folders}
+        register.save(engine, noted)
         for folder in folders:
+            place, skipped = str(folder.path), len(report.skipped)
             try:
                 _reconcile(engine, folder, wanted.get(folder.path, []), report, purged=purged)
                 if not (folder.live() or folder.archived()):
-                    continue
+                    del noted.folders[place]
+                elif len(report.skipped) == skipped:
+                    noted.folders[place] = marks[folder.path]
             except OSError as error:
-                report.skipped[str(folder.path)] = error.strerror or str(error)
-                report.remaining += [str(folder.path)] if purged else []
-            in_use.append(str(folder.path))
-        engine.activity.put(STORE_WIDE, _USED_FOLDERS, in_use)
+                report.skipped[place] = error.strerror or str(error)
+                report.remaining += [place] if purged else []
+        register.save(engine, noted)
     return report
 
 
-def follow(engine: Engine) -> None:
+def follow(engine: Engine, *, thorough: bool = False) -> None:
     """Publish after a change that is already committed, which trouble with a host's folder must not make fail."""
     try:
-        for place, reason in publish(engine).skipped.items():
+        for place, reason in publish(engine, thorough=thorough).skipped.items():
             log.debug("%s was not updated: %s.", place, reason)
     except (OSError, apsw.Error) as error:
         log.warning("Skills could not be published: %s", error)
 
 
-def live_copies(engine: Engine) -> dict[str, list[Copy]]:
-    """The copies in the hosts' folders, by the id of the record that each skill has now."""
+def live_copies(engine: Engine, skills: Sequence[Skill]) -> dict[str, list[Copy]]:
+    """The copies of these skills in the hosts' folders, by the id of the record that each has now."""
     found: dict[str, list[Copy]] = {}
-    now = {old.id: skill.record.id for skill in shelf.every(engine) for old in shelf.lineage(engine, skill.record)}
-    for folder in _folders(engine, {}):
+    now = {old.id: skill.record.id for skill in skills for old in shelf.lineage(engine, skill.record)}
+    hosts = _hosts(noted := register.load(engine))
+    roots = {skill.record.project for skill in skills}
+    # An edited copy stays where its host was disconnected. Only other repositories' folders can be passed over.
+    others = set(places.project_names(engine.db)) - roots
+    known = [path for path in map(Path, noted.folders) if not _is_projects(path, others)]
+    for folder in _folders(engine, {*hosts.values(), *known, *_places_of(skills, hosts)}):
         for copy in folder.live():
-            found.setdefault(now.get(copy.record, copy.record), []).append(copy)
+            if copy.record in now:
+                found.setdefault(now[copy.record], []).append(copy)
     return found
 
 
 def edited(engine: Engine) -> set[str]:
     """The ids of the skills of which the user has changed a copy."""
-    return {uid for uid, copies in live_copies(engine).items() if any(copy.is_edited() for copy in copies)}
+    live = live_copies(engine, shelf.every(engine))
+    return {uid for uid, copies in live.items() if any(copy.is_edited() for copy in copies)}
 
 
 def _reconcile(engine: Engine, folder: Folder, skills: list[Skill], report: Publication, *, purged: bool) -> None:
@@ -119,10 +137,10 @@ def _reconcile(engine: Engine, folder: Folder, skills: list[Skill], report: Publ
 
 def _place(engine: Engine, folder: Folder, skill: Skill, old: Copy | None) -> bool:
     """Bring one copy up to date, and say whether that changed anything."""
-    if old and old.shows(skill):
-        return False
     if old and old.is_edited():
         raise InputError(_EDITED)
+    if old and old.shows(skill):
+        return False
     if not old and os.path.lexists(folder.path / skill.name):
         raise InputError("Harkback did not write what is there")
     bundles.check(skill.bundle, engine.settings().guard_exempt_rules)
@@ -139,18 +157,22 @@ def _place(engine: Engine, folder: Folder, skill: Skill, old: Copy | None) -> bo
     return True
 
 
-def _hosts(engine: Engine) -> dict[str, Path]:
-    connected = engine.activity.get(STORE_WIDE, "connected_hosts") or {}
-    return {host: Path(folder).resolve() for host, folder in connected.items() if folder}
+def _hosts(noted: register.Register) -> dict[str, Path]:
+    return {host: Path(folder).resolve() for host, folder in noted.hosts.items() if folder}
 
 
-def _wanted(engine: Engine) -> dict[Path, list[Skill]]:
-    settings, hosts, now = engine.settings(), _hosts(engine), clock.now()
+def _mark(engine: Engine, skills: Sequence[Skill]) -> int:
+    return engine.db.digest(ascii([(skill.record.id, skill.version, skill.bundle) for skill in skills]))
+
+
+def _wanted(engine: Engine, hosts: dict[str, Path]) -> dict[Path, list[Skill]]:
+    settings, now = engine.settings(), clock.now()
+    folders = cache(lambda project: set(_project_folders(project, hosts) if project else hosts.values()))
     wanted: dict[Path, list[Skill]] = {}
     for skill in shelf.every(engine, ["active"]) if settings.enabled and settings.skills_publish else ():
         record = skill.record
         if record.scope != "session" and not (record.expires and record.expires <= now):
-            for path in set(_project_folders(record.project, hosts) if record.project else hosts.values()):
+            for path in folders(record.project):
                 wanted.setdefault(path, []).append(skill)
     return wanted
 
@@ -165,11 +187,16 @@ def _project_folders(project: str, hosts: dict[str, Path]) -> Iterator[Path]:
                 yield path
 
 
-def _folders(engine: Engine, wanted: dict[Path, list[Skill]]) -> list[Folder]:
-    hosts = _hosts(engine)
-    paths = {*hosts.values(), *wanted, *map(Path, engine.activity.get(STORE_WIDE, _USED_FOLDERS) or ())}
-    # A repository that has moved took its copies with it.
-    for project in {skill.record.project for skill in shelf.every(engine, ["archived", "forgotten"])}:
-        paths.update(_project_folders(project, hosts) if project else ())
+def _places_of(skills: Sequence[Skill], hosts: dict[str, Path]) -> set[Path]:
+    projects = {skill.record.project for skill in skills}
+    return {path for project in projects if project for path in _project_folders(project, hosts)}
+
+
+def _is_projects(folder: Path, projects: set[str]) -> bool:
+    root = folder.parent.parent
+    return str(root) in projects and os.path.lexists(root / ".git")
+
+
+def _folders(engine: Engine, paths: Iterable[Path]) -> list[Folder]:
     store = f"{engine.db.digest('skills') & 0xFFFFFFFFFF:010x}"
     return [Folder(path, store) for path in sorted(paths) if path.resolve() == path]

@@ -58,9 +58,12 @@ def among(records: Iterable[Record]) -> list[Skill]:
     return [Skill(record, bundle) for record in records if (bundle := bundles.of(record))]
 
 
-def every(engine: Engine, statuses: Sequence[Status] = ON_THE_SHELF) -> list[Skill]:
-    """The skills of all projects, oldest first. A refinement that waits is no skill of its own."""
-    records = reads.browse(engine.db, kinds=["skill"], statuses=statuses)
+def every(
+    engine: Engine, statuses: Sequence[Status] = ON_THE_SHELF, *, within: Collection[str | None] | None = None
+) -> list[Skill]:
+    """The skills of all projects or of some, oldest first. A refinement that waits is no skill of its own."""
+    ids = None if within is None else [places.project_id(engine.db, project) for project in within]
+    records = reads.browse(engine.db, kinds=["skill"], statuses=statuses, projects=ids)
     own = [record for record in records if not (record.supersedes and record.status in ("pending", "rejected"))]
     return among(sorted(own, key=lambda record: (record.created, record.id)))
 
@@ -72,8 +75,7 @@ def project_name(engine: Engine, project: str | None) -> str | None:
 
 
 def seen_from(engine: Engine, project: str | None, statuses: Sequence[Status] = ON_THE_SHELF) -> list[Skill]:
-    name = project_name(engine, project)
-    return [skill for skill in every(engine, statuses) if skill.record.project in (None, name)]
+    return every(engine, statuses, within={None, project_name(engine, project)})
 
 
 def find(engine: Engine, name: str, project: str | None, *, any_project: bool = True) -> Skill:
@@ -82,7 +84,9 @@ def find(engine: Engine, name: str, project: str | None, *, any_project: bool = 
     uid = None
     if record := reads.by_id(engine.db, name):
         uid = record.supersedes if record.status == "pending" and record.supersedes else latest(engine, record).id
-    known = every(engine, statuses) if uid and any_project else seen_from(engine, project, statuses)
+    known = seen_from(engine, project, statuses)
+    if record and any_project:
+        known = every(engine, statuses, within={record.project, latest(engine, record).project})
     if not (named := [skill for skill in known if (skill.record.id == uid if uid else skill.name == name)]):
         raise NotFoundError(f"No skill here is called {name[:64]!r}.")
     ranks = [

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from harkback.indexing.skills import loading_calls
+from harkback.indexing import changelog, studies
+from harkback.indexing.activity import STORE_WIDE
+from harkback.indexing.skills import loading_rows, recalls, successful_calls
 from harkback.learning.skills import shelf
 from harkback.learning.skills.shelf import Skill
 from harkback.memory.engine import Engine
 
 # A host's skill tool, or any tool that reads the file, as Codex does.
 _LOADED = re.compile(r"\Askill: [/$]?([a-z0-9-]+)|skills[/\\]+([a-z0-9-]+)[/\\]+SKILL\.md", re.IGNORECASE)
+_FOUND = "skill loads"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +30,24 @@ class Use:
 def uses(engine: Engine, skills: Sequence[Skill]) -> dict[str, Use]:
     """By record id. The uses of a skill's earlier versions count."""
     loads = defaultdict(list)
-    for project, at, line in loading_calls(engine.db) if skills else ():
+    for project, at, line in successful_calls(engine.db, _loading_rows(engine)) if skills else ():
         for name in {by_tool or by_path for by_tool, by_path in _LOADED.findall(line)}:
             loads[name].append((project, at))
-    given, found = engine.activity.uses(), {}
+    found = {}
     for skill in skills:
         times = [at for project, at in loads[skill.name] if skill.record.project in (None, project)]
-        recalls = [given[record.id] for record in shelf.lineage(engine, skill.record) if record.id in given]
-        last = max([*times, *(at for _, at in recalls)], default=None)
-        found[skill.record.id] = Use(len(times), sum(count for count, _ in recalls), last)
+        given = recalls(engine.activity, [record.id for record in shelf.lineage(engine, skill.record)])
+        last = max([*times, *(at for _, at in given)], default=None)
+        found[skill.record.id] = Use(len(times), sum(count for count, _ in given), last)
     return found
+
+
+def _loading_rows(engine: Engine) -> list[int]:
+    """Only the records that are new since the last time are searched."""
+    epoch, last = changelog.head(engine.db).epoch, studies.last_row(engine.db)
+    saved = engine.activity.get(STORE_WIDE, _FOUND)
+    searched, rows = saved[1:] if saved and saved[0] == epoch else (0, [])
+    if last > searched:
+        rows = rows + loading_rows(engine.db, searched, last)
+        engine.activity.put(STORE_WIDE, _FOUND, [epoch, last, rows])
+    return list(rows)

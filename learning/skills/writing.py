@@ -45,7 +45,7 @@ def create(
         raise InputError(f"name: use at most 64 lower-case ASCII letters, digits and single hyphens, as in {plain}")
     place = projects.register(engine.db, project)
     with batch(engine, "skill", hand.source, vectors=False):
-        if any((skill.name, skill.record.project) == (bundle.name, place) for skill in shelf.every(engine)):
+        if any(skill.name == bundle.name for skill in shelf.every(engine, within=[place])):
             raise InputError(f"There is a skill called {bundle.name} already. Edit it, or choose another name.")
         values = {"ref": f"skill:{bundle.name}", "cites": cites}
         extra = {"version": 1, "origin": origin, **(details or {})}

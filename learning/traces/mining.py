@@ -1,13 +1,14 @@
 """Mines the captured tool calls for experiences. Only sessions with new calls are read."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from harkback.core import clock, language
-from harkback.indexing import changelog, places, reads, tool_turns
-from harkback.indexing.activity import STORE_WIDE
+from harkback.indexing import places, reads, studies, tool_turns
+from harkback.learning import progress
 from harkback.learning.traces import experiences, sightings
 from harkback.learning.traces.experiences import Sighting
 from harkback.memory.capture import is_captured
@@ -15,6 +16,8 @@ from harkback.memory.engine import Engine
 from harkback.memory.ledger import running
 
 _CURSOR = "mined"
+_STRETCH = 50_000
+"""So many rows are mined at a time, which bounds the memory and what a stop loses."""
 _SIGHTED = "sighted"
 _ENOUGH = {"procedure": 2, "failure": 3}
 """How often these must have been seen. Until then only their keys and counts are noted, with their session."""
@@ -29,32 +32,63 @@ class MiningReport:
     """By the guard, or because too many writes wait for approval."""
 
 
-def mine(engine: Engine, *, full: bool = False) -> MiningReport:
+def mine(engine: Engine, *, full: bool = False, stopping: Callable[[], bool] = bool) -> MiningReport:
     """Learn from the tool calls that were captured since the last time or, with `full`, from all of them."""
     settings = engine.settings()
     if not (settings.enabled and settings.experience_enabled):
         return MiningReport()
-    epoch = changelog.head(engine.db).epoch
-    known_epoch, cursor = engine.activity.get(STORE_WIDE, _CURSOR) or (None, 0)
-    sessions, last = tool_turns.sessions_after(engine.db, 0 if full or known_epoch != epoch else cursor)
-    found: defaultdict[tuple[str | None, str], list[Sighting]] = defaultdict(list)
+    last = studies.last_row(engine.db)
+    read: set[int] = set()
+    results: Counter[str] = Counter()
+    with running(engine, "mine", experiences.SOURCE):
+        for start in range(0 if full else cursor(engine), last, _STRETCH):
+            stop = min(start + _STRETCH, last)
+            sessions = [each for each in tool_turns.sessions_between(engine.db, start, stop) if each not in read]
+            found = _sighted(engine, sessions, stopping)
+            if stopping():
+                break
+            for project, by_ref in found.items():
+                results.update(_learn(engine, project, by_ref))
+            read.update(sessions)
+            move_cursor(engine, stop)
+    return MiningReport(len(read), results["added"], results["updated"], results["refused"])
+
+
+def cursor(engine: Engine) -> int:
+    """The last row that was mined."""
+    return int((progress.position(engine, _CURSOR) or [0])[0])
+
+
+def move_cursor(engine: Engine, row: int) -> None:
+    progress.save_position(engine, _CURSOR, [row])
+
+
+def _sighted(
+    engine: Engine, sessions: list[int], stopping: Callable[[], bool]
+) -> dict[str | None, dict[str, list[Sighting]]]:
+    """By project, and then by ref."""
+    found: dict[str | None, dict[str, list[Sighting]]] = {}
     for session in sessions:
+        if stopping():
+            break
         turns = reads.turns(engine.db, session)
         if turns and is_captured(engine, project := turns[0].project):
-            seen = sightings.of_session(turns, language.resolve(settings.language))
+            seen = sightings.of_session(turns, language.resolve(engine.settings().language))
             _note(engine, turns[0].session or "", project, seen)
             for sighting in seen:
-                found[project, sighting.ref].append(sighting)
-    results: Counter[str] = Counter()
-    earlier = _noted(engine) if found else {}
-    with running(engine, "mine", experiences.SOURCE):
-        # Fixes come first, as an error that has one is no open failure.
-        for (project, ref), same in sorted(found.items(), key=lambda item: item[1][0].type != "fix"):
-            same = _with_earlier(same, earlier.get(f"{places.project_id(engine.db, project)} {ref}", {}))
-            if _is_due(engine, project, same):
-                results[experiences.learn(engine, project, same)] += 1
-    engine.activity.put(STORE_WIDE, _CURSOR, [epoch, last])
-    return MiningReport(len(sessions), results["added"], results["updated"], results["refused"])
+                found.setdefault(project, {}).setdefault(sighting.ref, []).append(sighting)
+    return found
+
+
+def _learn(engine: Engine, project: str | None, by_ref: dict[str, list[Sighting]]) -> list[experiences.Result]:
+    place = places.project_id(engine.db, project)
+    earlier, results = _noted(engine, place), []
+    # Fixes come first, as an error that has one is no open failure.
+    for ref, same in sorted(by_ref.items(), key=lambda item: item[1][0].type != "fix"):
+        same = _with_earlier(same, earlier.get(f"{place} {ref}", {}))
+        if _is_due(engine, project, same):
+            results.append(experiences.learn(engine, project, same))
+    return results
 
 
 def _note(engine: Engine, session: str, project: str | None, seen: list[Sighting]) -> None:
@@ -63,9 +97,9 @@ def _note(engine: Engine, session: str, project: str | None, seen: list[Sighting
         engine.activity.put(session, _SIGHTED, (engine.activity.get(session, _SIGHTED) or {}) | noted)
 
 
-def _noted(engine: Engine) -> dict[str, dict[str, Any]]:
+def _noted(engine: Engine, project: int) -> dict[str, dict[str, Any]]:
     by_ref: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for session, noted in tool_turns.states(engine.activity, _SIGHTED).items():
+    for session, noted in tool_turns.states(engine.db, engine.activity, project, _SIGHTED).items():
         for ref, evidence in noted.items():
             by_ref[ref][session] = evidence
     return by_ref

@@ -12,7 +12,7 @@ from harkback.core import clock
 from harkback.core.errors import InputError
 from harkback.core.inputs import Moment, ProjectName
 from harkback.core.records import Record, Status
-from harkback.indexing import places, reads, tool_turns
+from harkback.indexing import tool_turns
 from harkback.learning.traces import experiences, steps
 from harkback.learning.traces.experiences import Type
 from harkback.memory import projects
@@ -65,15 +65,10 @@ class _Occurrence(NamedTuple):
 
 def listing(engine: Engine, request: ExperiencesRequest) -> list[Record]:
     """The best supported first."""
-    now = clock.now()
-    found = [
-        record
-        for record in reads.browse(
-            engine.db, kinds=["experience"], statuses=[request.status], projects=_projects(engine, request)
-        )
-        if request.type in (None, record.details.get("type")) and not (record.expires and record.expires <= now)
-    ]
-    return sorted(found, key=lambda record: -record.confidence)[request.offset :][: request.limit]
+    wanted, now = _projects(engine, request), clock.to_ticks(clock.now())
+    return tool_turns.best_experiences(
+        engine.db, wanted, request.status, request.type, now, request.limit, request.offset
+    )
 
 
 def get(engine: Engine, uid: str) -> Record:
@@ -107,8 +102,11 @@ def _occurrences(engine: Engine, request: FailuresRequest) -> Iterator[_Occurren
     for turn in tool_turns.failed(db, wanted, clock.to_ticks(since), _MOST_READ):
         if (step := steps.from_turn(turn)).error:
             yield _Occurrence(turn.at, turn.project, turn.session, step.signature, step.error, step.shown)
-    events = [event for event in engine.activity.events(["failure"], limit=_MOST_READ) if event.at >= since]
+    name = None if request.all_projects else projects.find(db, request.project or UNKNOWN_PROJECT)[0]
+    events = [
+        event for event in engine.activity.events(["failure"], project=name, limit=_MOST_READ) if event.at >= since
+    ]
     captured = {name for name in {event.session for event in events} if tool_turns.has_calls(db, name or "")}
     for event in events:
-        if event.session not in captured and (wanted is None or places.project_id(db, event.project) in wanted):
+        if event.session not in captured:
             yield _Occurrence(event.at, event.project, event.session, **event.details)

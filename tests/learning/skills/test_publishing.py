@@ -207,3 +207,18 @@ def test_an_imported_skill_reaches_the_other_hosts_and_follows_its_source(store,
         store.approve(store.pending()[0].id)
         assert body in (hosts["dsh"] / "my-notes/SKILL.md").read_text()
     assert [(skill.version, skill.origin) for skill in store.skills()] == [(2, "import")]
+
+
+def test_a_change_passes_over_other_repositories_and_a_full_run_mends_them(keyword_store, hosts, repo):
+    keyword_store.add_skill("release", "How to release.", "Tag the commit.", project=repo)
+    shutil.rmtree(copy := repo / ".dsh/skills/release")
+    keyword_store.add_skill("review", "How to review.", "Read each line.")
+    assert not copy.exists()
+    keyword_store.evolve()
+    assert (copy / "SKILL.md").exists()
+
+
+def test_an_edited_copy_is_named_even_if_its_skill_has_not_changed(keyword_store, hosts):
+    keyword_store.add_skill("release", "How to release.", "Tag the commit.")
+    (hosts["dsh"] / "release" / "SKILL.md").write_text("Mine.")
+    assert list(keyword_store.publish_skills().skipped) == [str(hosts["dsh"] / "release")]
