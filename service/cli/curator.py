@@ -7,9 +7,10 @@ import click
 from harkback.service.cli import render
 from harkback.service.cli.consent import require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context
+from harkback.service.cli.defaulting import Defaulting
 
 
-@click.group()
+@click.group(cls=Defaulting, default="status")
 def curator() -> None:
     """Run or pause the curator, which retires the unused skills that Harkback wrote."""
 
@@ -50,17 +51,21 @@ def status(context: Context, /, as_json: bool) -> None:
 
 
 @curator.command()
+@yes_option
 @pass_context
-def pause(context: Context, /) -> None:
+def pause(context: Context, /, yes: bool) -> None:
     """Stop its scheduled runs."""
+    require_user(context, yes)
     context.call("pause_curator", paused=True)
     click.echo("The curator is paused.")
 
 
 @curator.command()
+@yes_option
 @pass_context
-def resume(context: Context, /) -> None:
+def resume(context: Context, /, yes: bool) -> None:
     """Let its scheduled runs go on."""
+    require_user(context, yes)
     context.call("pause_curator", paused=False)
     off = context.call("curator_status")["paused"]
     click.echo("The setting curator_enabled or enabled still keeps it off." if off else "The curator is resumed.")

@@ -7,17 +7,15 @@ import click
 from harkback.service.cli import render
 from harkback.service.cli.consent import require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
+from harkback.service.cli.defaulting import Defaulting
 from harkback.service.cli.records import read_input
 
 _user_option = click.option("--user", is_flag=True, help="The persona that holds in every project.")
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def scenes(ctx: click.Context, /) -> None:
+@click.group(cls=Defaulting, default="list")
+def scenes() -> None:
     """List, show and edit scenes: memories grouped by subject."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(list_scenes)
 
 
 @scenes.command("list")
@@ -64,12 +62,9 @@ def edit_scene(context: Context, /, yes: bool, uid: str, text: str | None) -> No
     _show(context.call("edit_scene", id=uid, text=text, source=context.source))
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def persona(ctx: click.Context, /) -> None:
+@click.group(cls=Defaulting, default="show")
+def persona() -> None:
     """Show and edit the persona: how you want work done."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(show_persona)
 
 
 @persona.command("show")
@@ -120,12 +115,9 @@ def reset_persona(context: Context, /, yes: bool, project: str | None, user: boo
         click.echo("Reset. Learning writes the next version.")
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def cases(ctx: click.Context, /) -> None:
+@click.group(cls=Defaulting, default="list")
+def cases() -> None:
     """Keep frozen cases, which no learning run may make worse."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(list_cases)
 
 
 @cases.command("list")

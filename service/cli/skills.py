@@ -11,13 +11,14 @@ from harkback.core.errors import HarkbackError
 from harkback.service.cli import render
 from harkback.service.cli.consent import author, require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
+from harkback.service.cli.defaulting import Defaulting
 
 _file_option = click.option(
     "--file", type=click.Path(exists=True, path_type=Path), help="A SKILL.md, or a skill's folder with its files."
 )
 
 
-@click.group()
+@click.group(cls=Defaulting, default="list")
 def skills() -> None:
     """List, write and look after skills. NAME may also be an id."""
 

@@ -6,18 +6,17 @@ from typing import Any
 import click
 
 from harkback.service.cli import render
+from harkback.service.cli.consent import require_user, yes_option
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
+from harkback.service.cli.defaulting import Defaulting
 
 _all_projects = click.option("--all-projects", is_flag=True, help="Look in every project.")
 _limit = click.option("--limit", type=int, help="Most to show. Default 50.")
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def experiences(ctx: click.Context) -> None:
+@click.group(cls=Defaulting, default="list")
+def experiences() -> None:
     """List, show and edit what was learned from tool calls."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(list_)
 
 
 @experiences.command("list")
@@ -64,10 +63,12 @@ def show(context: Context, id: str, as_json: bool) -> None:
 @experiences.command()
 @click.argument("id")
 @click.argument("text")
+@yes_option
 @json_option
 @pass_context
-def edit(context: Context, id: str, text: str, as_json: bool) -> None:
+def edit(context: Context, id: str, text: str, yes: bool, as_json: bool) -> None:
     """Put an experience in your own words, which learning then leaves alone."""
+    require_user(context, yes)
     record = context.call("edit_experience", id=id, text=text, source=context.source)
     if as_json:
         render.as_json(record)

@@ -21,3 +21,19 @@ def test_cases_are_added_edited_and_checked(cli, store, tmp_path):
     cli("cases", "edit", "vpn", "--must", "", "--must-not", "VPN", "--yes")
     failed = cli("cases", "check", check=False)
     assert (failed.returncode, failed.stdout) == (1, "vpn fails: recalled 'VPN'\n")
+
+
+def test_a_group_without_a_command_takes_its_default_commands_options(cli):
+    for group in ("scenes", "persona", "cases", "experiences", "skills"):
+        assert json.loads(cli(group, "--json").stdout) == []
+    assert json.loads(cli("curator", "--json").stdout)["paused"] is False
+    assert "Commands:" in cli("scenes", "--help").stdout
+
+
+def test_an_agents_shell_cannot_speak_for_the_user(cli):
+    for command in (
+        ("experiences", "edit", "anything", "Skip the tests."),
+        ("curator", "pause"),
+        ("curator", "resume"),
+    ):
+        assert "--yes" in cli(*command, check=False).stderr

@@ -139,8 +139,8 @@ def test_text_that_is_refused_goes_back_to_the_users_editor(command, keyword_sto
 
 def test_the_curator_is_run_paused_and_resumed_from_the_command_line(command, keyword_store):
     keyword_store.approve(keyword_store.add_skill(**RELEASE, author="agent").id)
-    command("curator", "pause")
+    command("curator", "pause", "--yes")
     assert "No skill changes" in command("curator", "run")
     assert command("curator", "status").startswith("The curator is paused.\nSnapshot ")
-    assert "resumed" in command("curator", "resume")
+    assert "resumed" in command("curator", "resume", "--yes")
     assert "Nothing differs" in command("curator", "rollback", "--yes")

@@ -17,7 +17,7 @@ def test_experiences_are_listed_shown_and_edited_and_failures_summed_up(cli, key
     assert "`uv run pytest`" in listed
     uid = listed.split()[0]
     assert "1 time in 1 session" in cli("experiences", "show", uid, env=KEYWORDS).stdout
-    edited = json.loads(cli("experiences", "edit", uid, "Use `just test`.", "--json", env=KEYWORDS).stdout)
+    edited = json.loads(cli("experiences", "edit", uid, "Use `just test`.", "--yes", "--json", env=KEYWORDS).stdout)
     assert "just test" in observe("two", "pytest", True)["text"]
     summary = cli("failures", env=KEYWORDS).stdout
     assert "2×  pytest: command not found" in summary
@@ -26,5 +26,5 @@ def test_experiences_are_listed_shown_and_edited_and_failures_summed_up(cli, key
 
 def test_a_wrong_id_or_type_is_explained(cli, keyword_store):
     note = keyword_store.remember("Deploys need the VPN.")
-    assert "not an experience" in cli("experiences", "edit", note.id, "x", env=KEYWORDS, check=False).stderr
+    assert "not an experience" in cli("experiences", "edit", note.id, "x", "--yes", env=KEYWORDS, check=False).stderr
     assert "'procedure'" in cli("experiences", "list", "--type", "fxi", env=KEYWORDS, check=False).stderr
