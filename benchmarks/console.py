@@ -1,16 +1,15 @@
 """How long each page of the console takes in a browser, from the click or the key to the frame that shows it."""
 
-import random
 import shutil
-import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING
 
-from harkback.benchmarks.scratch import scratch_copy
+from harkback.benchmarks.figures import Figure
+from harkback.benchmarks.scratch import Sample, scratch_copy
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
 from harkback.service import daemon
@@ -44,20 +43,6 @@ _TIMED = """async ([address, field, words]) => {
 }"""
 
 
-@dataclass(frozen=True, slots=True)
-class PageTime:
-    name: str
-    first_ms: float
-    median_ms: float
-    worst_ms: float
-
-
-@dataclass(frozen=True, slots=True)
-class ConsoleReport:
-    records: int
-    pages: list[PageTime]
-
-
 @contextmanager
 def chromium() -> Iterator["Browser"]:
     """The system's own, without a window."""
@@ -71,28 +56,26 @@ def chromium() -> Iterator["Browser"]:
         yield browser
 
 
-def measure(home: Path, *, rounds: int = 10, seed: int = 0) -> ConsoleReport:
+def measure(home: Path, *, rounds: int) -> Iterator[Figure]:
     with scratch_copy(home) as copy, chromium() as browser:
         (copy / "config.toml").write_text('learning_enabled = false\napproval_mode = "manual"\n')
         with open(copy, background=False) as store:
-            status = store.status()
-            project, sample, turn = _prepare(store, random.Random(seed), rounds)
+            sample = Sample(store)
+            turn = _prepare(store, sample)
         try:
             page = browser.new_page()
-            page.goto(invite(str(copy), project)["link"])
-            times = _visit(page, sample, turn)
+            page.goto(invite(str(copy), sample.project)["link"])
+            times = _visit(page, sample.chance.choices(sample.records, k=rounds), turn)
         finally:
             daemon.stop(copy)
-    pages = [PageTime(name, taken[0], statistics.median(taken), max(taken)) for name, taken in times.items()]
-    return ConsoleReport(status.memories + status.turns, pages)
+    for name, taken in times.items():
+        for measure, ms in (("first ms", taken[0]), ("median ms", median(taken)), ("worst ms", max(taken))):
+            yield Figure(f"{sample.size:,} records, console", name, measure, ms, "plain")
 
 
-def _prepare(store: Store, chance: random.Random, rounds: int) -> tuple[str, list[Record], Record]:
+def _prepare(store: Store, sample: Sample) -> Record:
     """Give the copy recalls, waiting writes and a conversation, so that those pages have something to draw."""
-    if not (stored := store.sift(limit=10_000)):
-        raise InputError("The store has no memories to make prompts from.")
-    project = Counter(record.project for record in stored).most_common(1)[0][0] or "bench"
-    texts = [record.text[:200] for record in chance.choices(stored, k=_RECALLS)]
+    project, texts = sample.project, [record.text[:200] for record in sample.chance.choices(sample.records, k=_RECALLS)]
     turns = store.capture("bench", [{"role": "user", "text": text} for text in texts[:40]], project=project)
     store.wait_indexed()
     for number, text in enumerate(texts):
@@ -100,7 +83,7 @@ def _prepare(store: Store, chance: random.Random, rounds: int) -> tuple[str, lis
     for number, text in enumerate(texts[:_PENDING]):
         with suppress(RefusedError):
             store.remember(text, ref=f"bench-{number}", project=project, session="bench", author="agent")
-    return project, chance.choices(stored, k=rounds), turns[len(turns) // 2]
+    return turns[len(turns) // 2]
 
 
 def _visit(page: "Page", sample: list[Record], turn: Record) -> dict[str, list[float]]:

@@ -6,6 +6,7 @@ import re
 import sysconfig
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from harkback.benchmarks import datasets
 from harkback.core.vectors import Floats, unit
 
 _SPARE = 6000
-_LONG_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,8 @@ def _queries(path: Path | None, spare: list[str], count: int) -> dict[str, list[
     own = [case.query for world in datasets.workday() for case in world.cases]
     short = list(read_texts(path)) if path else [query for query in own if query.isascii() and len(query.split()) < 10]
     prompts = [query for query in (*own, *spare) if query.isascii() and 10 <= len(query.split()) <= 25]
-    chinese = [query for query in own if len(query.encode()) > 2 * len(query)]
-    shuffled = random.Random(0)
-    pasted = []
-    for prompt in prompts[: count // 5]:
-        words = "\n".join(shuffled.choices(spare, k=_LONG_WORDS // 3)).split(" ")[:_LONG_WORDS]
-        pasted.append(f"{' '.join(words)}\n\n{prompt}")
+    chinese, line = datasets.chinese_prompts(), partial(random.Random(0).choice, spare)
+    pasted = [datasets.pasted(line, prompt) for prompt in prompts[: count // 5]]
     return {"short": short[:count], "10-25 words": prompts[:count], "Chinese": chinese[:count], "2,000 words": pasted}
 
 

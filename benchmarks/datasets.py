@@ -5,7 +5,7 @@ import json
 import lzma
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +14,8 @@ from typing import Any, TextIO
 from harkback import InputError
 
 OWN_DATA = Path(__file__).parent / "data"
+
+_PASTED_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -144,3 +146,13 @@ def _locomo_turn(turn: dict[str, Any], date: str) -> dict[str, Any]:
 
 def _longmemeval_date(date: str) -> datetime:
     return datetime.strptime(re.sub(r" \(\w+\)", "", date), "%Y/%m/%d %H:%M").replace(tzinfo=UTC)
+
+
+def chinese_prompts() -> list[str]:
+    return [case.query for world in workday() for case in world.cases if len(case.query.encode()) > 2 * len(case.query)]
+
+
+def pasted(line: Callable[[], str], prompt: str) -> str:
+    """A prompt below 2,000 words of other lines."""
+    words = "\n".join(line() for _ in range(_PASTED_WORDS // 3)).split(" ")[:_PASTED_WORDS]
+    return f"{' '.join(words)}\n\n{prompt}"

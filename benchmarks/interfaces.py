@@ -4,13 +4,11 @@ import asyncio
 import http.client
 import json
 import os
-import random
 import re
 import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -21,9 +19,10 @@ from typing import Any
 import numpy as np
 from mcp import Client, StdioServerParameters
 
-from harkback.benchmarks.scratch import scratch_copy
+from harkback.benchmarks.figures import Figure
+from harkback.benchmarks.scratch import Sample, scratch_copy
 from harkback.benchmarks.timing import race, seconds
-from harkback.core.errors import InputError, StoreError
+from harkback.core.errors import StoreError
 from harkback.service import client, daemon
 from harkback.service.connecting import dsh, edits
 from harkback.service.tools import table
@@ -42,6 +41,7 @@ _BASELINES = {
     "harkback --help": PYTHON,
 }
 _PROMPTS_PER_SESSION = 10
+_MOST_COMMANDS = 40
 _PATIENCE_S = 300
 
 
@@ -66,47 +66,53 @@ class InterfaceReport:
     unanswered: int
     """Hooks that gave up waiting. Their times are counted too."""
 
+    def figures(self) -> Iterator[Figure]:
+        subject, by_name = f"{self.records:,} records, interfaces", {timing.name: timing for timing in self.timings}
+        for name, timing in by_name.items():
+            yield Figure(subject, name, "p50 ms", timing.p50_ms, "plain")
+            yield Figure(subject, name, "p95 ms", timing.p95_ms, "plain")
+            if base := by_name.get(timing.baseline or ""):
+                yield Figure(subject, name, "ms over its baseline", timing.p50_ms - base.p50_ms, "plain")
+                yield Figure(subject, name, "to its baseline", timing.p50_ms / base.p50_ms, "cost")
+        facts = {"ms to its first recall": self.cold_start_ms, "hooks that gave up waiting": self.unanswered}
+        facts |= {"MB resident": self.resident_mb} if self.resident_mb else {}
+        facts |= {f"MB after quarter {number} of the soak": mb for number, mb in enumerate(self.soaked_mb, start=1)}
+        for name, value in facts.items():
+            yield Figure(f"{self.records:,} records, the service", name, "", value, "plain")
 
-def measure(home: Path, *, rounds: int = 200, imported: int = 20_000, soak: int = 0, seed: int = 0) -> InterfaceReport:
+
+def measure(home: Path, *, rounds: int, imported: int, soak: int) -> InterfaceReport:
     with scratch_copy(home) as copy:
         # Learning from a store that has never had it would be running beside every measurement.
         (copy / "config.toml").write_text("learning_enabled = false\n")
         with open(copy, background=False) as store:
             store.wait_indexed()
             try:
-                return _Bench(store, random.Random(seed)).run(rounds, imported, soak)
+                return _Bench(store).run(rounds, imported, soak)
             finally:
                 daemon.stop(copy)
 
 
 class _Bench:
-    def __init__(self, store: Store, chance: random.Random) -> None:
-        self._store, self._chance, self._home = store, chance, str(store.home)
+    def __init__(self, store: Store) -> None:
+        self._store, self._sample, self._home = store, Sample(store), str(store.home)
+        self._project, self._text = self._sample.project, self._sample.text
         self._command = client.command(self._home)
-        self._stored = store.records(all_projects=True, limit=10_000) or store.records(
-            all_projects=True, kinds=["turn"], limit=10_000
-        )
-        if not self._stored:
-            raise InputError("The store has no records to make prompts from.")
-        self._project = Counter(record.project for record in self._stored).most_common(1)[0][0] or "bench"
         self._calls: dict[str, Iterator[int]] = {}
         self._unanswered = 0
 
     def run(self, rounds: int, imported: int, soak: int) -> InterfaceReport:
-        status, prompts = self._store.status(), [self._text() for _ in range(rounds)]
+        sorts = self._sample.prompts(rounds)
         began = time.perf_counter()
         with closing(client.reach(self._home, time.time() + _PATIENCE_S)) as link:
             self._http = http.client.HTTPConnection("127.0.0.1", link.port)
         self._headers = {"Authorization": f"Bearer {client.read(self._home, client.OWNER_TOKEN)}"}
         self._over_http(self._text())
         cold_start_ms = (time.perf_counter() - began) * 1000
-        in_process: dict[str, Callable[[str], object]] = {RECALL: self._recall, "HTTP recall": self._over_http}
-        # Both processes see every prompt once beforehand, so that no interface warms the caches for another.
-        race(in_process, prompts)
-        times = race(in_process, prompts) | self._plugin(prompts) | self._mcp(prompts)
-        times |= race({PYTHON: self._python, "hook, prompt": self._prompt, "hook, tool result": self._tool}, prompts)
-        commands = {"harkback search": self._search, "harkback --help": lambda _: self._cli("--help")}
-        times |= race(commands, prompts[: rounds // 5])
+        timings = [timing for sort, prompts in sorts.items() for timing in _timings(self._asking(prompts), sort)]
+        prompts = sorts[""]
+        times = race({"hook, tool result": self._tool}, prompts)
+        times |= race({"harkback --help": lambda _: self._cli("--help")}, prompts[: rounds // 5])
         resident_mb = self._resident_mb()
         soaked_mb = [self._soak(soak // 4) for _ in range(4 if soak else 0)]
         times |= race({"hook, stop with a new turn": self._stop}, prompts[: rounds // 5])
@@ -115,18 +121,16 @@ class _Bench:
             while not busy or running():
                 busy.append(seconds(self._prompt, prompts[len(busy) % rounds]) * 1000)
         self._http.close()
-        timings = [
-            Timing(name, float(np.percentile(taken, 50)), float(np.percentile(taken, 95)), _BASELINES.get(name))
-            for name, taken in times.items()
-        ]
-        return InterfaceReport(
-            status.memories + status.turns, timings, cold_start_ms, resident_mb, soaked_mb, self._unanswered
-        )
+        timings += _timings(times, "")
+        return InterfaceReport(self._sample.size, timings, cold_start_ms, resident_mb, soaked_mb, self._unanswered)
 
-    def _text(self) -> str:
-        """The start of one record and the end of another: it has neighbours in the store, and is not in it."""
-        first, second = (record.text[:160] for record in self._chance.choices(self._stored, k=2))
-        return f"{first[: len(first) // 2 + 1]} {second[len(second) // 2 :]}"
+    def _asking(self, prompts: list[str]) -> dict[str, list[float]]:
+        in_process: dict[str, Callable[[str], object]] = {RECALL: self._recall, "HTTP recall": self._over_http}
+        # Both processes see every prompt once beforehand, so that no interface warms the caches for another.
+        race(in_process, prompts)
+        times = race(in_process, prompts) | self._plugin(prompts) | self._mcp(prompts)
+        times |= race({PYTHON: self._python, "hook, prompt": self._prompt}, prompts)
+        return times | race({"harkback search": self._search}, prompts[:_MOST_COMMANDS])
 
     def _session(self, interface: str) -> str:
         return f"{interface}-{next(self._calls.setdefault(interface, count())) // _PROMPTS_PER_SESSION}"
@@ -195,8 +199,8 @@ class _Bench:
 
     def _soak(self, queries: int) -> float:
         """Prompts of every length, from a line to a page."""
-        for _ in range(queries):
-            self._over_http(" ".join(self._text() for _ in range(self._chance.choice((1, 1, 1, 1, 1, 1, 2, 4, 30)))))
+        for lines in self._sample.chance.choices((1, 2, 4, 30), weights=(6, 1, 1, 1), k=queries):
+            self._over_http(" ".join(self._text() for _ in range(lines)))
         return self._resident_mb() or 0
 
     def _resident_mb(self) -> float | None:
@@ -214,3 +218,17 @@ class _Bench:
             yield lambda: importer.poll() is None
         if importer.returncode:
             raise StoreError("The import failed.")
+
+
+def _timings(times: dict[str, list[float]], sort: str) -> list[Timing]:
+    """Each is compared with its baseline on the same sort of prompt."""
+    ending = f", {sort}" if sort else ""
+    return [
+        Timing(
+            name + ending,
+            float(np.percentile(taken, 50)),
+            float(np.percentile(taken, 95)),
+            _BASELINES[name] + ending if name in _BASELINES else None,
+        )
+        for name, taken in times.items()
+    ]

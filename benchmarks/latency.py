@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from types import ModuleType
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 import harkback
 from harkback.benchmarks.corpus import Corpus, Lookup
 from harkback.benchmarks.figures import Figure
-from harkback.benchmarks.timing import process_seconds, race, seconds, standings
+from harkback.benchmarks.timing import costs, process_seconds, race, seconds, standings
 from harkback.core.vectors import Floats, unit
 
 Search = Callable[[str], object]
@@ -115,11 +115,7 @@ class Latency:
                 for text, prompt in zip(corpus.spare, prompts, strict=False):
                     store.remember(text, project="project-0")
                     times["just after a write"].append(seconds(search, prompt) * 1000)
-        subject = f"{len(corpus.texts):,} records, conditions"
-        for name, taken in times.items():
-            yield Figure(subject, name, "p50 ms", median(taken), "plain")
-            yield Figure(subject, name, "p95 ms", float(np.percentile(taken, 95)), "plain")
-            yield Figure(subject, name, "to quiet", median(taken) / median(times["quiet"]), "cost")
+        yield from costs(f"{len(corpus.texts):,} records, conditions", times)
 
     def exactness(self) -> Iterator[Figure]:
         """The share of the exact top ten, by brute force in fp32, that the vector channel returns."""

@@ -10,6 +10,7 @@ from harkback.benchmarks.datasets import Case, read_objects
 from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.quality import Tally, Variant, summarise
 from harkback.core.inputs import FilledQueryText, Moment, Names, ProjectName, parse
+from harkback.indexing import reads
 
 
 class Question(BaseModel, extra="forbid"):
@@ -29,6 +30,10 @@ def run(home: str, path: Path, project: str, variants: Sequence[Variant]) -> lis
             raise harkback.InputError(f"{path}, question {number}: {error}") from None
     if not questions:
         raise harkback.InputError(f"{path} holds no questions.")
+    expected = [key for row in questions for key in row.expected]
+    with harkback.open(home, background=False) as store:
+        if unknown := set(expected) - reads.known_keys(store.engine.db, expected):
+            raise harkback.InputError(f"{path} expects {min(unknown)!r}, which is no record's id or ref.")
     asked = [
         (Case(row.query, dict.fromkeys(row.expected, 1), False, now=row.now), row.project or project)
         for row in questions

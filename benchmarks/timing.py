@@ -43,9 +43,22 @@ def standings(subject: str, times: Mapping[str, Sequence[float]]) -> list[Figure
     figures = []
     ours = next(iter(times))
     for name, taken in times.items():
-        for rank in (50, 95):
-            figures.append(Figure(subject, name, f"p{rank} ms", float(np.percentile(taken, rank)), "plain"))
+        figures += percentiles(subject, name, taken)
         for rank in (50, 95) if name != ours else ():
             ratio = float(np.percentile(taken, rank) / np.percentile(times[ours], rank))
             figures.append(Figure(subject, name, f"{ours} faster at p{rank}", ratio, "speedup"))
+    return figures
+
+
+def percentiles(subject: str, name: str, taken: Sequence[float]) -> list[Figure]:
+    return [Figure(subject, name, f"p{rank} ms", float(np.percentile(taken, rank)), "plain") for rank in (50, 95)]
+
+
+def costs(subject: str, times: Mapping[str, Sequence[float]]) -> list[Figure]:
+    """Each one's percentiles, and its median over that of the first."""
+    first = next(iter(times))
+    figures = []
+    for name, taken in times.items():
+        ratio = float(np.median(taken) / np.median(times[first]))
+        figures += [*percentiles(subject, name, taken), Figure(subject, name, f"to {first}", ratio, "cost")]
     return figures

@@ -33,6 +33,12 @@ def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record
     return {row[0]: (from_row(row[3:]), row[-1][row[1] : row[2]].strip()) for row in rows}
 
 
+def known_keys(db: Database, keys: Sequence[str]) -> set[str]:
+    """Those that are some record's id or ref."""
+    sql = f"SELECT uid FROM records WHERE uid IN {_EACH} UNION SELECT ref FROM records WHERE ref IN {_EACH}"
+    return set(db.column(sql, [json.dumps(keys)] * 2))
+
+
 def memories_by_ref(db: Database, project: int, refs: Sequence[str]) -> list[Record]:
     return _select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {_EACH}", [project, json.dumps(refs)])
 

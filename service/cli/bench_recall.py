@@ -1,7 +1,5 @@
 """Commands that measure the speed and the quality of recall."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,22 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harkback.service.cli.bench_report import FILE, NEW_FILE, compare_option, note, out_option, reported
 from harkback.service.cli.context import Context, pass_context, project_option
 
 if TYPE_CHECKING:
-    from harkback.benchmarks.figures import Figure
     from harkback.benchmarks.quality import Variant
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 _cache_option = click.option(
     "--cache", type=click.Path(file_okay=False, path_type=Path), help="Keeps vectors and stores for the next run."
 )
 
-
-_out = click.option("--out", type=_NEW_FILE, help="Write the figures to this JSON file.")
-_compare = click.option("--compare", type=_FILE, metavar="OLD.json", help="Exit with 1 if a figure got worse.")
-_plot = click.option("--plot", type=_NEW_FILE, help="Draw quality against latency in this PNG or SVG file.")
+_plot = click.option("--plot", type=NEW_FILE, help="Draw quality against latency in this PNG or SVG file.")
 _ablations = click.option("--ablations", is_flag=True, help="Also each channel alone, RRF, and each boost off.")
 _deep = click.option("--deep", is_flag=True, help="Also with the reranker.")
 
@@ -35,9 +28,9 @@ _deep = click.option("--deep", is_flag=True, help="Also with the reranker.")
 @click.option("--quick", is_flag=True, help="A sample of each set.")
 @_ablations
 @_deep
-@_out
+@out_option
 @_plot
-@_compare
+@compare_option
 @_cache_option
 def quality(
     data: Path | None,
@@ -56,26 +49,26 @@ def quality(
     """
     from harkback.benchmarks import quality, suites, workbench
 
-    with _reported(out, compare, plot) as figures:
+    with reported(out, compare, plot) as figures:
         try:
             chosen = [suite for suite in suites.discover(data) if not only or any(text in suite.name for text in only)]
             if not chosen:
                 raise click.UsageError(f"No set has {' or '.join(only)} in its name.")
             figures += quality.run(
-                chosen, _variants(ablations, deep), workbench.Workbench(cache), quick=quick, note=_note
+                chosen, _variants(ablations, deep), workbench.Workbench(cache), quick=quick, note=note
             )
         except KeyError as error:
             raise click.ClickException(f"A set in {data} lacks the field {error} of its upstream format.") from None
 
 
 @click.command()
-@click.argument("questions", type=_FILE)
+@click.argument("questions", type=FILE)
 @project_option
 @_ablations
 @_deep
-@_out
+@out_option
 @_plot
-@_compare
+@compare_option
 @pass_context
 def mine(
     context: Context,
@@ -95,18 +88,18 @@ def mine(
     """
     from harkback.benchmarks import mine
 
-    with _reported(out, compare, plot) as figures:
+    with reported(out, compare, plot) as figures:
         figures += mine.run(context.home, questions, context.project(project), _variants(ablations, deep))
 
 
 @click.command()
-@click.option("--corpus", type=_FILE, help='JSON Lines with "text". Default: the standard library\'s docstrings.')
-@click.option("--queries", type=_FILE, help='JSON Lines with "text": the short queries.')
+@click.option("--corpus", type=FILE, help='JSON Lines with "text". Default: the standard library\'s docstrings.')
+@click.option("--queries", type=FILE, help='JSON Lines with "text": the short queries.')
 @click.option("--records", type=click.IntRange(100), default=100_000, show_default=True, help="The most to store.")
 @click.option("--asked", type=click.IntRange(5), default=300, show_default=True, help="Queries of each sort.")
 @click.option("--peers/--no-peers", default=True, help="Run the peers too, if their extra is installed.")
-@_out
-@_compare
+@out_option
+@compare_option
 @_cache_option
 def latency(
     corpus: Path | None,
@@ -123,49 +116,19 @@ def latency(
     from harkback.benchmarks import latency, workbench
 
     if peers and not (peers := all(map(find_spec, ("zvec", "sentence_transformers")))):
-        _note("The peers are left out. Install Harkback's peers extra to run them.")
-    with _reported(out, compare) as figures:
+        note("The peers are left out. Install Harkback's peers extra to run them.")
+    with reported(out, compare) as figures:
         bench = workbench.Workbench(cache)
-        _note("embedding the corpus")
+        note("embedding the corpus")
         texts = corpora.load(corpus, queries, bench.encoder, records=records, asked=asked)
         if texts.derived:
-            _note(f"{texts.derived:,} of the records and their vectors are derived from real ones.")
+            note(f"{texts.derived:,} of the records and their vectors are derived from real ones.")
         figures += latency.Latency(
             texts, bench.cache, import_module("harkback.benchmarks.peers") if peers else None
-        ).run(_note)
-
-
-@contextmanager
-def _reported(out: Path | None, compare: Path | None, plot: Path | None = None) -> Iterator[list["Figure"]]:
-    """What could fail is checked before the run, which may take an hour."""
-    from harkback.benchmarks import figures
-
-    if plot and not find_spec("matplotlib"):
-        raise click.UsageError("--plot needs Harkback's bench extra.")
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.UsageError("--plot needs a name that ends in .png, .svg or .pdf.")
-    for path in filter(None, (out, plot)):
-        if not path.parent.is_dir():
-            raise click.UsageError(f"The folder {path.parent} does not exist.")
-    old = figures.load(compare) if compare else None
-    found: list[Figure] = []
-    yield found
-    figures.show(found)
-    if out:
-        figures.save(found, out)
-    if plot:
-        import_module("harkback.benchmarks.plot").draw(found, plot)
-    if old is not None:
-        if worse := figures.regressions(found, old):
-            raise click.ClickException("\n".join([f"Worse than in {compare}:", *worse]))
-        click.echo(f"Nothing is worse than in {compare}.")
+        ).run(note)
 
 
 def _variants(ablations: bool, deep: bool) -> list["Variant"]:
     from harkback.benchmarks.quality import ABLATIONS, DEEP, DEFAULT
 
     return [DEFAULT, *[DEEP] * deep, *ABLATIONS * ablations]
-
-
-def _note(text: str) -> None:
-    click.echo(f"... {text}", err=True)

@@ -10,6 +10,7 @@ def test_every_interface_is_timed_and_the_given_store_is_left_alone(store, cli):
     )
     names = {timing["name"] for timing in report["timings"]}
     assert {"HTTP recall", "MCP memory_search", "hook, prompt, during an import", "harkback search"} <= names
+    assert {"hook, prompt, Chinese", "harkback search, 2,000 words"} <= names
     assert all(timing["baseline"] in (None, *names) for timing in report["timings"])
     assert report["records"] == store.status().memories == 20
     assert list(store.home.parent.glob("harkback-bench-*")) == []

@@ -89,6 +89,8 @@ def test_own_store_is_measured_and_left_as_it_was(store, tmp_path):
     assert store.engine.activity.uses() == {}
     lines(tmp_path / "q.jsonl", [{"query": "x"}])
     assert "question 1: expected" in bench("mine", tmp_path / "q.jsonl", code=1)
+    lines(tmp_path / "q.jsonl", [{"query": "x", "expected": [memory.id, "mistyped"]}])
+    assert "'mistyped', which is no record's id" in bench("mine", tmp_path / "q.jsonl", code=1)
 
 
 def test_latency_runs_on_a_small_corpus(tmp_path):

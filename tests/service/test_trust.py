@@ -165,8 +165,9 @@ def test_a_settings_file_that_keeps_the_store_shut_can_be_mended(store):
     assert invoke("status").exit_code == 0
 
 
-def test_the_write_benchmark_leaves_its_store_alone(store):
+def test_benchmarks_that_write_leave_their_store_alone(store):
     store.remember_many({"text": f"Note {word} on the cache of {word}s"} for word in ("alpha", "beta", "gamma"))
     before = store.history()
-    assert invoke("bench", "writes", "--store", store.home, "--rounds", 5).output.count("x a search") == 3
+    assert "remember as the agent" in invoke("bench", "writes", "--store", store.home, "--rounds", 5).output
+    assert "purge one record" in invoke("bench", "verbs", "--store", store.home, "--rounds", 2).output
     assert store.history() == before
