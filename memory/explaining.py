@@ -7,15 +7,18 @@ from pydantic import BaseModel, Field
 from harkback.core import clock
 from harkback.core.inputs import FilledQueryText, Name, ProjectName
 from harkback.core.queries import RecallRequest, SearchRequest
-from harkback.core.records import Hit, Record
+from harkback.core.records import Hit
 from harkback.indexing import places
 from harkback.memory import finding, projects, recalling, sight, summaries
 from harkback.memory.engine import Engine
 from harkback.memory.sources.spans import without_private
 from harkback.retrieval import chatter
 from harkback.retrieval.compatibility import mismatch
-from harkback.retrieval.ranker import Stopwatch
+from harkback.retrieval.evidence import COLUMN
+from harkback.retrieval.query import focus
+from harkback.retrieval.ranker import Found, Stopwatch
 from harkback.retrieval.selection import Filter
+from harkback.retrieval.shortlist import is_echo
 
 
 class ExplainRequest(BaseModel, extra="forbid", defer_build=True):
@@ -63,7 +66,7 @@ def explain(engine: Engine, request: ExplainRequest) -> Explanation:
     wanted = recalling.injection_filter(engine, project, request.session, clock.to_ticks(clock.now()))
     for item in finding.search(engine, asked, Stopwatch()) if searched is None else searched:
         if item.record.id not in judged:
-            judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item.record, wanted))
+            judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item, wanted, request.prompt))
     given = [judged[hit.id] for hit in decided.block.hits]
     others = sorted((each for each in judged.values() if each.stopped), key=lambda each: -each.hit.relevance)
     name = project and projects.locate(project)[0]
@@ -77,8 +80,9 @@ def _silenced(engine: Engine, prompt: str) -> str | None:
     return "small talk" if chatter.is_small_talk(without_private(prompt)) else None
 
 
-def _left_out(engine: Engine, record: Record, wanted: Filter) -> str:
+def _left_out(engine: Engine, item: Found, wanted: Filter, prompt: str) -> str:
     """Why recall did not consider a record that search found."""
+    record, (asks, cosine) = item.record, item.evidence[[COLUMN["asks"], COLUMN["cosine"]]]
     project = places.project_id(engine.db, record.project)
     session = places.session_id(engine.db, record.session, project)
     in_context = record.role and session in wanted.in_context and clock.to_ticks(record.at) >= wanted.context_since
@@ -91,5 +95,6 @@ def _left_out(engine: Engine, record: Record, wanted: Filter) -> str:
         "summary": record.kind in summaries.KINDS and record.author == "agent" and record.cites,
         "confidence": record.confidence < wanted.min_confidence,
         "compatibility": mismatch(record.compatibility, wanted.stack),
+        "no news": record.role == "user" and is_echo(asks > 0, len(item.text), cosine, focus(prompt)),
     }
     return next((reason for reason, applies in reasons.items() if applies), "rank")

@@ -1,6 +1,7 @@
 """Runs the channels, and fuses what they find into the candidates that the relevance model sees."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -77,10 +78,17 @@ def timeliness(times: Ints, query: Query) -> Floats:
     return found
 
 
+def is_echo(asks: Any, size: Any, cosine: Any, prompt: str) -> Any:
+    """Did an earlier prompt ask the same? It matches best and tells nothing, but the turn after it may.
+
+    It takes one value of each, or arrays.
+    """
+    return asks & (size < 1.5 * len(prompt)) & (cosine > 0.6) | (cosine > 0.95)
+
+
 def _echoes(mirror: Mirror, ids: Ints, cosines: Floats, query: Query) -> Mask:
-    """Earlier prompts that asked the same. They match best and tell nothing, but the turn after one may."""
-    asked = mirror["asks"][ids] & (mirror["size"][ids] < 1.5 * len(query.text)) & (cosines > 0.6)
-    found: Mask = (mirror["role"][ids] == ROLE["user"]) & (asked | (cosines > 0.95))
+    same = is_echo(mirror["asks"][ids], mirror["size"][ids], cosines, query.text)
+    found: Mask = same & (mirror["role"][ids] == ROLE["user"])
     return found
 
 

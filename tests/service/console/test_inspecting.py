@@ -35,6 +35,7 @@ def test_each_filter_that_hides_a_hit_from_recall_is_named(store, tmp_path):
         remember("of the blog are manual", project="blog"): "project",
         say("other", "tool", "exited with code 3"): "tool output",
         say("mine", "user", "is what I am working on"): "in context",
+        store.capture("earlier", [{"role": "user", "text": PROMPT}], project=tmp_path)[0].id: "no news",
         (turn := say("other", "user", "goes through Jenkins")): "withdrawn",
     }
     store.forget(remember("use Jenkins", cites=[turn]))
