@@ -61,7 +61,7 @@ def keep(engine: Engine, plans: Sequence[Plan]) -> None:
 
 
 def undismissed(engine: Engine, plans: Sequence[Plan]) -> list[Plan]:
-    dismissed = set(engine.activity.get(STORE_WIDE, _DISMISSED) or ())
+    dismissed = _dismissed(engine)
     return [its_plan for its_plan in plans if its_plan.id not in dismissed]
 
 
@@ -86,11 +86,9 @@ def accept(engine: Engine, ids: Sequence[str], *, source: str) -> list[Record]:
 
 def dismiss(engine: Engine, ids: Sequence[str]) -> None:
     """They are not suggested again, and tidy mode leaves them alone."""
-    with engine.activity.transaction():
-        named = {its_plan.id for its_plan in _named(engine, ids)}
-        engine.activity.put(
-            STORE_WIDE, _DISMISSED, sorted(named.union(engine.activity.get(STORE_WIDE, _DISMISSED) or ()))
-        )
+    named = {its_plan.id for its_plan in _named(engine, ids)}
+    with engine.db.transaction():
+        engine.db.set_meta(_DISMISSED, " ".join(sorted(named | _dismissed(engine))))
 
 
 def apply(engine: Engine, plans: Sequence[Plan], by: Author, source: str) -> list[Plan]:
@@ -134,6 +132,11 @@ def _stamp(record: Record, other: Record | None) -> str:
 
 def _records(engine: Engine, its_plan: Plan) -> dict[str, Record]:
     return {record.id: record for record in reads.by_ids(engine.db, [its_plan.record, its_plan.other or ""])}
+
+
+def _dismissed(engine: Engine) -> set[str]:
+    # The first stores kept them with their activity, which may be lost.
+    return {*(engine.db.meta(_DISMISSED) or "").split(), *(engine.activity.get(STORE_WIDE, _DISMISSED) or ())}
 
 
 def _kept(engine: Engine) -> list[Plan]:
