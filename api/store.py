@@ -234,6 +234,8 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         JSON Lines has every record and every field. Markdown has the active memories, to read.
         """
         asked = request(exporting.ExportRequest, locals())
+        if not callable(write):
+            raise InputError("write: must be a function, such as an open file's `write`")
         count = 0
         for piece in (exporting.json_lines if asked.format == "jsonl" else exporting.markdown)(
             self.engine, asked.project

@@ -34,6 +34,11 @@ def test_an_export_loses_nothing(keyword_store, tmp_path):
         assert other.import_path(path).run is None
 
 
+def test_a_path_in_place_of_a_function_is_named(keyword_store):
+    with pytest.raises(harkback.InputError, match="write: must be a function"):
+        keyword_store.export("all.jsonl")
+
+
 @pytest.mark.parametrize("details", [{"decay": 0}, {"conflicts": 5}, {"echoes": [[]]}])
 def test_a_spoilt_row_of_an_export_is_skipped(keyword_store, tmp_path, details):
     keyword_store.remember("Jobs run at night.")
