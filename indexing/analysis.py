@@ -72,6 +72,14 @@ def analyse(text: str) -> Terms:
     return Terms(words, pairs + [f"{left}~{right}" for left, right in pairwise(chain)])
 
 
+def listed(entries: str) -> list[str]:
+    """The terms of a word list. Each Chinese entry is one Simplified word, so the dictionaries need not be loaded."""
+    words: list[str] = []
+    for entry in entries.split():
+        words += analyse(entry).words if entry.isascii() else [GRAMMAR * (entry in _STOP_WORDS) + entry]
+    return words
+
+
 def topical(words: list[str]) -> list[str]:
     return [word for word in words if word[0] != GRAMMAR]
 

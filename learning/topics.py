@@ -9,7 +9,7 @@ import numpy as np
 
 from harkback.core.records import Record
 from harkback.core.vectors import Floats
-from harkback.indexing.analysis import analyse, topical
+from harkback.indexing.analysis import analyse, listed, topical
 from harkback.indexing.mirror import term_hash
 from harkback.memory import summaries
 from harkback.retrieval.rivals import content_words
@@ -17,11 +17,11 @@ from harkback.retrieval.rivals import content_words
 _COLUMNS = 2048
 _WORD = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff](?:(?:[^\W\u3400-\u9fff]|[./:+#-])*[^\W\u3400-\u9fff])?")
 _BLAND = frozenset(
-    analyse(
+    listed(
         """use user want prefer like keep need make get go run take give one two three every first new instead rather
         project work set put thing way via etc full still decided
         使用 用户 喜欢 项目 决定 不能 不用 以后 一律 统一 只能"""
-    ).words
+    )
 )
 
 

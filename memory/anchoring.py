@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harkback.core.records import Record
-from harkback.indexing.analysis import analyse
+from harkback.indexing.analysis import listed
 from harkback.retrieval.rivals import content_words, relate
 from harkback.retrieval.statements import essential, read
 
 _NARRATION = frozenset(
-    essential(analyse("user prefers wants likes said says asked team project uses 用户 喜欢 希望 要求 偏好 使用").words)
+    essential(listed("user prefers wants likes said says asked team project uses 用户 喜欢 希望 要求 偏好 使用"))
 )
 _WISH = re.compile(
     r"\b(?:prefer|like|love|want|rather|always|never|use|using|please|stick)|喜欢|偏好|希望|用|请|要|都", re.I

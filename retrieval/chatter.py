@@ -2,25 +2,25 @@
 
 import re
 
-from harkback.indexing.analysis import analyse, topical
+from harkback.indexing.analysis import analyse, listed, topical
+from harkback.retrieval.query import SENTENCE
 
 _SMALL_TALK = frozenset(
-    analyse(
+    listed(
         """ok okay k kk yes yeah yep yup nope sure thanks thank thx ty cheers hi hello hey bye goodbye morning night
         good great nice cool perfect awesome excellent fine right alright correct exactly lgtm done go ahead continue
         carry proceed keep going next retry try stop wait hold sounds looks look makes sense got see understood agreed
         lot works worked well job hmm oh ah wow sorry never mind nevermind now pls one sec moment really appreciate
-        好 好的 好吧 行 嗯 嗯嗯 对 对的 是的 谢谢 多谢 感谢 谢 辛苦 继续 接着 你好 您好 再见
-        收到 明白 知道 懂 不错 很好 太好了 完美
-        没问题 问题 开始 下一步 等等 稍等 停 重试 试试 一次 哈哈 啦 来 做 先 看起来"""
-    ).words
+        好 行 嗯 对 谢谢 多谢 感谢 谢 辛苦 继续 接着 你好 您好 再见
+        收到 明白 知道 懂 不错 太好了 完美
+        没 问题 开始 下 一步 等等 稍 等 停 重试 试试 一次 哈哈 啦 来 做 先 看起来"""
+    )
 )
 _REFERRING = re.compile(
     r"\b(?:it|that|this|those|these|them|there|same|too|instead)\b|^\W*(?:and|what about|how about|also)\b"
     r"|它|这个|那个|这样|同样|^那|呢\W*$",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S))+[.!?。！？]?")
 _ERRAND = re.compile(
     r"\W*(?:(?:hey \w+|ok|okay|now|then|also|first|next|and|so|just|please|finally)\W+)*"
     r"(?:(?:can|could|would) you|let'?s|i (?:want|need|would like) you to|use (?:the \w+|\w+) tool|do not|"
@@ -42,7 +42,7 @@ def is_errand(turn: str) -> bool:
     """Is a user's turn nothing but orders, questions and complaints about the moment? It was for that session."""
     if len(turn) > 600 or _LASTING.search(turn):
         return False
-    sentences = map(str.strip, _SENTENCE.findall(turn))
+    sentences = map(str.strip, SENTENCE.findall(turn))
     return all(part.endswith(("?", "？")) or _ERRAND.match(part) or is_small_talk(part) for part in sentences)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from harkback.core.settings import Boost
 from harkback.core.vectors import Floats, Ints
-from harkback.indexing.analysis import analyse
+from harkback.indexing.analysis import listed
 from harkback.indexing.mirror import ROLE, Mirror, is_wide, term_hash
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query
@@ -41,7 +41,7 @@ _MANNERS = (
     "you your 你 您",
     "yesterday today ago last next week weekend month year recently 昨天 今天 上周 去年",
 )
-_MANNER_WORDS = [(word, group) for group, words in enumerate(_MANNERS) for word in analyse(words).words]
+_MANNER_WORDS = [(word, group) for group, words in enumerate(_MANNERS) for word in listed(words)]
 _MANNER_HASHES = np.array([term_hash(word) for word, _ in _MANNER_WORDS], np.uint32)
 _MANNER_GROUPS = np.eye(len(_MANNERS), dtype=np.float32)[[group for _, group in _MANNER_WORDS]]
 _ASKS_WHEN = re.compile(

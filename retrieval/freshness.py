@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
-from harkback.indexing.analysis import analyse
+from harkback.indexing.analysis import analyse, listed
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
 from harkback.retrieval.rivals import announces_change, content_words, relate
@@ -13,9 +13,9 @@ _LEADERS, _COMPARED = 3, 8
 _JOBS = {
     word: job
     for job, line in enumerate((Path(__file__).parent / "data" / "alternatives.txt").read_text("utf-8").splitlines())
-    for word in analyse(line).words
+    for word in listed(line)
 }
-_USING = frozenset(analyse("use team project 用 使用 项目").words)
+_USING = frozenset(listed("use team project 用 使用 项目"))
 _APART = timedelta(hours=1)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from harkback.indexing.analysis import analyse
+from harkback.indexing.analysis import listed
 from harkback.retrieval.statements import Statement, essential, has_change_wording, read, words_of
 
 Relation = Literal["same", "negated", "changed", "unrelated"]
@@ -15,14 +15,14 @@ _OPPOSITE_QUALIFIERS = [
     {"==", "!="}, {"前", "后"}, {"上", "下"},
 ]  # fmt: skip
 _ANTONYMS = [
-    set(essential(analyse(pair).words))
+    set(essential(listed(pair)))
     for pair in (
         "enable disable", "allow deny", "allowed forbidden", "include exclude", "required optional", "safe unsafe",
         "supported unsupported", "like dislike", "like hate", "start stop", "启用 禁用", "开启 关闭", "打开 关闭",
         "喜欢 讨厌",
     )
 ]  # fmt: skip
-_VERBS = frozenset(essential(analyse("use need prefer run deploy live 使用 部署 喜欢 运行").words))
+_VERBS = frozenset(essential(listed("use need prefer run deploy live 使用 部署 喜欢 运行")))
 
 
 def relate(older: str, newer: str, cosine: float | None) -> Relation:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from harkback.indexing.analysis import GRAMMAR, analyse, fold, simplify
+from harkback.indexing.analysis import GRAMMAR, analyse, fold, listed, simplify
 
 _NEGATION = re.compile(
     r"(?<![a-z0-9_-])(?:not(?! only)|no|never|cannot|avoid|without|stop(?:ped)?(?= \w+ing)|dislikes?|hates?|forbidden"
@@ -19,14 +19,14 @@ _CHANGE = re.compile(
     r"|改[用成为到]|换[成用到为]|迁移?到|升级到|切换到|不再|现在(?:是|用|使用|改)|调整为"
 )
 _FILLER = frozenset(
-    analyse(
+    listed(
         "always never must avoid cannot dont doesnt remember note really now moved switched changed longer anymore "
         "without 现在 改成 改为 改用 换成 一定 必须 总是 不要 别 禁止 记住 注意 不再 不能 不会 不用 无需 务必 避免 "
         "严禁 前 后 之前 之后"
-    ).words
+    )
 )
 _SYNONYMS = {
-    analyse(word).words[0]: analyse(group[0]).words[0]
+    listed(word)[0]: listed(group[0])[0]
     for group in map(str.split, ("need require", "prefer like favour favor", "database db", "repository repo",
                                  "folder directory", "production prod", "用 使用 采用", "喜欢 偏好", "运行 执行"))
     for word in group

@@ -10,16 +10,16 @@ import numpy as np
 
 from harkback.core.records import Record
 from harkback.core.vectors import Floats
-from harkback.indexing.analysis import analyse
+from harkback.indexing.analysis import listed
 from harkback.learning.topics import naming_words
 
 _COHERENT = 0.3
 """The least mean cosine between a lesson and the others of its topic."""
 _NO_SUBJECT = frozenset(
-    analyse(
+    listed(
         "add break call cause change check choose chose default error fail failure file fix learn lesson mean note now "
         "old read see time turn write otherwise 必须 需要 应该 可以 否则 问题 时候 之前 之后 导致 避免 直接"
-    ).words
+    )
 )
 _NO_TOPIC_TAGS = ("lesson", "decision", "successful-procedure", "failure-pattern", "auto-confirmed")
 

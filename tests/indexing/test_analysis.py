@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harkback.indexing.analysis import analyse, topical
+from harkback.indexing.analysis import analyse, listed, topical
 from harkback.indexing.passages import PASSAGE_BYTES, split
 
 
@@ -54,3 +54,8 @@ def test_passages_cover_the_text_and_fit(parts):
     passages = [text[start:end] for start, end in split(text)]
     assert "".join(passages) == text
     assert all(0 < len(passage.encode()) <= PASSAGE_BYTES for passage in passages)
+
+
+def test_a_word_list_gives_the_terms_that_its_words_have_in_a_text():
+    entries = "Deploys the getUser 我们 使用 昨天"
+    assert listed(entries) == analyse(entries).words

@@ -62,9 +62,9 @@ def test_batches_keep_their_order(encoder):
     assert (encoder.encode(texts, workers=2) * alone).sum(axis=1).min() > 0.99
 
 
-def test_default_path_needs_no_torch_and_no_hub(encoder):
+def test_default_path_needs_no_torch_no_hub_and_no_chinese_dictionary(encoder):
     code = "import sys, harkback; harkback.open().remember('x y'); "
-    code += "print({'torch', 'onnx', 'huggingface_hub'} & set(sys.modules))"
+    code += "print({'torch', 'onnx', 'huggingface_hub', 'rjieba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
