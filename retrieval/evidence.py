@@ -129,7 +129,7 @@ def gather(mirror: Mirror, query: Query, lexical: Lexical, shortlist: Shortlist,
             named = np.isin(mirror["speaker"][ids], query.speakers)
             found |= {"speaker_named": named, "other_named": ~named & (role != 0)}
     if query.windows and (timely := shortlist.timeliness[rows]).max() > 0.1:
-        found |= {"in_time": timely, "out_of_time": 1 - timely}
+        found |= {"in_time": timely * (role != 0), "out_of_time": (1 - timely) * (role != 0)}
 
     table = np.zeros((len(FEATURES), len(rows)), np.float32)
     for name, values in found.items():

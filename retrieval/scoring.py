@@ -11,11 +11,13 @@ from harkback.core.settings import Boost, Settings
 from harkback.core.vectors import Floats, Ints
 from harkback.indexing.mirror import Mirror
 from harkback.retrieval import relevance
-from harkback.retrieval.evidence import FEATURES, GROUPS
+from harkback.retrieval.evidence import COLUMN, FEATURES, GROUPS
 from harkback.retrieval.shortlist import Shortlist
 
 _WITHOUT = {boost: np.array([name not in names for name in FEATURES], np.float32) for boost, names in GROUPS.items()}
 _MEMBERS = 1 - np.stack(list(_WITHOUT.values()))
+_TIMELY_MEMORY = 0.8
+"""The log-odds that a memory gains by dating from the period asked about. Only turns have labels to fit that on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +55,14 @@ class Scores:
         self._modelled = relevance.merit(self.evidence)
         self._priors = candidates.priors if "priors" in settings.boosts else np.zeros_like(self._modelled)
         self.merits = self._modelled + self._priors
-        self._pull: Floats | None = None
+        self._added: dict[Boost, Floats] = {}
+        drawn = candidates.shortlist
+        if "time" in settings.boosts and (timely := drawn.timeliness[drawn.candidates]).any():
+            self._added["time"] = _TIMELY_MEMORY * timely**2 * (1 - self.evidence[:, COLUMN["turn"]])
+            self.merits += self._added["time"]
         if "session" in settings.boosts and candidates.sessions.any():
-            self._pull = relevance.session_pull(self.merits, candidates.sessions)
-            self.merits += self._pull
+            self._added["session"] = relevance.session_pull(self.merits, candidates.sessions)
+            self.merits += self._added["session"]
 
     def best(self, limit: int) -> list[int]:
         """The row of the best passage of each of the best records."""
@@ -80,11 +86,9 @@ class Scores:
         places = drawn.candidates[rows]
         boosts = {"priors": self._priors[rows].tolist()}
         for boost, applies in zip(_WITHOUT, (_MEMBERS @ table.any(axis=0)).tolist(), strict=True):
-            if applies:
+            if applies or boost in self._added:
                 lost = self._modelled[rows] - relevance.merit(table * _WITHOUT[boost])
-                boosts[boost] = (
-                    lost + self._pull[rows] if boost == "session" and self._pull is not None else lost
-                ).tolist()
+                boosts[boost] = (lost + self._added[boost][rows] if boost in self._added else lost).tolist()
         channels = [
             (name, ranking.order.tolist(), ranking.scores[places].tolist()) for name, ranking in drawn.rankings.items()
         ]

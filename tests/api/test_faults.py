@@ -118,7 +118,8 @@ def test_named_time_lifts_its_records_and_hides_no_others(store, query):
         store.remember(f"We changed the cache {text}.", ref=ref, at=JUNE - timedelta(days=days))
     hits = store.search(query, now=JUNE)
     assert (hits[0].ref, len(hits)) == ("then", 3)
-    assert hits[0].why["boosts"]["time"] > 0
+    boosts = {hit.ref: hit.why["boosts"].get("time", 0) for hit in hits}
+    assert boosts["then"] > 0.5 > boosts["new"] > boosts["old"] == 0
 
 
 def test_small_talk_and_other_topics_get_nothing(store):
