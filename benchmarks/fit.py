@@ -24,8 +24,9 @@ from harkback.memory.finding import search_filter
 from harkback.retrieval import relevance
 from harkback.retrieval.deep import RERANKED
 from harkback.retrieval.evidence import COLUMN, GROUPS
-from harkback.retrieval.ranker import DEPTH, Stopwatch
+from harkback.retrieval.ranker import Stopwatch
 from harkback.retrieval.relevance import Name, Network
+from harkback.retrieval.shortlist import DEPTH
 
 # How much a suite counts, whatever its size. Developers' prompts and code are what Harkback is for.
 _WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.6, "silence": 0.4}
@@ -91,7 +92,7 @@ def _lessons(name: Name, suite: Suite, workbench: Workbench) -> Iterator[tuple[s
 def _ask(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator[Lesson]:
     engine, settings, now = store.engine, store.settings, case.now or clock.now()
     wanted = search_filter(engine, SearchRequest(query=case.query, project=PROJECT), now)
-    query, vector = engine.ranker.read(case.query, now, wanted, settings)
+    query, vector = engine.ranker.reader.read(case.query, now, wanted, settings)
     asked = (query, vector if with_vector else None, wanted, settings)
     if name == "relevance":
         if candidates := engine.ranker.candidates(*asked, depth=DEPTH, watch=Stopwatch()):

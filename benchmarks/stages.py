@@ -19,8 +19,8 @@ from harkback.retrieval import block, evidence, relevance, scan, shortlist
 from harkback.retrieval.fusion import fuse
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import understand
-from harkback.retrieval.ranker import DEPTH
 from harkback.retrieval.selection import Filter, Selector
+from harkback.retrieval.shortlist import DEPTH
 
 Stages = dict[str, Callable[[], object]]
 STAGES = (
@@ -48,7 +48,7 @@ def _stages(store: harkback.Store, prompt: str) -> Stages:
     """Each stage, with what the stages before it gave for this prompt."""
     engine, settings, now = store.engine, store.settings, clock.now()
     wanted, selector = Filter(project=None, now=clock.to_ticks(now)), Selector(engine.db)
-    query, vector = engine.ranker.read(prompt, now, wanted, settings)
+    query, vector = engine.ranker.reader.read(prompt, now, wanted, settings)
     encoder = engine.embedder.encoder()
     assert encoder is not None and vector is not None
     raw, hits = encoder.encode([prompt])[0], store.search(prompt, all_projects=True)

@@ -79,7 +79,7 @@ def facets(db: Database, passages: Sequence[int]) -> dict[str, tuple[Any, ...]]:
     rows = db.rows(
         """SELECT p.id, words, pairs, record, project, session, ifnull(position, -1), kind, status, scope, role,
                   iif(role = 'tool', NULL, speaker), at, ifnull(expires, 1 << 62), ifnull(ended, 1 << 62), importance,
-                  confidence, observations, compatibility,
+                  confidence, min(observations, 255), compatibility,
                   (r.kind IN ('scene', 'persona') AND author = 'agent' AND cites IS NOT NULL) OR
                   r.kind = 'turn' AND EXISTS (
                       SELECT 1 FROM citations c CROSS JOIN records m ON m.id = c.record

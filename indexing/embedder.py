@@ -1,7 +1,6 @@
 """Gives passages their vectors: at once for a small write, and in the background for a large one."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ import apsw
 import numpy as np
 from filelock import FileLock, Timeout
 
+from harkback.core import cores
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats
 from harkback.indexing import changelog, vectors
@@ -93,7 +93,7 @@ class Embedder:
         try:
             done, total = 0, vectors.waiting(self._db)
             with self._rush:
-                while step := self._step(encoder, 1024, workers=min(os.cpu_count() or 1, 8)):
+                while step := self._step(encoder, 1024, workers=min(cores.ALL, 8)):
                     done += step
                     if progress:
                         progress(done, max(done, total))

@@ -2,11 +2,13 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from threading import RLock
+from typing import ParamSpec, TypeVar
 
 import apsw
 from filelock import FileLock, Timeout
@@ -19,10 +21,12 @@ from harkback.indexing.mirror import Mirror
 from harkback.indexing.text_index import TextIndex, TextIndexError
 
 log = logging.getLogger(__name__)
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _TAIL = 256
 """Readers scan this many passages themselves in less time than a query takes; a commit is not worth it for fewer."""
-_LAYOUT = 3
+_LAYOUT = 4
 """Raise it when the files of an index change, and they are rebuilt."""
 
 
@@ -30,6 +34,19 @@ _LAYOUT = 3
 class View:
     mirror: Mirror
     text: TextIndex
+
+
+def mending(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """An index that turns out to be damaged is dropped, so a second try works from SQLite."""
+
+    @wraps(read)
+    def twice(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return read(*args, **kwargs)
+        except TextIndexError:
+            return read(*args, **kwargs)
+
+    return twice
 
 
 class Index:

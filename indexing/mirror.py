@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from harkback.core.records import KINDS, ROLES, STATUSES, Scope, Trait
 from harkback.core.vectors import Floats, Ints
-from harkback.indexing import changelog, vectors
+from harkback.indexing import arrays, changelog, vectors
 from harkback.indexing.analysis import analyse, topical
 from harkback.indexing.changelog import Position
 from harkback.indexing.database import Database
@@ -31,11 +31,11 @@ NEVER = 1 << 62
 
 _COPIED = {
     "record": "i4", "project": "i4", "session": "i4", "position": "i4", "at": "i8", "expires": "i8", "ended": "i8",
-    "importance": "f4", "confidence": "f4", "observations": "i4", "muted": "?", "size": "i2", "asks": "?",
+    "importance": "f4", "confidence": "f4", "observations": "u1", "muted": "?", "size": "i2", "asks": "?",
 }  # fmt: skip
 _CODED: dict[str, dict[Any, int]] = {"kind": KIND, "status": STATUS, "role": ROLE, "scope": SCOPE}
 _DERIVED = {
-    "speaker": "u4", "first_term": "i8", "terms": "i4", "words": "i4", "wide": "?", "before": "i4", "after": "i4",
+    "speaker": "u4", "first_term": "u4", "terms": "i2", "words": "i2", "wide": "?", "before": "i4", "after": "i4",
     "scale": "f4",
 }  # fmt: skip
 _COLUMNS = _COPIED | _DERIVED | dict.fromkeys(_CODED, "u1") | dict.fromkeys(TRAITS, "u4")
@@ -119,13 +119,14 @@ class Mirror:
 
     def frozen(self) -> dict[str, NDArray[Any]]:
         """What `save` writes. The large arrays are not copied: a later change to them is also in the later log."""
-        header = json.dumps([*self.position, self.encoder, sorted(set(self["speaker"][self["speaker"] != 0].tolist()))])
+        signs = {f"signs {number}": shard for number, shard in enumerate(self.signs.to_bytes() if self.signs else ())}
+        speakers = np.unique(self["speaker"][self["speaker"] != 0]).tolist()
+        header = json.dumps([self.position.seq, self.encoder, speakers, list(signs)])
         large: dict[str, NDArray[Any]] = {
             "all_terms": self._terms[: self._used_terms],
-            "signs": self.signs.to_bytes() if self.signs else np.zeros(0, np.uint8),
             "levels": self._levels[: self.size],
         }
-        return {"header": np.array(header), **large, **{name: self[name].copy() for name in _COLUMNS}}
+        return {"header": np.array(header), **large, **signs, **{name: self[name].copy() for name in _COLUMNS}}
 
     @staticmethod
     def save(frozen: dict[str, NDArray[Any]], path: Path) -> None:
@@ -138,17 +139,18 @@ class Mirror:
         mirror = cls(epoch)
         try:
             with path.open("rb") as file, np.load(file) as saved:
-                _, seq, mirror.encoder, speakers = json.loads(str(saved["header"]))
+                seq, mirror.encoder, speakers, signs = json.loads(str(saved["header"]))
                 mirror._columns = {name: saved[name] for name in _COLUMNS}
-                mirror._terms, mirror._levels = saved["all_terms"], saved["levels"]
-                mirror.signs = Signs.from_bytes(saved["signs"]) if mirror.encoder else None
+                mirror._terms, mirror._used_terms = arrays.read_with_room(saved.zip, "all_terms")
+                mirror._levels, mirror.size = arrays.read_with_room(saved.zip, "levels")
+                if mirror.encoder:
+                    mirror.signs = Signs(mirror._levels.shape[1], (saved[name] for name in signs))
         except FileNotFoundError:
             return mirror
         except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
             log.info("%s is not usable (%s), and is rebuilt.", path, error)
             return cls(epoch)
         mirror.position, mirror.speakers = Position(epoch, seq), set(speakers)
-        mirror.size, mirror._used_terms = len(mirror._levels), len(mirror._terms)
         return mirror
 
     def _set_rows(self, facets: dict[str, tuple[Any, ...]]) -> None:
@@ -175,7 +177,7 @@ class Mirror:
             starts.append(len(hashes))
             hashes += map(crc32, its_words.encode().split())
             hashes += [crc32(pair, 1) for pair in its_pairs.encode().split()]
-        self._terms = _with_room(self._terms, self._used_terms + len(hashes))
+        self._terms = arrays.with_room(self._terms, self._used_terms + len(hashes))
         self._terms[self._used_terms : self._used_terms + len(hashes)] = hashes
         self._columns["first_term"][ids] = np.array(starts) + self._used_terms
         self._columns["terms"][ids] = np.diff([*starts, len(hashes)])
@@ -185,7 +187,7 @@ class Mirror:
 
     def _set_vectors(self, ids: Ints, found: Floats) -> None:
         if self.signs is None:
-            self.signs = Signs.empty(found.shape[1])
+            self.signs = Signs(found.shape[1])
             self._levels = np.zeros((len(self._levels), found.shape[1]), np.int8)
         scales = np.maximum(np.abs(found).max(axis=1), np.float32(1e-9)) / np.float32(127)
         self.signs.put(ids, found)
@@ -218,19 +220,11 @@ class Mirror:
         self["before"][ids[1:][same]] = ids[:-1][same]
 
     def _grow(self, size: int) -> None:
-        if size > len(self._levels):
-            self._columns = {name: _with_room(column, size) for name, column in self._columns.items()}
-            self._levels = _with_room(self._levels, size)
+        if size > self.size:
+            for name, column in self._columns.items():
+                self._columns[name] = arrays.with_room(column, size)
+            self._levels = arrays.with_room(self._levels, size)
         self.size = max(self.size, size)
-
-
-def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
-    if size <= len(array):
-        return array
-    # Pages of zeros cost no memory until they are written.
-    larger = np.zeros((size * 3 // 2 + 1024, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
 
 
 def _speaker_hash(name: str | None) -> int:

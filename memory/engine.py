@@ -55,7 +55,6 @@ class Engine:
 
     def close(self) -> None:
         self.embedder.close()
-        self.ranker.close()
         self.index.close()
         self.activity.close()
         self.db.close()

@@ -90,7 +90,7 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     settings = engine.settings()
     now = request.now or clock.now().astimezone()
     wanted = injection_filter(engine, request.project, request.session, clock.to_ticks(now))
-    query, vector = engine.ranker.read(prompt, now, wanted, settings)
+    query, vector = engine.ranker.reader.read(prompt, now, wanted, settings)
     watch.lap("encode")
     max_items = request.max_items or settings.recall_max_items
     found = finding.rank(engine, query, vector, wanted, settings, 3 * max_items, watch)

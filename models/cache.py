@@ -16,7 +16,7 @@ from harkback.models.catalogue import Model
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
 
-_COMPILER_VERSION = 1
+_COMPILER_VERSION = 2
 
 
 def compiled_folder(model: Model, local: Path | None, cache: Path) -> Path:
@@ -83,6 +83,8 @@ def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Pa
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+    for version in range(1, _COMPILER_VERSION):
+        shutil.rmtree(folder.with_name(f"{folder.name.rpartition('-v')[0]}-v{version}"), ignore_errors=True)
 
 
 def _download(model: Model, *, again: bool) -> Path:

@@ -1,6 +1,6 @@
 """Picks and loads an encoder by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -24,6 +24,14 @@ class Encoder(Protocol):
 def centred(encoder: Encoder, vectors: Floats) -> Floats:
     """Take out what all of an encoder's vectors share, so that unrelated texts score near 0."""
     return unit(vectors - encoder.centre)
+
+
+def prepare(encoder: Encoder, query: str, workers: int) -> Callable[[], Floats]:
+    """What gives a query's vector. The default encoder does all of its Python beforehand."""
+    if own := getattr(encoder, "prepare", None):
+        finish: Callable[[], Floats] = own(query, workers)
+        return finish
+    return lambda: encoder.encode([query], query=True, workers=workers)[0]
 
 
 def load_encoder(name: str, cache: Path) -> Encoder:

@@ -1,8 +1,8 @@
 """Runs the compiled default encoder."""
 
 import json
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,15 +43,26 @@ class GraniteEncoder:
         return encoder
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        tokens = [[self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last] for text in texts]
-        # Several texts go side by side. One is split over two cores, unless it is the only one of a short process.
-        self._hurried += (split := len(tokens) == 1 and workers > 1)
-        session = self._split_session if split and self._hurried > 1 else self._session
-        return unit(run_batches(partial(self._run, session), tokens, workers=workers))
+        if len(texts) == 1:
+            return self.prepare(texts[0], workers)()[None]
+        tokens = list(map(self._tokens, texts))
+        return unit(run_batches(lambda ids: self._session.run(None, self._feed(ids))[0][:, 0], tokens, workers=workers))
 
-    def _run(self, session: InferenceSession, ids: Ints) -> Floats:
-        places = np.arange(ids.shape[1], dtype=np.int16)
-        window = (np.abs(places[:, None] - places) > self._reach) * np.float32(-1e4)
-        feed = {"embedded": self._table[ids], "window": window[None, None]}
-        states: Floats = session.run(None, feed)[0]
-        return states[:, 0]
+    def prepare(self, text: str, workers: int) -> Callable[[], Floats]:
+        """Do what needs the interpreter. The rest, which gives the vector, leaves that to other threads."""
+        feed = self._feed(np.array([self._tokens(text)]))
+        # A text is split over two cores, unless it is the only one of a short process.
+        self._hurried += workers > 1
+        session = self._split_session if workers > 1 and self._hurried > 1 else self._session
+        return lambda: unit(session.run(None, feed)[0][0, 0])
+
+    def _tokens(self, text: str) -> list[int]:
+        return [self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last]
+
+    def _feed(self, ids: Ints) -> dict[str, Floats]:
+        length = ids.shape[1]
+        window = np.zeros((1, 1, length, length), np.float32)
+        if length > self._reach:
+            places = np.arange(length, dtype=np.int16)
+            window[..., np.abs(places[:, None] - places) > self._reach] = -1e4
+        return {"embedded": self._table[ids], "window": window}

@@ -52,11 +52,14 @@ class Graph:
         return name
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.ops(1, kind, *inputs, **attributes)[0]
+
+    def ops(self, outputs: int, kind: str, *inputs: str, **attributes: Any) -> list[str]:
         """Add an operator. A leading "ms." picks onnxruntime's own set."""
-        name = f"t{len(self._nodes)}"
+        names = [f"t{len(self._nodes)}.{number}" for number in range(outputs)]
         domain = "com.microsoft" if kind.startswith("ms.") else ""
-        self._nodes.append(helper.make_node(kind.removeprefix("ms."), inputs, [name], domain=domain, **attributes))
-        return name
+        self._nodes.append(helper.make_node(kind.removeprefix("ms."), inputs, names, domain=domain, **attributes))
+        return names
 
     def first_token(self, hidden: str) -> str:
         return self.op("Gather", hidden, self.constant(np.array([0])), axis=1)
@@ -85,10 +88,10 @@ class Graph:
         """Like `linear`, for an MLP's output, where a few tokens are so large that one scale would flatten the rest."""
         if precision != "fast":
             return self.linear(hidden, weight, precision, bias)
-        last = self.constant(np.array([-1]))
-        highest, lowest = self.op("ReduceMax", hidden, last), self.op("ReduceMin", hidden, last)
-        peak = self.op("Max", highest, self.op("Neg", lowest), self.constant(np.array([1e-6], np.float32)))
-        product = self.op("Mul", self.linear(self.op("Div", hidden, peak), weight, precision), peak)
+        ones = self.constant(np.ones(weight.shape[1], np.float32))
+        # This divides each token by its root mean square, and also gives what it multiplied by.
+        evened, factors = self.ops(2, "SimplifiedLayerNormalization", hidden, ones, axis=-1, epsilon=1e-12)
+        product = self.op("Div", self.linear(evened, weight, precision), factors)
         return product if bias is None else self.op("Add", product, self.constant(bias))
 
     def serialise(self, output: str) -> bytes:

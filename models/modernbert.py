@@ -56,17 +56,18 @@ def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], precision: 
     for layer in range(layers):
         prefix = f"layers.{layer}."
         local = layer % config["global_attn_every_n_layers"] != 0
-        seen = asking = graph.norm(hidden, weights[f"{prefix}attn_norm.weight"], epsilon=epsilon) if layer else hidden
+        seen = graph.norm(hidden, weights[f"{prefix}attn_norm.weight"], epsilon=epsilon) if layer else hidden
+        projected = graph.linear(seen, weights[f"{prefix}attn.Wqkv.weight"], precision)
+        queries, keys, values = graph.ops(3, "Split", projected, axis=-1, num_outputs=3)
         if layer == layers - 1:
             # Only the first token is pooled, so the others need no last layer.
-            asking, hidden = graph.first_token(seen), graph.first_token(hidden)
+            queries, hidden = graph.first_token(queries), graph.first_token(hidden)
             window = graph.op("Gather", window, graph.constant(np.array([0])), axis=2)
-        to_query, to_key, to_value = np.split(weights[f"{prefix}attn.Wqkv.weight"], 3)
         attended = graph.op(
             "ms.MultiHeadAttention",
-            graph.op("ms.RotaryEmbedding", graph.linear(asking, to_query, precision), *(near if local else far)),
-            graph.op("ms.RotaryEmbedding", graph.linear(seen, to_key, precision), *(near if local else far)),
-            graph.linear(seen, to_value, precision),
+            graph.op("ms.RotaryEmbedding", queries, *(near if local else far)),
+            graph.op("ms.RotaryEmbedding", keys, *(near if local else far)),
+            values,
             *(("", "", window) if local else ()),
             num_heads=heads,
         )

@@ -1,6 +1,5 @@
 """Runs the cross-encoder behind deep search."""
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from harkback.core import cores
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, Ints
 from harkback.models.cache import obtain
@@ -50,7 +50,7 @@ class Reranker:
             odds: Floats = self._session.run(None, feed)[0]
             return odds.ravel()
 
-        return run_batches(run, pairs, workers=min(os.cpu_count() or 1, 4))
+        return run_batches(run, pairs, workers=min(cores.ALL, 4))
 
     def _ids(self, text: str) -> list[int]:
         ids: list[int] = self._tokenizer.encode(text[: 8 * _PAIR_TOKENS], add_special_tokens=False).ids

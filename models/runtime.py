@@ -1,6 +1,5 @@
 """What every onnxruntime model shares: sessions and batches."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,6 @@ from harkback.core.vectors import Floats, Ints
 
 # Larger batches fall out of the CPU's cache and run no faster.
 _BATCH_TOKENS = 384
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -26,15 +24,6 @@ def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession
     options.log_severity_level = 4
     onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def free_cores() -> int:
-    """How many cores this thread could use right now. Work that is split over a busy core takes many times as long."""
-    try:
-        with open("/proc/loadavg", "rb", buffering=0) as file:  # noqa: PTH123 (this is on every query's path)
-            return max(1, _CORES + 1 - int(file.read(64).split()[3].partition(b"/")[0]))
-    except (OSError, ValueError, IndexError):
-        return max(1, _CORES // 2)
 
 
 def run_batches(run: Callable[[Ints], Floats], tokens: Sequence[Sequence[int]], *, workers: int) -> Floats:

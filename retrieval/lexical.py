@@ -30,7 +30,7 @@ class Lexical:
         self, db: Database, view: View, selector: Selector, query: Query, channels: Collection[Channel]
     ) -> None:
         self._view, self._mean_words = view, selector.mean_words
-        self._nominated: tuple[Selection, int, list[Ints]] | None = None
+        self.nominated: tuple[Selection, int, list[Ints]] | None = None
         self._tail = np.arange(view.text.through + 1, view.mirror.size)
         self.words = query.words if "keyword" in channels else []
         self.pairs = query.pairs if "bigram" in channels else []
@@ -48,10 +48,10 @@ class Lexical:
 
     def both(self, selection: Selection, depth: int) -> list[Ints]:
         """What the keyword and the bigram channel nominate."""
-        if self._nominated is None or self._nominated[:2] != (selection, depth):
+        if self.nominated is None or self.nominated[:2] != (selection, depth):
             found = [self.nominate("words", selection, depth), self.nominate("pairs", selection, depth // 2)]
-            self._nominated = (selection, depth, found)
-        return list(self._nominated[2])
+            self.nominated = (selection, depth, found)
+        return list(self.nominated[2])
 
     def nominate(self, field: Field, selection: Selection, limit: int) -> Ints:
         """Selected passages among which are the `limit` best, in no order."""
@@ -84,8 +84,8 @@ class Lexical:
             return np.zeros(0, np.int64)
         # Asking for more until enough pass the filter gives the same as filtering first, and keeps tantivy's
         # pruning. Once that would cost more than listing the selection, the selection is listed.
-        asked = limit
-        while asked <= max(limit, selection.count):
+        asked, needed = limit, limit * (1 if selection.projects else len(selection.mask) // max(selection.count, 1))
+        while max(asked, needed) <= max(limit, selection.count):
             found = self._view.text.search(field, terms, asked, projects=selection.projects)
             passed: Ints = found[selection.mask[found]]
             if len(passed) >= min(limit * 3 // 4, selection.count) or len(found) < asked:

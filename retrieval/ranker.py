@@ -2,37 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
-from harkback.core.errors import InputError
 from harkback.core.records import Hit, Record
 from harkback.core.settings import Settings
-from harkback.core.vectors import Floats, unit
+from harkback.core.vectors import Floats
 from harkback.indexing import reads
 from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
-from harkback.indexing.index import Index
-from harkback.indexing.mirror import Mirror, term_hash
-from harkback.indexing.text_index import TextIndexError
-from harkback.models.encoder import centred
-from harkback.models.runtime import free_cores
+from harkback.indexing.index import Index, mending
+from harkback.indexing.mirror import Mirror
 from harkback.retrieval import evidence, scan, scoring, shortlist
 from harkback.retrieval.lexical import Lexical
-from harkback.retrieval.query import Query, addressed, understand
+from harkback.retrieval.query import Query
+from harkback.retrieval.reader import Reader
 from harkback.retrieval.scoring import Candidates, Scores
-from harkback.retrieval.selection import Filter, Selection, Selector
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-DEPTH = 32
+from harkback.retrieval.selection import Filter, Selector
+from harkback.retrieval.shortlist import DEPTH
 
 
 class Stopwatch:
@@ -90,54 +79,13 @@ class Found:
         )
 
 
-def _mending(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """An index that turns out to be damaged is dropped, so a second try works from SQLite."""
-
-    @wraps(read)
-    def twice(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        try:
-            return read(*args, **kwargs)
-        except TextIndexError:
-            return read(*args, **kwargs)
-
-    return twice
-
-
 class Ranker:
     def __init__(self, db: Database, index: Index, embedder: Embedder) -> None:
         self._db, self._index, self._embedder = db, index, embedder
         self._selector = Selector(db)
-        self._started = False
-        self._helper = ThreadPoolExecutor(1, "harkback-lexical")
-        self._ahead: tuple[Query, Selection, Lexical] | None = None
+        self.reader = Reader(db, index, embedder, self._selector)
 
-    def read(
-        self, prompt: str, now: datetime, wanted: Filter, settings: Settings, given: Any = None
-    ) -> tuple[Query, Floats | None]:
-        """Analyse and encode a prompt. `given` is its vector from the store's encoder, if the caller has it."""
-        query = understand(prompt, now)
-        if not self._started and "vector" in settings.channels:
-            # The first query loads the indexes and the encoder side by side.
-            self._started = True
-            self._helper.submit(self._speakers_named, query, wanted)
-            self._embedder.encoder()
-        if "speaker" in settings.boosts and (names := self._speakers_named(query, wanted)):
-            query = addressed(query, names)
-        encoder = self._embedder.encoder() if "vector" in settings.channels else None
-        if encoder is None:
-            return query, None
-        if given is not None:
-            return query, centred(encoder, _checked(given, len(encoder.centre)))
-        # The encoder takes two cores and lets go of the GIL, so the lexical channels can have a third meanwhile.
-        # Without one, they would push the encoder's two threads onto the same core.
-        cores = free_cores()
-        looking = self._helper.submit(self._look_ahead, query, wanted, settings) if cores > 2 else None
-        vector = centred(encoder, encoder.encode([query.text], query=True, workers=cores)[0])
-        if looking and not looking.cancel() and not looking.exception():
-            self._ahead = looking.result()
-        return query, vector
-
-    @_mending
+    @mending
     def candidates(
         self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, depth: int, watch: Stopwatch
     ) -> Candidates | None:
@@ -149,11 +97,7 @@ class Ranker:
                 return None
             if vector is not None and not self._matches_encoder(mirror):
                 vector = None
-            ahead, self._ahead = self._ahead, None
-            if ahead and ahead[0] is query and ahead[1] is selection:
-                lexical = ahead[2]
-            else:
-                lexical = Lexical(self._db, view, self._selector, query, settings.channels)
+            lexical = self.reader.lexical(query, view, selection, settings)
             drawn = shortlist.draw(
                 mirror,
                 selection,
@@ -174,7 +118,7 @@ class Ranker:
             priors = scoring.priors(mirror, ids, wanted.now)
             return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
 
-    @_mending
+    @mending
     def similar(
         self, query: Query, vector: Floats | None, wanted: Filter, *, limit: int
     ) -> list[tuple[Record, float | None]]:
@@ -196,16 +140,6 @@ class Ranker:
             if passage in fetched
         ]
         return list({record.id: (record, cosine) for record, cosine in near}.values())
-
-    def _speakers_named(self, query: Query, wanted: Filter) -> list[str]:
-        with self._index.reading() as view:
-            mirror = view.mirror
-            names = [word for word in query.words if term_hash(word) in mirror.speakers] if mirror.speakers else []
-            return [
-                name
-                for name in names
-                if self._selector.select(mirror, wanted).mask[mirror["speaker"] == term_hash(name)].any()
-            ]
 
     def _matches_encoder(self, mirror: Mirror) -> bool:
         encoder = self._embedder.encoder()
@@ -241,23 +175,3 @@ class Ranker:
                 item.why["stale"] = stale
         watch.lap("fetch")
         return found
-
-    def close(self) -> None:
-        self._helper.shutdown()
-
-    def _look_ahead(self, query: Query, wanted: Filter, settings: Settings) -> tuple[Query, Selection, Lexical]:
-        with self._index.reading() as view:
-            selection = self._selector.select(view.mirror, wanted)
-            lexical = Lexical(self._db, view, self._selector, query, settings.channels)
-            lexical.both(selection, DEPTH)
-            return query, selection, lexical
-
-
-def _checked(given: Any, dimensions: int) -> Floats:
-    try:
-        vector = np.asarray(given, np.float32)
-    except (TypeError, ValueError):
-        raise InputError("vector: must be a list of numbers") from None
-    if vector.shape != (dimensions,) or not 0 < float(vector @ vector) < math.inf:
-        raise InputError(f"vector: must hold {dimensions} finite numbers from the store's encoder, not all zero")
-    return unit(vector)

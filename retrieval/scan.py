@@ -4,6 +4,7 @@ import numpy as np
 
 from harkback.core.vectors import Floats, Ints
 from harkback.indexing.mirror import Mirror
+from harkback.indexing.signs import SHARD
 from harkback.retrieval.selection import Selection
 
 _RESCORED = 160
@@ -12,13 +13,24 @@ _ALL_RESCORED = 800
 
 def nearest(mirror: Mirror, selection: Selection, vector: Floats, limit: int) -> Ints:
     """The selected passages that are nearest to the vector, best first."""
-    wanted = max(_RESCORED, 4 * limit) + selection.embedded_count // 3000
-    if mirror.signs is None or selection.embedded_count <= max(_ALL_RESCORED, wanted):
+    count = selection.embedded_count
+    wanted, in_shard = (max(_RESCORED, 4 * limit) + among // 3000 for among in (count, min(count, SHARD)))
+    if mirror.signs is None or count <= wanted or _is_small(selection):
         ids = selection.embedded_ids
     else:
-        ids = mirror.signs.nearest(vector, wanted, selection.embedded_bits)
+        ids = mirror.signs.nearest(vector, wanted, selection.embedded_bits, limit_in_shard=in_shard)
     best: Ints = ids[best_first(mirror.cosines(ids, vector), limit)]
     return best
+
+
+def prepare(selection: Selection) -> object:
+    """Have the selection work out what `nearest` will ask of it."""
+    return selection.embedded_ids if _is_small(selection) else selection.embedded_bits
+
+
+def _is_small(selection: Selection) -> bool:
+    """Rescoring a passage takes as long as scanning a hundred, and a scan passes over the whole store."""
+    return selection.embedded_count <= _ALL_RESCORED + len(selection.mask) // 200
 
 
 def best_first(scores: Floats, limit: int) -> Ints:

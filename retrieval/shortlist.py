@@ -1,10 +1,15 @@
 """Runs the channels, and fuses what they find into the candidates that the relevance model sees."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from operator import call
 from typing import Any
 
 import numpy as np
 
+from harkback.core import cores
 from harkback.core.settings import Channel, Settings
 from harkback.core.vectors import Floats, Ints, Mask
 from harkback.indexing.mirror import ROLE, Mirror
@@ -14,6 +19,8 @@ from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query
 from harkback.retrieval.selection import Selection
 
+DEPTH = 32
+"""How many passages each channel nominates, at least."""
 _SEEDS = 16
 """How many of each channel's best bring their neighbouring turns along."""
 
@@ -42,9 +49,7 @@ def draw(
     settings: Settings,
     for_injection: bool = False,
 ) -> Shortlist:
-    found = lexical.both(selection, depth)
-    if vector is not None:
-        found.append(scan.nearest(mirror, selection, vector, depth))
+    found = _nominate(mirror, selection, lexical, vector, depth)
     if query.windows and "time" in settings.boosts:
         found += _in_time(mirror, selection, query, lexical, vector, depth // 2)
     if "speaker" in settings.boosts and vector is not None:
@@ -76,6 +81,16 @@ def timeliness(times: Ints, query: Query) -> Floats:
         outside = np.minimum(late + early, 30)
         found = np.maximum(found, (weight * np.exp(-outside - 0.3 * (outside > 0))).astype(np.float32))
     return found
+
+
+def _nominate(mirror: Mirror, selection: Selection, lexical: Lexical, vector: Floats | None, depth: int) -> list[Ints]:
+    """The best of the keyword, the bigram and the vector channel."""
+    channels: list[Callable[[], list[Ints]]] = [partial(lexical.both, selection, depth)]
+    if vector is not None:
+        channels.append(lambda: [scan.nearest(mirror, selection, vector, depth)])
+    # tantivy and faiss both let go of the GIL.
+    found = map(call, channels) if lexical.nominated else cores.spread(call, channels)
+    return list(chain.from_iterable(found))
 
 
 def is_echo(asks: Any, size: Any, cosine: Any, prompt: str) -> Any:

@@ -1,4 +1,5 @@
 import shutil
+from zipfile import BadZipFile, ZipFile
 
 import apsw
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import harkback
 from harkback.core.vectors import unit
-from harkback.indexing import database, vectors
+from harkback.indexing import arrays, database, vectors
 from harkback.retrieval import scan
 from harkback.retrieval.selection import Filter, Selector
 
@@ -43,6 +44,16 @@ def test_damaged_index_mends_itself(home, pattern, damage):
     with harkback.open(home, encoder="none") as store:
         store.remember_many({"text": f"more {n}"} for n in range(300))
     assert_whole(home)
+
+
+def test_one_changed_byte_in_a_saved_array_is_noticed(tmp_path):
+    np.savez(path := tmp_path / "saved.npz", rows=np.full((3000, 400), 7, np.int8))
+    with ZipFile(path) as archive:
+        rows, length = arrays.read_with_room(archive, "rows")
+    assert length == 3000 < len(rows) and (rows[:length] == 7).all() and not rows[length:].any()
+    path.write_bytes(path.read_bytes().replace(bytes([7] * 9), bytes([7] * 8 + [8]), 1))
+    with ZipFile(path) as archive, pytest.raises(BadZipFile):
+        arrays.read_with_room(archive, "rows")
 
 
 def test_deleted_index_is_rebuilt_by_the_next_search(home):
@@ -107,15 +118,17 @@ def test_migration_takes_a_backup_and_stops_older_writers(home, tmp_path, monkey
             older.remember("too late")
 
 
-@pytest.mark.parametrize("dimensions", [100, 384, 1024])
-def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions):
+@pytest.mark.parametrize(("dimensions", "shard"), [(100, 1 << 18), (384, 1 << 18), (1024, 1 << 18), (384, 1024)])
+def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions, shard, monkeypatch):
+    monkeypatch.setattr("harkback.indexing.signs.SHARD", shard)
     rng, db = np.random.default_rng(0), keyword_store.engine.db
     keyword_store.remember_many({"text": f"n{n}", "project": "ab"[n % 3 > 0]} for n in range(6000))
     topics = rng.normal(size=(100, dimensions))
     points = unit((topics[rng.integers(100, size=6030)] + rng.normal(size=(6030, dimensions))).astype(np.float32))
     vectors.adopt(db, "random", dimensions)
     vectors.put(db, "random", list(range(1, 6001)), points[:6000])
-    with keyword_store.engine.index.reading() as view:
+    keyword_store.reindex()
+    with harkback.open(encoder="none") as loaded, loaded.engine.index.reading() as view:
         for project in (None, 1):
             selection = Selector(db).select(view.mirror, Filter(project=project, now=0))
             shared = [

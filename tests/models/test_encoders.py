@@ -84,6 +84,13 @@ def test_without_a_model_keywords_go_on_and_the_user_is_told(cli, tmp_path):
     assert "keywords only" in done.stderr and "could not be downloaded" in done.stderr
 
 
+def test_compiling_removes_what_an_earlier_version_compiled(minilm, tmp_path, monkeypatch):
+    (earlier := tmp_path / f"{MINILM.name}-hub-v1").mkdir()
+    monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
+    harkback.load_encoder(MINILM.name)
+    assert not earlier.exists()
+
+
 def test_damaged_model_cache_is_compiled_again(minilm, tmp_path, monkeypatch):
     folder = compiled_folder(MINILM, None, tmp_path)
     shutil.copytree(compiled_folder(MINILM, None, Settings().model_folder), folder)

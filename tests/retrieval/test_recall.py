@@ -159,6 +159,13 @@ def test_hits_are_the_same_however_many_cores_are_free(store, monkeypatch):
     store.remember_many([{"text": "Staging deploys need the VPN."}, *OTHERS])
     found = []
     for cores in (1, 2, 2, 4, 4):
-        monkeypatch.setattr("harkback.retrieval.ranker.free_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("harkback.core.cores.free", lambda cores=cores: cores)
         found.append([(hit.id, round(hit.relevance, 2)) for hit in store.search("staging deploy", now="2030-01-01")])
     assert all(hits == found[0] for hits in found)
+
+
+def test_the_first_query_that_names_a_speaker_is_read_like_the_next(store):
+    store.search("anything")
+    store.capture("s", [{"role": "user", "speaker": "Ana", "text": "I moved the build to the new runner."}])
+    first, second = (store.search("Where did Ana move the build?")[0].why["vector"] for _ in range(2))
+    assert first == second
