@@ -97,7 +97,7 @@ def simplify(text: str) -> str:
     return text if text.isascii() else _chinese()[0](text)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=25_000)
 def _compound(spelling: str) -> _Token:
     """A word, identifier, path or version: its stemmed parts, and the wholes that someone may search for."""
     spelling = _CLITIC.sub("", spelling)

@@ -26,6 +26,8 @@ SIDE_FILES = ("-wal", "-shm", "-journal")
 _APPLICATION_ID = int.from_bytes(b"HBCK")
 _PATIENCE_S = 120
 _LEAST_BYTES = 512
+# Each thread has its own cache, and the system's serves readers nearly as well.
+_READING_CACHE_KB, _WRITING_CACHE_KB = 2000, 16_000
 
 
 class Connections:
@@ -70,12 +72,14 @@ class Connections:
             return
         connection.execute("BEGIN IMMEDIATE")
         try:
+            connection.execute(f"PRAGMA cache_size = -{_WRITING_CACHE_KB}")
             self._check_writable()
             yield
             connection.execute("COMMIT")
         finally:
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
+            connection.execute(f"PRAGMA cache_size = -{_READING_CACHE_KB}")
 
     @contextmanager
     def unsynced(self) -> Iterator[None]:
@@ -115,6 +119,7 @@ class Connections:
         connection.pragma("synchronous", self._synchronous)
         connection.pragma("fullfsync", self._synchronous == "full")
         connection.pragma("journal_size_limit", 64 << 20)
+        connection.pragma("cache_size", -_READING_CACHE_KB)
 
 
 def use_wal(connection: apsw.Connection) -> None:
@@ -274,4 +279,3 @@ class Database(Connections):
         connection.enable_load_extension(True)
         connection.load_extension(sqlite_vec.loadable_path())
         connection.enable_load_extension(False)
-        connection.pragma("cache_size", -16_000)

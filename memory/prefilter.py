@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import re2
 
+_MEMORY_BYTES = 16 << 20
+
 
 class Prefilter:
     """RE2 patterns compiled into a few automata, each of which reads a text once.
@@ -14,7 +16,7 @@ class Prefilter:
 
     def __init__(self, patterns: Sequence[str], *, automata: int = 1) -> None:
         options = re2.Options()
-        options.max_mem = 16 << 20
+        options.max_mem = _MEMORY_BYTES // automata
         self._automata = [re2.Set.SearchSet(options) for _ in range(automata)]
         for position, pattern in enumerate(patterns):
             self._automata[position % automata].Add(pattern)

@@ -1,7 +1,7 @@
 """Take secrets out of text before it reaches a file, an index, a log or a model."""
 
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from harkback.memory.prefilter import Prefilter
@@ -35,12 +35,20 @@ def redact_json(value: Any) -> Any:
 
 def _redact_field(name: str, value: Any) -> Any:
     if isinstance(value, dict):
-        return {_redact_field("", key): _redact_field(str(key), item) for key, item in value.items()}
+        return {_redact_name(key): _redact_field(str(key), item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_redact_field(name, item) for item in value]
     if isinstance(value, str):
         return REDACTED if _is_secret_field(name, value) else redact(value)
     return value
+
+
+def _redact_name(name: Any) -> Any:
+    return _redact_common(name) if isinstance(name, str) and len(name) < 40 else _redact_field("", name)
+
+
+# Each row of an import has the same names.
+_redact_common = lru_cache(maxsize=256)(redact)
 
 
 def _is_secret_field(name: str, value: str) -> bool:

@@ -78,7 +78,7 @@ class Statement(NamedTuple):
     """The words after "is now", "moved to" and the like, or None if it announces no change."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def read(text: str) -> Statement:
     cased = simplify(fold(text))
     plain = cased.lower()
@@ -121,7 +121,7 @@ def _tokens(text: str) -> Iterator[tuple[str, ...]]:
             yield words
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def _token(run: str) -> tuple[str, ...]:
     return words_of(run)
 

@@ -17,7 +17,7 @@ import uvicorn
 import harkback
 from harkback.memory import guard
 from harkback.memory.redaction import redact
-from harkback.service import client, daemon
+from harkback.service import client, daemon, heap
 from harkback.service.background import Background
 from harkback.service.connecting import dsh, register
 from harkback.service.hosts.intake import Intake
@@ -46,6 +46,7 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
     sys.setswitchinterval(0.0002)
     # uvicorn passes the signal on once it has stopped, which by default would skip all that follows.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    heap.share()
     with ExitStack() as parts:
         store = parts.enter_context(harkback.open(home, background=False))
         store.engine.deep.patient = False
@@ -91,6 +92,7 @@ def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], 
         upgraded = False
         if time.monotonic() > checked + _UPGRADE_CHECK_S:
             checked, upgraded = time.monotonic(), _is_upgraded()
+            heap.trim()
             register.mend(store)
         limit_s = store.settings.service_idle_minutes * 60
         idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
@@ -103,8 +105,8 @@ def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], 
 
 def _warm_up(store: Store, background: Background) -> None:
     try:
-        for _ in range(2):  # The encoder sets up its second core on the second query.
-            store.search(_WARM_UP, all_projects=True)
+        for repeats in (1, 8, 8):  # The encoder sets up its second core for the second long query.
+            store.search(_WARM_UP * repeats, all_projects=True)
         guard.scan(redact(_WARM_UP))
         dsh.refresh(store)
     except (harkback.HarkbackError, OSError) as error:
@@ -113,6 +115,7 @@ def _warm_up(store: Store, background: Background) -> None:
         (store.home / client.STARTING).unlink(missing_ok=True)
         # What is loaded by now stays, so no collection during a recall need look at it.
         gc.freeze()
+        heap.trim()
         background.start()
 
 
