@@ -34,7 +34,7 @@ class Latency:
     def __init__(self, corpus: Corpus, cache: Path, peers: ModuleType | None) -> None:
         self._corpus, self._peers = corpus, peers
         self._encoder = harkback.load_encoder()
-        key = hashlib.sha256("\n".join([self._encoder.identity, harkback.__version__, *corpus.texts]).encode())
+        key = hashlib.sha256("\n".join([self._encoder.identity, *corpus.texts]).encode())
         self._folder = cache / f"latency-{key.hexdigest()[:12]}"
         self._folder.mkdir(parents=True, exist_ok=True)
         self.home = self._built("harkback", self._fill)

@@ -1,9 +1,10 @@
 """A copy of a user's store, and new texts to go with it, for benchmarks that write."""
 
 import random
+import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +24,9 @@ def scratch_copy(home: Path) -> Iterator[Path]:
         raise InputError(f"There is no store in {home}.")
     with TemporaryDirectory(prefix="harkback-bench-", dir=home.parent) as folder:
         (copy := Path(folder, "store")).mkdir()
+        # The indexes go first, so that they are not ahead of the copy. What is amiss in them is rebuilt.
+        with suppress(OSError):
+            shutil.copytree(home / "index", copy / "index")
         with closing(Database(home)) as original:
             copies.duplicate(original, copy)
         yield copy

@@ -20,7 +20,7 @@ class Workbench:
     def __init__(self, cache: Path | None = None) -> None:
         self.cache = cache = cache or cache_folder() / "bench"
         self.encoder = CachingEncoder(harkback.load_encoder(), cache)
-        self._stores = cache / f"stores-{harkback.__version__}"
+        self._stores = cache / "stores"
 
     def opener(self, world: World) -> Callable[..., harkback.Store]:
         """Fill the world's store if need be. The result opens it, with any settings."""
