@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from harkback.models.encoder import Encoder
     from harkback.store import Store, load_encoder, open
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Block",
     "Encoder",

@@ -7,6 +7,7 @@ import numpy as np
 
 from harkback.indexing import changelog, places, reads, vectors
 from harkback.indexing.files import size_of
+from harkback.memory import hosts
 from harkback.memory.engine import Engine
 
 
@@ -25,6 +26,8 @@ class StoreStatus:
     unembedded: int
     """Passages that are found by keyword only, until their vectors follow."""
     bytes: int
+    hosts: list[str]
+    """Those that are connected."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ def status(engine: Engine) -> StoreStatus:
         encoder_trouble=engine.embedder.trouble,
         unembedded=vectors.waiting(engine.db),
         bytes=size_of(engine.home),
+        hosts=list(hosts.connected(engine)),
     )
 
 

@@ -19,7 +19,7 @@ from harkback.memory import guard
 from harkback.memory.redaction import redact
 from harkback.service import client, daemon, heap
 from harkback.service.background import Background
-from harkback.service.connecting import dsh, register
+from harkback.service.connecting import dsh
 from harkback.service.hosts.intake import Intake
 from harkback.service.web.app import Web
 from harkback.service.web.gate import Keys
@@ -50,7 +50,6 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
     with ExitStack() as parts:
         store = parts.enter_context(harkback.open(home, background=False))
         store.engine.deep.patient = False
-        register.mend(store)
         parts.callback((background := Background(store)).close)
         parts.callback((intake := Intake(background)).close)
 
@@ -93,7 +92,6 @@ def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], 
         if time.monotonic() > checked + _UPGRADE_CHECK_S:
             checked, upgraded = time.monotonic(), _is_upgraded()
             heap.trim()
-            register.mend(store)
         limit_s = store.settings.service_idle_minutes * 60
         idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
         if idle or upgraded or not daemon.is_announced(store.home):

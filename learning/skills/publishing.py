@@ -18,6 +18,7 @@ from harkback.learning.skills.copies import Copy, Folder
 from harkback.learning.skills.shelf import Skill
 from harkback.memory import bundles, policy
 from harkback.memory.engine import Engine
+from harkback.memory.hosts import connected
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +45,10 @@ def publish(engine: Engine, *, purged: bool = False, thorough: bool = True) -> P
     Unless it is `thorough`, it passes over the repositories whose skills have not changed.
     """
     report = Publication()
-    if not (_hosts(noted := register.load(engine)) or noted.folders):
+    if not (_hosts(engine) or register.load(engine).folders):
         return report
     with FileLock(engine.home / "skills.lock", mode=0o600):
-        hosts = _hosts(noted := register.load(engine))
+        hosts, noted = _hosts(engine), register.load(engine)
         wanted = _wanted(engine, hosts)
         # A repository that has moved took its copies with it.
         former = _places_of(shelf.every(engine, ["archived", "forgotten"]), hosts)
@@ -87,7 +88,7 @@ def live_copies(engine: Engine, skills: Sequence[Skill]) -> dict[str, list[Copy]
     """The copies of these skills in the hosts' folders, by the id of the record that each has now."""
     found: dict[str, list[Copy]] = {}
     now = {old.id: skill.record.id for skill in skills for old in shelf.lineage(engine, skill.record)}
-    hosts = _hosts(noted := register.load(engine))
+    hosts, noted = _hosts(engine), register.load(engine)
     roots = {skill.record.project for skill in skills}
     # An edited copy stays where its host was disconnected. Only other repositories' folders can be passed over.
     others = set(places.project_names(engine.db)) - roots
@@ -157,8 +158,8 @@ def _place(engine: Engine, folder: Folder, skill: Skill, old: Copy | None) -> bo
     return True
 
 
-def _hosts(noted: register.Register) -> dict[str, Path]:
-    return {host: Path(folder).resolve() for host, folder in noted.hosts.items() if folder}
+def _hosts(engine: Engine) -> dict[str, Path]:
+    return {host: Path(place.folder, "skills").resolve() for host, place in connected(engine).items()}
 
 
 def _mark(engine: Engine, skills: Sequence[Skill]) -> int:

@@ -12,26 +12,16 @@ from harkback.indexing.files import replacing
 from harkback.memory.engine import Engine
 
 _FILE = "skill-folders.json"
-_HOSTS = "connected_hosts"
 
 
 class Register(BaseModel, defer_build=True):
-    hosts: dict[str, str | None] = {}
-    """Each connected host's own skills folder."""
     folders: dict[str, int | None] = {}
     """Each folder that may hold copies, with a hash of its skills if it was left in agreement with them."""
 
 
 def load(engine: Engine) -> Register:
     # The first stores listed the folders with their activity.
-    register = _saved(engine) or Register(folders=dict.fromkeys(engine.activity.get(STORE_WIDE, "skill_folders") or ()))
-    if (connected := engine.activity.get(STORE_WIDE, _HOSTS)) is not None:
-        register.hosts = connected
-    elif register.hosts:
-        with engine.activity.transaction():
-            if engine.activity.get(STORE_WIDE, _HOSTS) is None:
-                engine.activity.put(STORE_WIDE, _HOSTS, register.hosts)
-    return register
+    return _saved(engine) or Register(folders=dict.fromkeys(engine.activity.get(STORE_WIDE, "skill_folders") or ()))
 
 
 def save(engine: Engine, register: Register) -> None:

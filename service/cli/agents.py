@@ -113,7 +113,7 @@ def dsh_manifest(context: Context, /) -> None:
 def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Host | None":
     from harkback.service.connecting import hosts
 
-    host = hosts.HOSTS[name] if connect else hosts.located(name, context.home)
+    host = hosts.HOSTS[name] if connect else hosts.located(name, context.store)
     planned = hosts.plan(host, context.home, connect=connect)
     if dry_run:
         click.echo(render.safe("".join(edit.diff() for edit in planned).rstrip() or "Nothing would change."))

@@ -35,11 +35,9 @@ class Context:
     def store(self) -> "Store":
         """The store, opened in this process."""
         if self._store is None:
-            from harkback.service.connecting import register
             from harkback.store import open as open_store
 
             self._store = open_store(self.home, background=False)
-            register.mend(self._store)
         return self._store
 
     @property

@@ -7,7 +7,6 @@ import click
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context
 from harkback.service.cli.transfer import embed, yield_to_agents
-from harkback.service.connecting import register
 
 
 @click.command()
@@ -28,7 +27,7 @@ def status(context: Context, /, as_json: bool) -> None:
             "turns": f"{found['turns']:,}",
             **{name: f"{count:,}" for name, count in found["statuses"].items() if name != "active"},
             "projects": len(found["projects"]),
-            "hosts": ", ".join(register.read(context.home) or ()) or "none connected",
+            "hosts": ", ".join(found["hosts"]) or "none connected",
             "service": f"http://127.0.0.1:{link.port} (process {link.pid})" if link else "not running",
             "encoder": found["encoder_trouble"] or found["encoder"],
             "unembedded": (found["unembedded"] and f"{found['unembedded']:,} (`harkback reindex` embeds them)") or None,

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from harkback.memory import hosts
 from harkback.service import client
-from harkback.service.connecting import register
 from harkback.service.connecting.edits import SettingsFile, connecting
 from harkback.service.tools import table
 from harkback.store import Store
@@ -45,7 +45,7 @@ def installed_home(described: SettingsFile) -> str | None:
 
 def refresh(store: Store) -> None:
     """After an upgrade, bring the installed plugin and its tools up to date."""
-    if place := register.places(store).get("dsh"):
+    if place := hosts.connected(store.engine).get("dsh"):
         plugin, described, _ = files(Path(place.folder), str(store.home))
         if installed_home(described) == str(store.home):
             for edit in filter(None, map(connecting, (plugin, described))):

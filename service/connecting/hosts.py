@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harkback.core.errors import HarkbackError
-from harkback.service.connecting import dsh, edits, hooked, register
+from harkback.memory import hosts as register
+from harkback.memory.hosts import Place
+from harkback.service.connecting import dsh, edits, hooked
 from harkback.service.connecting.edits import Edit, SettingsFile
-from harkback.service.connecting.register import Place
 from harkback.store import Store
 
 
@@ -82,20 +83,20 @@ def carry_out(store: Store, host: Host, planned: list[Edit], *, connect: bool) -
         if edit.file.own and edit.new is None:
             with suppress(OSError):
                 edit.file.path.parent.rmdir()
-    register.note(store, host.name, host.place, connected=connect)
+    register.note(store.engine, host.name, host.place, is_connected=connect)
     store.publish_skills()
 
 
-def located(name: str, home: str) -> Host:
+def located(name: str, store: Store) -> Host:
     """The host in the folder that its variable names, or else in the one where this store was connected to it."""
     host = HOSTS[name]
-    if os.environ.get(host.variable) or host.names(home):
+    if os.environ.get(host.variable) or host.names(str(store.home)):
         return host
-    return replace(host, remembered=(register.read(home) or {}).get(name))
+    return replace(host, remembered=register.connected(store.engine).get(name))
 
 
 def connected(store: Store) -> list[Host]:
     """The hosts that were connected to this store, and those whose own files name it."""
-    home, known = str(store.home), register.places(store)
+    home, known = str(store.home), register.connected(store.engine)
     found = [host if host.names(home) else replace(host, remembered=known.get(host.name)) for host in HOSTS.values()]
     return [host for host in found if host.name in known or host.names(home)]

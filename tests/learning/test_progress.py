@@ -7,6 +7,7 @@ from harkback.indexing import changelog
 from harkback.learning import persona
 from harkback.learning.skills import crystallising
 from harkback.learning.traces import mining
+from harkback.memory import hosts
 from harkback.memory.sources.tools import tool_turn
 
 
@@ -57,7 +58,7 @@ def test_positions_that_a_store_kept_with_its_activity_still_hold(keyword_store,
 
 def test_copies_follow_the_store_after_the_activity_log_is_lost(tmp_path):
     with opened() as store:
-        store.engine.activity.put("", "connected_hosts", {"dsh": str(tmp_path / "skills")})
+        hosts.note(store.engine, "dsh", hosts.Place(str(tmp_path)))
         purged = store.add_skill("release", "How to release.", "Tag the commit.")
         store.add_skill("review", "How to review.", "Read each line.")
     lose_activity(store.home)

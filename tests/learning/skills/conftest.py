@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from harkback.core import clock
-from harkback.indexing.activity import STORE_WIDE
+from harkback.memory.hosts import Place, note
 
 
 @pytest.fixture
@@ -13,9 +13,10 @@ def hosts(keyword_store, scratch_home):
     folders = {
         "dsh": scratch_home / ".dsh" / "skills",
         "claude-code": scratch_home / ".claude" / "skills",
-        "codex": scratch_home / ".agents" / "skills",
+        "codex": scratch_home / ".codex" / "skills",
     }
-    keyword_store.engine.activity.put(STORE_WIDE, "connected_hosts", {host: str(at) for host, at in folders.items()})
+    for host, folder in folders.items():
+        note(keyword_store.engine, host, Place(str(folder.parent)))
     return folders
 
 

@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import harkback
-from harkback.indexing.activity import STORE_WIDE
 from harkback.learning.skills import Publication, copies
 from harkback.learning.skills.shelf import among
 from harkback.memory import bundles
+from harkback.memory.hosts import Place, note
 
 
 @pytest.fixture
@@ -138,7 +138,7 @@ def test_what_harkback_did_not_write_is_never_touched(store, hosts, tmp_path, ap
 def test_two_stores_leave_each_others_copies_alone(store, hosts, tmp_path, approved):
     approved()
     with harkback.open(tmp_path / "other", encoder="none") as other:
-        other.engine.activity.put(STORE_WIDE, "connected_hosts", {"dsh": str(hosts["dsh"])})
+        note(other.engine, "dsh", Place(str(hosts["dsh"].parent)))
         other.purge(other.add_skill("deploy", "How to deploy.", "Push.").id)
     assert holding(hosts["dsh"], "Tag the commit.") == ["release/SKILL.md"]
 
@@ -166,7 +166,8 @@ def test_switching_off_or_disconnecting_takes_the_copies_out_of_the_catalogue(st
     store.config_set("skills_publish", False)
     assert not (hosts["dsh"] / "release").exists()
     store.config_reset("skills_publish")
-    store.engine.activity.put(STORE_WIDE, "connected_hosts", {"dsh": str(hosts["dsh"])})
+    for host in ("claude-code", "codex"):
+        note(store.engine, host, Place(str(hosts[host].parent)), is_connected=False)
     store.publish_skills()
     assert [host for host, folder in hosts.items() if (folder / "release").exists()] == ["dsh"]
 
