@@ -135,7 +135,8 @@ def _objection(settings: Settings, prompt: str, item: Found) -> str | None:
         if role == "user" and chatter.is_errand(item.text):
             return "no news"
         # Most of a project's transcripts are on its topic, so these must be likely to help, and not merely fit.
-        if item.relevance < _LEAST_FOR_CHATTER and (role == "assistant" or chatter.opens_with_errand(item.text)):
+        unlikely = item.relevance < _LEAST_FOR_CHATTER or chatter.is_routine(prompt)
+        if unlikely and (role == "assistant" or chatter.opens_with_errand(item.text)):
             return "no news"
     if finding := guard.scan(item.text, exempt=settings.guard_exempt_rules):
         return f"guard: {finding.rule}"

@@ -16,6 +16,14 @@ _SMALL_TALK = frozenset(
         没 问题 开始 下 一步 等等 稍 等 停 重试 试试 一次 哈哈 啦 来 做 先 看起来"""
     )
 )
+_ROUTINE = _SMALL_TALK | frozenset(
+    listed(
+        """commit push pull merge rebase pr branch main master stage change diff run rerun build lint test check format
+        type fix finish create open new plan present step task show display summary summarise status update still
+        either way nothing happen fail failure error broken wrong result data output
+        提交 推送 合并 分支 代码 运行 跑 测试 检查 构建 修复 完成 新建 计划 方案 总结 还是 不行 报错 失败 结果"""
+    )
+)
 _REFERRING = re.compile(
     r"\b(?:it|that|this|those|these|them|there|same|too|instead)\b|^\W*(?:and|what about|how about|also)\b"
     r"|它|这个|那个|这样|同样|^那|呢\W*$",
@@ -52,6 +60,12 @@ def opens_with_errand(turn: str) -> bool:
 
 def is_small_talk(prompt: str) -> bool:
     return len(prompt) < 200 and _SMALL_TALK.issuperset(topical(analyse(prompt).words))
+
+
+def is_routine(prompt: str) -> bool:
+    """Is it mostly in words that fit any task, as "commit and push" and "still not working" are?"""
+    words = topical(analyse(prompt).words) if len(prompt) < 200 else []
+    return sum(word in _ROUTINE for word in words) > 0.65 * len(words)
 
 
 def is_follow_up(prompt: str) -> bool:

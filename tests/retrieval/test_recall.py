@@ -150,6 +150,13 @@ def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
     assert bool(store.recall("I am changing the dashboard query count")) == given
 
 
+def test_a_routine_prompt_brings_rules_and_no_other_sessions_work(store):
+    store.capture("earlier", [{"role": "assistant", "text": "I committed the work and pushed the PR to a new branch."}])
+    assert not store.recall("commit the work and push the PR")
+    rule = store.remember("Sign each commit before you push a PR.")
+    assert [hit.id for hit in store.recall("commit the work and push the PR").hits] == [rule.id]
+
+
 def test_one_of_two_topics_is_enough(store):
     store.remember("Staging deploys only work from inside the VPN.")
     assert store.recall("Why does the staging deploy not work? Also, the billing export runs at 02:00 every night.")
