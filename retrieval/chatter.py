@@ -24,6 +24,7 @@ _ROUTINE = _SMALL_TALK | frozenset(
         提交 推送 合并 分支 代码 运行 跑 测试 检查 构建 修复 完成 新建 计划 方案 总结 还是 不行 报错 失败 结果"""
     )
 )
+_INQUIRY = re.compile(r"\b(?:how|why|what|when|where|which|who)\b|怎么|什么|如何|哪|谁|多少", re.IGNORECASE)
 _REFERRING = re.compile(
     r"\b(?:it|that|this|those|these|them|there|same|too|instead)\b|^\W*(?:and|what about|how about|also)\b"
     r"|它|这个|那个|这样|同样|^那|呢\W*$",
@@ -63,9 +64,9 @@ def is_small_talk(prompt: str) -> bool:
 
 
 def is_routine(prompt: str) -> bool:
-    """Is it mostly in words that fit any task, as "commit and push" and "still not working" are?"""
-    words = topical(analyse(prompt).words) if len(prompt) < 200 else []
-    return sum(word in _ROUTINE for word in words) > 0.65 * len(words)
+    """Is it mostly in words that fit any task, as "commit and push" and "still not working" are, and no inquiry?"""
+    words = topical(analyse(prompt).words) if len(prompt) < 200 and not _INQUIRY.search(prompt) else []
+    return sum(word in _ROUTINE for word in words) > 0.7 * len(words)
 
 
 def is_follow_up(prompt: str) -> bool:
