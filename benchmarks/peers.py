@@ -52,7 +52,7 @@ def torch_encoder(setting: tuple[str, int]) -> Encode:
 
 
 def onnx_encoder() -> Encode:
-    """The same model in fp32 on onnxruntime, with Harkback's own tokenizer and threads."""
+    """The same model in fp32 on onnxruntime, on two threads, with Harkback's own tokenizer."""
     from huggingface_hub import hf_hub_download
 
     from harkback.models import modernbert
@@ -61,9 +61,9 @@ def onnx_encoder() -> Encode:
     source = Path([hf_hub_download(GRANITE.repository, name) for name in GRANITE.files][0])  # noqa: RUF015
     Settings().model_folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=Settings().model_folder, ignore_cleanup_errors=True) as folder:
-        modernbert.build(source.parent, Path(folder), precisions=["full"])
-        encoder = GraniteEncoder(Path(folder))
-    return lambda text: encoder.encode([text], workers=2)[0]
+        modernbert.build(source.parent, Path(folder), ways=["full"])
+        encoder = GraniteEncoder(Path(folder), onnx_threads=2)
+    return lambda text: encoder.encode([text])[0]
 
 
 class Zvec:

@@ -10,9 +10,10 @@ import numpy as np
 
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import RERANKER
-from harkback.models.graph import PRECISIONS, Graph, Precision, read_weights
+from harkback.models.onnx_graph import PRECISIONS, Graph, Precision
 from harkback.models.probes import PROBES
 from harkback.models.reranker import Reranker
+from harkback.models.weights import read_weights
 
 _LARGEST_MEAN_ERROR = 0.25
 

@@ -39,7 +39,7 @@ def obtain(
     folder = compiled_folder(model, local, cache)
     if loaded := _try_load(folder, load):
         return loaded
-    # Hubs, tokenizers and onnxruntime raise unrelated types, some of them bare Exception.
+    # Hubs, tokenizers and runtimes raise unrelated types, some of them bare Exception.
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / f"{folder.name}.lock"):

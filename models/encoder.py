@@ -1,6 +1,8 @@
 """Picks and loads an encoder by name."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -26,12 +28,12 @@ def centred(encoder: Encoder, vectors: Floats) -> Floats:
     return unit(vectors - encoder.centre)
 
 
-def prepare(encoder: Encoder, query: str, workers: int) -> Callable[[], Floats]:
-    """What gives a query's vector. The default encoder does all of its Python beforehand."""
-    if own := getattr(encoder, "prepare", None):
-        finish: Callable[[], Floats] = own(query, workers)
-        return finish
-    return lambda: encoder.encode([query], query=True, workers=workers)[0]
+def prepared(encoder: Encoder, query: str) -> AbstractContextManager[Callable[[], Floats]]:
+    """Holds what gives a query's vector, as one unscaled row. The default encoder does its Python beforehand."""
+    if own := getattr(encoder, "prepared", None):
+        held: AbstractContextManager[Callable[[], Floats]] = own(query)
+        return held
+    return nullcontext(partial(encoder.encode, [query], query=True))
 
 
 def load_encoder(name: str, cache: Path) -> Encoder:

@@ -2,37 +2,52 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from harkback.core.vectors import Floats, Ints, unit
+from harkback.models.batches import run_batches
 from harkback.models.catalogue import GRANITE
 from harkback.models.probes import PROBES, shipped_centre
-from harkback.models.runtime import run_batches, start_session
 from harkback.models.table import TokenTable
 from harkback.models.vocabulary import Vocabulary
 
 MAX_TOKENS = 2048
 
+Fed = AbstractContextManager[Callable[[], Floats]]
+"""Holds what gives the first token's state for each text, and leaves the interpreter lock to others meanwhile."""
+
+
+class Network(Protocol):
+    def fed(self, embedded: Floats, window: Floats) -> Fed:
+        """The embeddings of texts of one length, and what the local layers add to their attention."""
+        ...
+
+    def rest(self) -> None:
+        """Let go of what only bulk work needs."""
+        ...
+
 
 class GraniteEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, onnx_threads: int = 1) -> None:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.identity: str = manifest["identity"]
         self.centre = shipped_centre(GRANITE)
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
         self._table = TokenTable(folder / "table.npy")
-        self._graph = folder / "graph.onnx"
-        self._session = start_session(self._graph)
-        self._hurried = 0
+        # Each runtime takes tens of megabytes, so only one is imported.
+        if manifest["way"] == "lite":
+            from harkback.models.lite_runtime import LiteNetwork
 
-    @cached_property
-    def _split_session(self) -> InferenceSession:
-        return start_session(self._graph, threads=2) if self._graph.exists() else self._session
+            self._network: Network = LiteNetwork(folder / "graph", np.load(folder / "waves.npy"))
+        else:
+            from harkback.models.onnx_runtime import OnnxNetwork
+
+            self._network = OnnxNetwork(folder / "graph", onnx_threads)
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":
@@ -43,26 +58,25 @@ class GraniteEncoder:
         return encoder
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        if len(texts) == 1:
-            return self.prepare(texts[0], workers)()[None]
-        tokens = list(map(self._tokens, texts))
-        return unit(run_batches(lambda ids: self._session.run(None, self._feed(ids))[0][:, 0], tokens, workers=workers))
+        states = run_batches(self._run, list(map(self._tokens, texts)), workers=workers)
+        if workers > 1:
+            self._network.rest()
+        return unit(states)
 
-    def prepare(self, text: str, workers: int) -> Callable[[], Floats]:
-        """Do what needs the interpreter. The rest, which gives the vector, leaves that to other threads."""
-        feed = self._feed(np.array([self._tokens(text)]))
-        # A text is split over two cores, unless it is the only one of a short process.
-        self._hurried += workers > 1
-        session = self._split_session if workers > 1 and self._hurried > 1 else self._session
-        return lambda: unit(session.run(None, feed)[0][0, 0])
+    def prepared(self, text: str) -> Fed:
+        return self._fed(np.array([self._tokens(text)]))
 
     def _tokens(self, text: str) -> list[int]:
         return [self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last]
 
-    def _feed(self, ids: Ints) -> dict[str, Floats]:
+    def _run(self, ids: Ints) -> Floats:
+        with self._fed(ids) as states:
+            return states()
+
+    def _fed(self, ids: Ints) -> Fed:
         length = ids.shape[1]
-        window = np.zeros((1, 1, length, length), np.float32)
+        window = np.zeros((length, length), np.float32)
         if length > self._reach:
             places = np.arange(length, dtype=np.int16)
-            window[..., np.abs(places[:, None] - places) > self._reach] = -1e4
-        return {"embedded": self._table[ids], "window": window}
+            window[np.abs(places[:, None] - places) > self._reach] = -1e4
+        return self._network.fed(self._table[ids], window)

@@ -8,9 +8,10 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from harkback.core.vectors import Floats, Ints, unit
+from harkback.models.batches import run_batches
 from harkback.models.catalogue import MINILM
+from harkback.models.onnx_runtime import start_session
 from harkback.models.probes import shipped_centre
-from harkback.models.runtime import run_batches, start_session
 from harkback.models.seal import fingerprint
 
 _MAX_TOKENS = 256

@@ -1,9 +1,10 @@
-"""Compiles the default encoder, a ModernBERT, from safetensors to ONNX."""
+"""Compiles the default encoder, a ModernBERT, from safetensors to a graph for LiteRT or onnxruntime."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,18 +12,38 @@ from harkback.core.vectors import Floats
 from harkback.models import vocabulary
 from harkback.models.catalogue import GRANITE
 from harkback.models.granite import MAX_TOKENS, GraniteEncoder
-from harkback.models.graph import PRECISIONS, Graph, Precision, read_weights
+from harkback.models.onnx_graph import PRECISIONS, Precision
+from harkback.models.onnx_layers import OnnxLayers
 from harkback.models.probes import PROBES
 from harkback.models.seal import fingerprint
+from harkback.models.weights import read_weights
+
+log = logging.getLogger(__name__)
+Tensor = TypeVar("Tensor")
+Way = Literal["lite"] | Precision
+"""int8 on LiteRT, or one of the precisions on onnxruntime."""
 
 _LEAST_FIDELITY = 0.996
 
 
-def build(source: Path, target: Path, precisions: Sequence[Precision] = PRECISIONS) -> None:
+class Layers(Protocol[Tensor]):
+    embedded: Tensor
+
+    def norm(self, hidden: Tensor, scale: Floats) -> Tensor: ...
+    def linear(self, hidden: Tensor, weight: Floats, *, spiky: bool = False) -> Tensor: ...
+    def attention(self, hidden: Tensor, weight: Floats, *, local: bool) -> Tensor: ...
+    def gated(self, opened: Tensor, gate: Tensor) -> Tensor: ...
+    def add(self, left: Tensor, right: Tensor) -> Tensor: ...
+    def first_token(self, hidden: Tensor) -> Tensor: ...
+    def serialise(self, output: Tensor) -> bytes: ...
+
+
+def build(source: Path, target: Path, ways: Sequence[Way] = ("lite", *PRECISIONS)) -> None:
     """Write the fastest graph that agrees with fp32 on this CPU. Without VNNI, int8 kernels can saturate."""
     config = json.loads((source / "config.json").read_bytes())
     weights = read_weights(source / GRANITE.weights)
     np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
+    np.save(target / "waves.npy", _waves(config))
     vocabulary.convert(source / "tokenizer.json", target / "vocabulary.npz")
     manifest = {
         "identity": f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}",
@@ -31,57 +52,51 @@ def build(source: Path, target: Path, precisions: Sequence[Precision] = PRECISIO
         "reach": config["local_attention"] // 2,
     }
 
-    def attempt(precision: Precision) -> Floats:
-        (target / "graph.onnx").write_bytes(_graph(config, weights, precision))
-        (target / "manifest.json").write_text(json.dumps(manifest | {"precision": precision}), "utf-8")
+    def attempt(way: Way) -> Floats:
+        (target / "graph").write_bytes(_graph(config, weights, _layers(config, way)))
+        (target / "manifest.json").write_text(json.dumps(manifest | {"way": way}), "utf-8")
         return GraniteEncoder(target).encode(PROBES)
 
     reference = attempt("full")
     np.save(target / "probe.npy", reference[0])
-    for precision in precisions:
-        if (attempt(precision) * reference).sum(axis=1).mean() >= _LEAST_FIDELITY:
-            return
+    for way in ways:
+        try:
+            if (attempt(way) * reference).sum(axis=1).mean() >= _LEAST_FIDELITY:
+                return
+        except ImportError as error:
+            log.info("onnxruntime runs the encoder, as LiteRT cannot be loaded: %s", error)
 
 
-def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], precision: Precision) -> bytes:
+def _layers(config: Mapping[str, Any], way: Way) -> Layers[Any]:
+    sizes = (config["hidden_size"], config["num_attention_heads"], config["norm_eps"])
+    if way != "lite":
+        return OnnxLayers(*sizes, _waves(config), way)
+    from harkback.models.lite_layers import LiteLayers
+
+    return LiteLayers(*sizes)
+
+
+def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], layers: Layers[Tensor]) -> bytes:
     """Token embeddings in, the first token's state out. The token table stays outside, on disk."""
-    graph = Graph()
-    heads, layers, epsilon = config["num_attention_heads"], config["num_hidden_layers"], config["norm_eps"]
-    hidden = graph.input("embedded", ["batch", "tokens", config["hidden_size"]])
-    window = graph.input("window", [1, 1, "tokens", "tokens"])
-    near, far = (
-        _rotation(graph, config[f"{span}_rope_theta"], config["hidden_size"] // heads) for span in ("local", "global")
-    )
-    hidden = graph.norm(hidden, weights["embeddings.norm.weight"], epsilon=epsilon)
-    for layer in range(layers):
+    hidden, count = layers.norm(layers.embedded, weights["embeddings.norm.weight"]), config["num_hidden_layers"]
+    for layer in range(count):
         prefix = f"layers.{layer}."
         local = layer % config["global_attn_every_n_layers"] != 0
-        seen = graph.norm(hidden, weights[f"{prefix}attn_norm.weight"], epsilon=epsilon) if layer else hidden
-        projected = graph.linear(seen, weights[f"{prefix}attn.Wqkv.weight"], precision)
-        queries, keys, values = graph.ops(3, "Split", projected, axis=-1, num_outputs=3)
-        if layer == layers - 1:
-            # Only the first token is pooled, so the others need no last layer.
-            queries, hidden = graph.first_token(queries), graph.first_token(hidden)
-            window = graph.op("Gather", window, graph.constant(np.array([0])), axis=2)
-        attended = graph.op(
-            "ms.MultiHeadAttention",
-            graph.op("ms.RotaryEmbedding", queries, *(near if local else far)),
-            graph.op("ms.RotaryEmbedding", keys, *(near if local else far)),
-            values,
-            *(("", "", window) if local else ()),
-            num_heads=heads,
-        )
-        hidden = graph.op("Add", hidden, graph.linear(attended, weights[f"{prefix}attn.Wo.weight"], precision))
-        normed = graph.norm(hidden, weights[f"{prefix}mlp_norm.weight"], epsilon=epsilon)
-        opened, gate = (
-            graph.linear(normed, half, precision) for half in np.split(weights[f"{prefix}mlp.Wi.weight"], 2)
-        )
-        gated = graph.op("Mul", graph.op("ms.QuickGelu", opened, alpha=1.0), gate)
-        hidden = graph.op("Add", hidden, graph.spiky_linear(gated, weights[f"{prefix}mlp.Wo.weight"], precision))
-    return graph.serialise(graph.norm(hidden, weights["final_norm.weight"], epsilon=epsilon))
+        seen = layers.norm(hidden, weights[f"{prefix}attn_norm.weight"]) if layer else hidden
+        attended = layers.attention(seen, weights[f"{prefix}attn.Wqkv.weight"], local=local)
+        if layer == count - 1:
+            # Only the first token is pooled, so the others need no more.
+            attended, hidden = layers.first_token(attended), layers.first_token(hidden)
+        hidden = layers.add(hidden, layers.linear(attended, weights[f"{prefix}attn.Wo.weight"]))
+        normed = layers.norm(hidden, weights[f"{prefix}mlp_norm.weight"])
+        gated = layers.gated(*(layers.linear(normed, half) for half in np.split(weights[f"{prefix}mlp.Wi.weight"], 2)))
+        hidden = layers.add(hidden, layers.linear(gated, weights[f"{prefix}mlp.Wo.weight"], spiky=True))
+    return layers.serialise(layers.norm(hidden, weights["final_norm.weight"]))
 
 
-def _rotation(graph: Graph, theta: float, head_size: int) -> list[str]:
-    angles = np.outer(np.arange(MAX_TOKENS), theta ** (-np.arange(0, head_size, 2) / head_size))
-    first_position = graph.constant(np.array([0]))
-    return [first_position, *(graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin))]
+def _waves(config: Mapping[str, Any]) -> Floats:
+    """The rotary embedding's cosines and sines at each position: for the global layers, then for the local ones."""
+    size = config["hidden_size"] // config["num_attention_heads"]
+    speeds = (config[f"{span}_rope_theta"] ** (-np.arange(0, size, 2) / size) for span in ("global", "local"))
+    angles = [np.outer(np.arange(MAX_TOKENS), speed) for speed in speeds]
+    return np.array([wave(angle) for angle in angles for wave in (np.cos, np.sin)], np.float32)

@@ -1,15 +1,14 @@
 """A small builder of ONNX graphs for transformer encoders, with 8-bit weights."""
 
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 import onnx
-import safetensors
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from harkback.core.vectors import Floats
+from harkback.models.weights import quantise
 
 Precision = Literal["fast", "blockwise", "full"]
 """fast: int8 with one scale for all activations. blockwise: int8 with a scale per block of 64. full: fp32."""
@@ -17,20 +16,6 @@ Precision = Literal["fast", "blockwise", "full"]
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 
 _BLOCK = 64
-
-
-def read_weights(path: Path) -> dict[str, Floats]:
-    """Read a safetensors file as fp32. numpy has no bfloat16, which is the upper half of an fp32."""
-    weights = {}
-    for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
-        if tensor["dtype"] == "BF16":
-            values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
-        elif tensor["dtype"] in ("F16", "F32"):
-            values = np.frombuffer(tensor["data"], np.float16 if tensor["dtype"] == "F16" else np.float32)
-        else:
-            continue
-        weights[name] = values.astype(np.float32).reshape(tensor["shape"])
-    return weights
 
 
 class Graph:
@@ -72,11 +57,11 @@ class Graph:
         """Multiply by a weight in torch's layout, outputs by inputs."""
         outputs, inputs = weight.shape
         if precision == "fast":
-            levels, scales = _quantise(weight)
+            levels, scales = quantise(weight)
             constants = [self.constant(levels.astype(np.int8).T), self.constant(scales)]
             product = self.op("ms.DynamicQuantizeMatMul", hidden, *constants)
         elif precision == "blockwise":
-            levels, scales = _quantise(weight.reshape(outputs, -1, _BLOCK))
+            levels, scales = quantise(weight.reshape(outputs, -1, _BLOCK))
             constants = [self.constant((levels + 128).astype(np.uint8)), self.constant(scales)]
             shape = {"K": inputs, "N": outputs, "block_size": _BLOCK}
             product = self.op("ms.MatMulNBits", hidden, *constants, bits=8, accuracy_level=4, **shape)
@@ -99,8 +84,3 @@ class Graph:
         graph = helper.make_graph(self._nodes, "encoder", self._inputs, [result], self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
-
-
-def _quantise(weight: Floats) -> tuple[Floats, Floats]:
-    scales = np.maximum(np.abs(weight).max(axis=-1), 1e-12) / np.float32(127)
-    return np.rint(weight / scales[..., None]), scales

@@ -1,17 +1,12 @@
-"""What every onnxruntime model shares: sessions and batches."""
+"""Runs models on onnxruntime."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
-from harkback.core.vectors import Floats, Ints
-
-# Larger batches fall out of the CPU's cache and run no faster.
-_BATCH_TOKENS = 384
+from harkback.core.vectors import Floats
 
 
 def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -26,25 +21,16 @@ def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def run_batches(run: Callable[[Ints], Floats], tokens: Sequence[Sequence[int]], *, workers: int) -> Floats:
-    """Give `run` the texts in batches of one length, so that nothing is padded, and return its rows in their order."""
-    if len(tokens) == 1:
-        return run(np.array(tokens, np.int64))
-    batches = list(_batches(tokens))
-    inputs = (np.array([tokens[place] for place in batch], np.int64) for batch in batches)
-    if workers == 1:
-        rows = np.concatenate(list(map(run, inputs)))
-    else:
-        with ThreadPoolExecutor(workers) as pool:
-            rows = np.concatenate(list(pool.map(run, inputs)))
-    return rows[np.argsort(np.concatenate(batches))]
+class OnnxNetwork:
+    """The default encoder's layers."""
 
+    def __init__(self, graph: Path, threads: int = 1) -> None:
+        self._session = start_session(graph, threads)
 
-def _batches(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    by_length = defaultdict(list)
-    for place, ids in enumerate(tokens):
-        by_length[len(ids)].append(place)
-    for length, places in sorted(by_length.items(), reverse=True):
-        size = max(1, _BATCH_TOKENS // length)
-        for start in range(0, len(places), size):
-            yield places[start : start + size]
+    @contextmanager
+    def fed(self, embedded: Floats, window: Floats) -> Iterator[Callable[[], Floats]]:
+        feed = {"embedded": embedded, "window": window[None, None]}
+        yield lambda: self._session.run(None, feed)[0][:, 0]
+
+    def rest(self) -> None:
+        """One session serves every thread."""

@@ -10,10 +10,11 @@ from tokenizers import Tokenizer
 from harkback.core import cores
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, Ints
+from harkback.models.batches import run_batches
 from harkback.models.cache import obtain
 from harkback.models.catalogue import RERANKER
+from harkback.models.onnx_runtime import start_session
 from harkback.models.probes import PROBES
-from harkback.models.runtime import run_batches, start_session
 
 _QUERY_TOKENS, _PAIR_TOKENS = 48, 200
 

@@ -16,15 +16,12 @@ from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index, View, mending
 from harkback.indexing.mirror import term_hash
-from harkback.models.encoder import centred, prepare
+from harkback.models.encoder import centred, prepared
 from harkback.retrieval import scan
 from harkback.retrieval.lexical import Lexical
 from harkback.retrieval.query import Query, addressed, focus, understand
 from harkback.retrieval.selection import Filter, Selection, Selector
 from harkback.retrieval.shortlist import DEPTH
-
-_SPLIT_BYTES = 200
-"""With only two cores free, a longer text gains more from being encoded on both."""
 
 
 class _Ahead(NamedTuple):
@@ -58,17 +55,15 @@ class Reader:
             return understood(), centred(encoder, _checked(given, len(encoder.centre)))
         if self._has_speakers:
             text = understood().text
-        free = cores.free()
-        workers = 2 if free > 2 or (free == 2 and len(text.encode()) > _SPLIT_BYTES) else 1
-        encoded = prepare(encoder, text, workers)
         ahead: Callable[[], _Ahead] = partial(self._look_ahead, understood, wanted, settings)
-        # A helper that had to mend an index would wait for this thread's transaction.
-        if free > workers and not self._db.connection.in_transaction:
-            ahead = cores.aside(ahead)
-        vector = encoded()
+        with prepared(encoder, text) as encoded:
+            # A helper that had to mend an index would wait for this thread's transaction.
+            if cores.free() > 1 and not self._db.connection.in_transaction:
+                ahead = cores.aside(ahead)
+            vector = unit(encoded()[0])
         query, _, _ = self._ahead = ahead()
         if query.text != text:  # It names the store's first speaker.
-            vector = prepare(encoder, query.text, workers)()
+            vector = encoder.encode([query.text], query=True)[0]
         return query, centred(encoder, vector)
 
     def lexical(self, query: Query, view: View, selection: Selection, settings: Settings) -> Lexical:

@@ -103,8 +103,7 @@ def _watch(background: Background, intake: Intake, web: Web, stop: Callable[[], 
 
 def _warm_up(store: Store, background: Background) -> None:
     try:
-        for repeats in (1, 8, 8):  # The encoder sets up its second core for the second long query.
-            store.search(_WARM_UP * repeats, all_projects=True)
+        store.search(_WARM_UP, all_projects=True)
         guard.scan(redact(_WARM_UP))
         dsh.refresh(store)
     except (harkback.HarkbackError, OSError) as error:

@@ -1,6 +1,8 @@
+import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -62,10 +64,30 @@ def test_batches_keep_their_order(encoder):
     assert (encoder.encode(texts, workers=2) * alone).sum(axis=1).min() > 0.99
 
 
-def test_default_path_needs_no_torch_no_hub_and_no_chinese_dictionary(encoder):
+def test_threads_that_share_the_encoder_get_their_own_vectors(encoder):
+    texts = (SHORT + CHINESE + LONG) * 4
+    with ThreadPoolExecutor(6) as pool:
+        together = np.concatenate(list(pool.map(lambda text: encoder.encode([text]), texts)))
+    assert together == pytest.approx(encoder.encode(texts), abs=1e-5)
+
+
+def test_without_litert_onnxruntime_gives_the_same_vectors(encoder, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "harkback.models.lite_layers", None)
+    monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
+    other = harkback.load_encoder()
+    assert json.loads((compiled_folder(GRANITE, None, tmp_path) / "manifest.json").read_text())["way"] != "lite"
+    for texts in (SHORT, LONG, CHINESE):
+        assert (encoder.encode(texts) * other.encode(texts)).sum(axis=1).mean() >= 0.995
+    assert other.identity == encoder.identity
+    shutil.rmtree(tmp_path)
+
+
+def test_default_path_is_quiet_and_loads_only_what_it_needs(encoder):
     code = "import sys, harkback; harkback.open().remember('x y'); "
-    code += "print({'torch', 'onnx', 'huggingface_hub', 'rjieba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code += "print({'torch', 'onnx', 'onnxruntime', 'huggingface_hub', 'rjieba'} & set(sys.modules))"
+    code += "; print('standard error still works', file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("set()\n", "standard error still works\n")
 
 
 def test_local_folder_works_offline(minilm, cli, tmp_path):
@@ -124,8 +146,10 @@ def test_another_encoder_rebuilds_the_vectors_and_never_mixes_them(store, minilm
         assert changed.status().encoder == wrap(minilm).identity
 
 
-def test_onnxruntime_keeps_no_telemetry(encoder, scratch_home, monkeypatch):
-    # It keeps none under CI either, which would hide the fault.
+@pytest.mark.parametrize("model", [GRANITE, MINILM], ids=lambda model: model.name)
+def test_no_runtime_keeps_telemetry(model, encoder, minilm, scratch_home, monkeypatch):
+    monkeypatch.setenv("HARKBACK_ENCODER", model.name)
+    # onnxruntime keeps none under CI either, which would hide the fault.
     for name in ("CI", "ORT_DISABLE_TELEMETRY"):
         monkeypatch.delenv(name, raising=False)
     subprocess.run([sys.executable, "-c", "import harkback; harkback.open().remember('x y')"], check=True)

@@ -153,6 +153,7 @@ def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
 def test_a_routine_prompt_brings_rules_and_no_other_sessions_work(store):
     store.capture("earlier", [{"role": "assistant", "text": "I committed the work and pushed the PR to a new branch."}])
     assert not store.recall("commit the work and push the PR")
+    assert store.recall("where was the work committed and pushed?")
     rule = store.remember("Sign each commit before you push a PR.")
     assert [hit.id for hit in store.recall("commit the work and push the PR").hits] == [rule.id]
 
@@ -165,7 +166,7 @@ def test_one_of_two_topics_is_enough(store):
 def test_hits_are_the_same_however_many_cores_are_free(store, monkeypatch):
     store.remember_many([{"text": "Staging deploys need the VPN."}, *OTHERS])
     found = []
-    for cores in (1, 2, 2, 4, 4):
+    for cores in (1, 2, 4):
         monkeypatch.setattr("harkback.core.cores.free", lambda cores=cores: cores)
         found.append([(hit.id, round(hit.relevance, 2)) for hit in store.search("staging deploy", now="2030-01-01")])
     assert all(hits == found[0] for hits in found)

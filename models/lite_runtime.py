@@ -1,0 +1,85 @@
+"""Runs the default encoder's layers on LiteRT."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from threading import Lock, Semaphore
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from harkback.core import cores
+from harkback.core.vectors import Floats
+
+_KEPT = 2
+"""One for queries, and one for embedding in the background."""
+_LONG_TOKENS = 512
+"""An interpreter keeps the memory that its longest text needed, so it is not kept after one this long."""
+
+_greeting = Lock()
+
+
+class _Runner:
+    """An interpreter serves one thread at a time, and has its own copy of the weights."""
+
+    def __init__(self, graph: bytes) -> None:
+        self.interpreter = Interpreter(model_content=graph, num_threads=1)
+        self.inputs = [details["index"] for details in self.interpreter.get_input_details()]
+        self.output = self.interpreter.get_output_details()[0]["index"]
+        self.length = 0
+        with _without_greeting():
+            self.interpreter.allocate_tensors()
+
+    def fit(self, embedded: Floats, *others: Floats) -> None:
+        """Make it ready for texts as long as this one. The other inputs depend on the length alone."""
+        if len(embedded) != self.length:
+            self.length = 0
+            for index, values in zip(self.inputs, (embedded, *others), strict=True):
+                self.interpreter.resize_tensor_input(index, values.shape)
+            self.interpreter.allocate_tensors()
+            for index, values in zip(self.inputs[1:], others, strict=True):
+                self.interpreter.set_tensor(index, values)
+            self.length = len(embedded)
+
+    def run(self, embedded: Floats) -> Floats:
+        self.interpreter.set_tensor(self.inputs[0], embedded)
+        self.interpreter.invoke()
+        state: Floats = self.interpreter.get_tensor(self.output)
+        return state
+
+
+class LiteNetwork:
+    def __init__(self, graph: Path, waves: Floats) -> None:
+        """`waves` holds the cosines and sines that turn queries and keys, for each position."""
+        self._graph, self._waves = graph.read_bytes(), list(np.concatenate([waves, waves], axis=-1)[:, :, None])
+        self._idle = [_Runner(self._graph)]
+        self._places = Semaphore(max(_KEPT, min(cores.ALL, 8)))
+
+    @contextmanager
+    def fed(self, embedded: Floats, window: Floats) -> Iterator[Callable[[], Floats]]:
+        length = len(window)
+        with self._places:
+            try:
+                runner = self._idle.pop()
+            except IndexError:
+                runner = _Runner(self._graph)
+            runner.fit(embedded[0], window[None], *(wave[:length] for wave in self._waves))
+            yield lambda: np.concatenate(list(map(runner.run, embedded)))
+            if length <= _LONG_TOKENS:
+                self._idle.append(runner)
+
+    def rest(self) -> None:
+        del self._idle[_KEPT:]
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT announces its first interpreter on standard error, and has no setting against that."""
+    with ExitStack() as undoing:
+        if _greeting.acquire(blocking=False):
+            with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+                undoing.callback(os.close, kept := os.dup(2))
+                undoing.callback(os.dup2, kept, 2)
+                os.dup2(nowhere.fileno(), 2)
+        yield

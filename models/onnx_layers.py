@@ -1,0 +1,40 @@
+"""The parts of a ModernBERT, for onnxruntime."""
+
+import numpy as np
+
+from harkback.core.vectors import Floats
+from harkback.models.onnx_graph import Graph, Precision
+
+
+class OnnxLayers:
+    def __init__(self, width: int, heads: int, epsilon: float, waves: Floats, precision: Precision) -> None:
+        self._graph = graph = Graph()
+        self._heads, self._epsilon, self._precision = heads, epsilon, precision
+        self.embedded = graph.input("embedded", ["batch", "tokens", width])
+        self._window = graph.input("window", [1, 1, "tokens", "tokens"])
+        self._first_position, self._waves = graph.constant(np.array([0])), list(map(graph.constant, waves))
+
+    def norm(self, hidden: str, scale: Floats) -> str:
+        return self._graph.norm(hidden, scale, epsilon=self._epsilon)
+
+    def linear(self, hidden: str, weight: Floats, *, spiky: bool = False) -> str:
+        return (self._graph.spiky_linear if spiky else self._graph.linear)(hidden, weight, self._precision)
+
+    def attention(self, hidden: str, weight: Floats, *, local: bool) -> str:
+        graph, waves = self._graph, self._waves[2:] if local else self._waves[:2]
+        queries, keys, values = graph.ops(3, "Split", self.linear(hidden, weight), axis=-1, num_outputs=3)
+        turned = [graph.op("ms.RotaryEmbedding", part, self._first_position, *waves) for part in (queries, keys)]
+        bias = ("", "", self._window) if local else ()
+        return graph.op("ms.MultiHeadAttention", *turned, values, *bias, num_heads=self._heads)
+
+    def gated(self, opened: str, gate: str) -> str:
+        return self._graph.op("Mul", self._graph.op("ms.QuickGelu", opened, alpha=1.0), gate)
+
+    def add(self, left: str, right: str) -> str:
+        return self._graph.op("Add", left, right)
+
+    def first_token(self, hidden: str) -> str:
+        return self._graph.first_token(hidden)
+
+    def serialise(self, output: str) -> bytes:
+        return self._graph.serialise(output)
