@@ -1,70 +1,67 @@
-"""Compiles the reranker, a BERT cross-encoder, from safetensors to ONNX."""
+"""Compiles the reranker, a BERT cross-encoder, from safetensors."""
 
 import json
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import RERANKER
-from harkback.models.onnx_graph import PRECISIONS, Graph, Precision
+from harkback.models.layers import Layers, Sizes, Tensor, write_fastest
 from harkback.models.probes import PROBES
-from harkback.models.reranker import Reranker
+from harkback.models.reranker import PAIR_TOKENS, Reranker
 from harkback.models.weights import read_weights
 
 _LARGEST_MEAN_ERROR = 0.25
 
 
 def build(source: Path, target: Path) -> None:
-    """Write the fastest graph that agrees with fp32 on this CPU."""
     config = json.loads((source / "config.json").read_bytes())
     weights = {name.removeprefix("bert."): value for name, value in read_weights(source / RERANKER.weights).items()}
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    np.save(target / "table.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
+    np.savez(
+        target / "ends.npz",
+        places=weights["embeddings.position_embeddings.weight"][: PAIR_TOKENS + 1],
+        segments=weights["embeddings.token_type_embeddings.weight"],
+        pooler=weights["pooler.dense.weight"].T,
+        pooler_bias=weights["pooler.dense.bias"],
+        classifier=weights["classifier.weight"].T,
+        classifier_bias=weights["classifier.bias"],
+    )
 
-    def attempt(precision: Precision) -> Floats:
-        (target / "graph.onnx").write_bytes(_graph(config, weights, precision))
+    def probe() -> Floats:
         reranker = Reranker(target)
         return np.concatenate(
             [reranker.score(query, PROBES[place : place + 2]) for place, query in enumerate(PROBES[:20])]
         )
 
-    reference = attempt("full")
-    np.save(target / "probe.npy", reference[0])
-    for precision in PRECISIONS:
-        if np.abs(attempt(precision) - reference).mean() <= _LARGEST_MEAN_ERROR:
-            return
+    write_fastest(
+        target,
+        Sizes(config["hidden_size"], config["num_attention_heads"], config["layer_norm_eps"]),
+        partial(_graph, config["num_hidden_layers"], weights),
+        probe,
+        lambda scores, reference: np.abs(scores - reference).mean() <= _LARGEST_MEAN_ERROR,
+    )
 
 
-def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], precision: Precision) -> bytes:
-    graph = Graph()
+def _graph(count: int, weights: Mapping[str, Floats], layers: Layers[Tensor]) -> bytes:
+    def both(name: str) -> tuple[Floats, Floats]:
+        return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
-    def dense(hidden: str, name: str, precision: Precision = precision) -> str:
-        return graph.linear(hidden, weights[f"{name}.weight"], precision, weights[f"{name}.bias"])
-
-    def norm(hidden: str, added: str, name: str) -> str:
-        scale, bias = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
-        return graph.norm(graph.op("Add", hidden, added), scale, bias, epsilon=config["layer_norm_eps"])
-
-    def embedded(table: str, name: str, shape: list[int | str]) -> str:
-        halves = graph.constant(weights[f"embeddings.{table}_embeddings.weight"].astype(np.float16))
-        return graph.op("Cast", graph.op("Gather", halves, graph.input(name, shape, integers=True)), to=1)
-
-    where = graph.op("Add", embedded("position", "places", ["tokens"]), embedded("token_type", "segments", ["tokens"]))
-    hidden = norm(embedded("word", "ids", ["batch", "tokens"]), where, "embeddings")
-    for layer in range(config["num_hidden_layers"]):
+    hidden = layers.norm(layers.embedded, *both("embeddings.LayerNorm"))
+    for layer in range(count):
         prefix = f"encoder.layer.{layer}"
-        keys, values = (dense(hidden, f"{prefix}.attention.self.{part}") for part in ("key", "value"))
-        if layer == config["num_hidden_layers"] - 1:
-            hidden = graph.first_token(hidden)
-        queries = dense(hidden, f"{prefix}.attention.self.query")
-        attended = graph.op("ms.MultiHeadAttention", queries, keys, values, num_heads=config["num_attention_heads"])
-        hidden = norm(hidden, dense(attended, f"{prefix}.attention.output.dense"), f"{prefix}.attention.output")
-        opened = graph.op("Gelu", dense(hidden, f"{prefix}.intermediate.dense"))
-        closed = graph.spiky_linear(
-            opened, weights[f"{prefix}.output.dense.weight"], precision, weights[f"{prefix}.output.dense.bias"]
-        )
-        hidden = norm(hidden, closed, f"{prefix}.output")
-    return graph.serialise(dense(graph.op("Tanh", dense(hidden, "pooler.dense", "full")), "classifier", "full"))
+        parts = (both(f"{prefix}.attention.self.{part}") for part in ("query", "key", "value"))
+        attended = layers.attention(hidden, *map(np.concatenate, zip(*parts, strict=True)))
+        if layer == count - 1:
+            attended, hidden = layers.first_token(attended), layers.first_token(hidden)
+        hidden = layers.add(hidden, layers.linear(attended, *both(f"{prefix}.attention.output.dense")))
+        hidden = layers.norm(hidden, *both(f"{prefix}.attention.output.LayerNorm"))
+        opened = layers.gelu(layers.linear(hidden, *both(f"{prefix}.intermediate.dense")))
+        hidden = layers.add(hidden, layers.linear(opened, *both(f"{prefix}.output.dense"), spiky=True))
+        hidden = layers.norm(hidden, *both(f"{prefix}.output.LayerNorm"))
+    return layers.serialise(hidden)

@@ -1,34 +1,21 @@
 """Runs the compiled default encoder."""
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from harkback.core.vectors import Floats, Ints, unit
+from harkback.models import network
 from harkback.models.batches import run_batches
 from harkback.models.catalogue import GRANITE
+from harkback.models.network import Fed
 from harkback.models.probes import PROBES, shipped_centre
 from harkback.models.table import TokenTable
 from harkback.models.vocabulary import Vocabulary
 
 MAX_TOKENS = 2048
-
-Fed = AbstractContextManager[Callable[[], Floats]]
-"""Holds what gives the first token's state for each text, and leaves the interpreter lock to others meanwhile."""
-
-
-class Network(Protocol):
-    def fed(self, embedded: Floats, window: Floats) -> Fed:
-        """The embeddings of texts of one length, and what the local layers add to their attention."""
-        ...
-
-    def rest(self) -> None:
-        """Let go of what only bulk work needs."""
-        ...
 
 
 class GraniteEncoder:
@@ -39,15 +26,7 @@ class GraniteEncoder:
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
         self._vocabulary = Vocabulary(folder / "vocabulary.npz")
         self._table = TokenTable(folder / "table.npy")
-        # Each runtime takes tens of megabytes, so only one is imported.
-        if manifest["way"] == "lite":
-            from harkback.models.lite_runtime import LiteNetwork
-
-            self._network: Network = LiteNetwork(folder / "graph", np.load(folder / "waves.npy"))
-        else:
-            from harkback.models.onnx_runtime import OnnxNetwork
-
-            self._network = OnnxNetwork(folder / "graph", onnx_threads)
+        self._network = network.load(folder, onnx_threads=onnx_threads)
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":

@@ -64,7 +64,7 @@ class LiteGraph:
         shape = [1, self.shapes[hidden][1]]
         return self.op("SLICE", hidden, self._numbers(0, 0), self._numbers(*shape), shape=shape)
 
-    def linear(self, hidden: int, weight: Floats, *, exact: bool = False) -> int:
+    def linear(self, hidden: int, weight: Floats, bias: Floats | None = None, *, exact: bool = False) -> int:
         """Multiply by a weight in torch's layout, outputs by inputs."""
         if exact:
             stored = self.constant(weight)
@@ -74,7 +74,8 @@ class LiteGraph:
             stored = self.constant(levels.astype(np.int8), quantization=scaling)
         shape = [*self.shapes[hidden][:-1], len(weight)]
         settings: dict[str, Any] = {"keepNumDims": True, "asymmetricQuantizeInputs": True}
-        return self.op("FULLY_CONNECTED", hidden, stored, _NO_BIAS, shape=shape, options="FullyConnected", **settings)
+        added = _NO_BIAS if bias is None else self.constant(bias)
+        return self.op("FULLY_CONNECTED", hidden, stored, added, shape=shape, options="FullyConnected", **settings)
 
     def serialise(self, output: int) -> bytes:
         self._graph.outputs = [output]

@@ -1,4 +1,4 @@
-"""The parts of a ModernBERT, for LiteRT. It takes one text at a time."""
+"""The parts of a transformer, for LiteRT. It takes one text at a time."""
 
 import numpy as np
 
@@ -7,30 +7,37 @@ from harkback.models.lite_graph import TOKENS, LiteGraph
 
 
 class LiteLayers:
-    def __init__(self, width: int, heads: int, epsilon: float) -> None:
+    def __init__(self, width: int, heads: int, epsilon: float, waves: Floats | None) -> None:
         self._graph = graph = LiteGraph()
         self._width, self._heads, self._head_size = width, heads, width // heads
-        self.embedded, self._window = graph.input([TOKENS, width]), graph.input([1, TOKENS, TOKENS])
-        self._waves = [graph.input([TOKENS, 1, self._head_size]) for _ in range(4)]
+        self.embedded = graph.input([TOKENS, width])
+        self._waves: list[int] = []
+        if waves is not None:
+            self._window = graph.input([1, TOKENS, TOKENS])
+            self._waves = [graph.input([TOKENS, 1, self._head_size]) for _ in waves]
         self._epsilon = graph.constant(np.array([epsilon], np.float32))
 
-    def norm(self, hidden: int, scale: Floats) -> int:
+    def norm(self, hidden: int, scale: Floats, bias: Floats | None = None) -> int:
         graph = self._graph
         centred = graph.pairwise("SUB", hidden, graph.mean(hidden))
         variance = graph.pairwise("ADD", graph.mean(graph.op("SQUARE", centred)), self._epsilon)
-        return graph.pairwise("MUL", graph.pairwise("MUL", centred, graph.op("RSQRT", variance)), graph.constant(scale))
+        evened = graph.pairwise("MUL", centred, graph.op("RSQRT", variance))
+        scaled = graph.pairwise("MUL", evened, graph.constant(scale))
+        return scaled if bias is None else self.add(scaled, graph.constant(bias))
 
-    def linear(self, hidden: int, weight: Floats, *, spiky: bool = False) -> int:
-        return self._graph.linear(hidden, weight)
+    def linear(self, hidden: int, weight: Floats, bias: Floats | None = None, *, spiky: bool = False) -> int:
+        return self._graph.linear(hidden, weight, bias)
 
-    def attention(self, hidden: int, weight: Floats, *, local: bool) -> int:
+    def attention(self, hidden: int, weight: Floats, bias: Floats | None = None, *, local: bool = False) -> int:
         graph, heads, size = self._graph, self._heads, self._head_size
-        to_query, to_key, to_value = np.split(weight, 3)
+        factors, biases = (size**-0.5, 1, 1), [None] * 3 if bias is None else np.split(bias, 3)
         queries, keys, values = (
-            graph.reshape(graph.linear(hidden, part), TOKENS, heads, size)
-            for part in (to_query / np.float32(size**0.5), to_key, to_value)
+            graph.reshape(
+                graph.linear(hidden, part * factor, None if added is None else added * factor), TOKENS, heads, size
+            )
+            for part, added, factor in zip(np.split(weight, 3), biases, factors, strict=True)
         )
-        queries, keys = (graph.swap(self._turned(part, local)) for part in (queries, keys))
+        queries, keys = (graph.swap(self._turned(part, local) if self._waves else part) for part in (queries, keys))
         scores = graph.op(
             "BATCH_MATMUL", queries, keys, shape=[heads, TOKENS, TOKENS], options="BatchMatMul", adjY=True
         )
@@ -39,6 +46,9 @@ class LiteLayers:
         shares = graph.op("SOFTMAX", scores, options="Softmax", beta=1.0)
         mixed = graph.op("BATCH_MATMUL", shares, graph.swap(values), shape=[heads, TOKENS, size], options="BatchMatMul")
         return graph.reshape(graph.swap(mixed), TOKENS, self._width)
+
+    def gelu(self, hidden: int) -> int:
+        return self._graph.op("GELU", hidden, options="Gelu")
 
     def gated(self, opened: int, gate: int) -> int:
         graph = self._graph

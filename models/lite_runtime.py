@@ -1,7 +1,7 @@
-"""Runs the default encoder's layers on LiteRT."""
+"""Runs a transformer's layers on LiteRT."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Lock, Semaphore
@@ -50,21 +50,21 @@ class _Runner:
 
 
 class LiteNetwork:
-    def __init__(self, graph: Path, waves: Floats) -> None:
-        """`waves` holds the cosines and sines that turn queries and keys, for each position."""
-        self._graph, self._waves = graph.read_bytes(), list(np.concatenate([waves, waves], axis=-1)[:, :, None])
+    def __init__(self, graph: Path, waves: Iterable[Floats]) -> None:
+        self._graph, self._waves = graph.read_bytes(), [np.tile(wave, 2)[:, None] for wave in waves]
         self._idle = [_Runner(self._graph)]
         self._places = Semaphore(max(_KEPT, min(cores.ALL, 8)))
 
     @contextmanager
-    def fed(self, embedded: Floats, window: Floats) -> Iterator[Callable[[], Floats]]:
-        length = len(window)
+    def fed(self, embedded: Floats, window: Floats | None = None) -> Iterator[Callable[[], Floats]]:
+        length = embedded.shape[1]
+        others = [] if window is None else [window[None], *(wave[:length] for wave in self._waves)]
         with self._places:
             try:
                 runner = self._idle.pop()
             except IndexError:
                 runner = _Runner(self._graph)
-            runner.fit(embedded[0], window[None], *(wave[:length] for wave in self._waves))
+            runner.fit(embedded[0], *others)
             yield lambda: np.concatenate(list(map(runner.run, embedded)))
             if length <= _LONG_TOKENS:
                 self._idle.append(runner)

@@ -26,9 +26,8 @@ class Graph:
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
 
-    def input(self, name: str, shape: list[int | str], *, integers: bool = False) -> str:
-        kind = TensorProto.INT64 if integers else TensorProto.FLOAT
-        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+    def input(self, name: str, shape: list[int | str]) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
         return name
 
     def constant(self, values: NDArray[Any]) -> str:

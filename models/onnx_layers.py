@@ -1,4 +1,4 @@
-"""The parts of a ModernBERT, for onnxruntime."""
+"""The parts of a transformer, for onnxruntime."""
 
 import numpy as np
 
@@ -7,25 +7,31 @@ from harkback.models.onnx_graph import Graph, Precision
 
 
 class OnnxLayers:
-    def __init__(self, width: int, heads: int, epsilon: float, waves: Floats, precision: Precision) -> None:
+    def __init__(self, width: int, heads: int, epsilon: float, waves: Floats | None, precision: Precision) -> None:
         self._graph = graph = Graph()
         self._heads, self._epsilon, self._precision = heads, epsilon, precision
         self.embedded = graph.input("embedded", ["batch", "tokens", width])
-        self._window = graph.input("window", [1, 1, "tokens", "tokens"])
-        self._first_position, self._waves = graph.constant(np.array([0])), list(map(graph.constant, waves))
+        self._waves: list[str] = []
+        if waves is not None:
+            self._window = graph.input("window", [1, 1, "tokens", "tokens"])
+            self._first_position, self._waves = graph.constant(np.array([0])), list(map(graph.constant, waves))
 
-    def norm(self, hidden: str, scale: Floats) -> str:
-        return self._graph.norm(hidden, scale, epsilon=self._epsilon)
+    def norm(self, hidden: str, scale: Floats, bias: Floats | None = None) -> str:
+        return self._graph.norm(hidden, scale, bias, epsilon=self._epsilon)
 
-    def linear(self, hidden: str, weight: Floats, *, spiky: bool = False) -> str:
-        return (self._graph.spiky_linear if spiky else self._graph.linear)(hidden, weight, self._precision)
+    def linear(self, hidden: str, weight: Floats, bias: Floats | None = None, *, spiky: bool = False) -> str:
+        return (self._graph.spiky_linear if spiky else self._graph.linear)(hidden, weight, self._precision, bias)
 
-    def attention(self, hidden: str, weight: Floats, *, local: bool) -> str:
+    def attention(self, hidden: str, weight: Floats, bias: Floats | None = None, *, local: bool = False) -> str:
         graph, waves = self._graph, self._waves[2:] if local else self._waves[:2]
-        queries, keys, values = graph.ops(3, "Split", self.linear(hidden, weight), axis=-1, num_outputs=3)
-        turned = [graph.op("ms.RotaryEmbedding", part, self._first_position, *waves) for part in (queries, keys)]
-        bias = ("", "", self._window) if local else ()
-        return graph.op("ms.MultiHeadAttention", *turned, values, *bias, num_heads=self._heads)
+        *compared, values = graph.ops(3, "Split", self.linear(hidden, weight, bias), axis=-1, num_outputs=3)
+        if waves:
+            compared = [graph.op("ms.RotaryEmbedding", part, self._first_position, *waves) for part in compared]
+        window = ("", "", self._window) if local else ()
+        return graph.op("ms.MultiHeadAttention", *compared, values, *window, num_heads=self._heads)
+
+    def gelu(self, hidden: str) -> str:
+        return self._graph.op("Gelu", hidden)
 
     def gated(self, opened: str, gate: str) -> str:
         return self._graph.op("Mul", self._graph.op("ms.QuickGelu", opened, alpha=1.0), gate)

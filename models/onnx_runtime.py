@@ -22,14 +22,12 @@ def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession
 
 
 class OnnxNetwork:
-    """The default encoder's layers."""
-
     def __init__(self, graph: Path, threads: int = 1) -> None:
         self._session = start_session(graph, threads)
 
     @contextmanager
-    def fed(self, embedded: Floats, window: Floats) -> Iterator[Callable[[], Floats]]:
-        feed = {"embedded": embedded, "window": window[None, None]}
+    def fed(self, embedded: Floats, window: Floats | None = None) -> Iterator[Callable[[], Floats]]:
+        feed = {"embedded": embedded} if window is None else {"embedded": embedded, "window": window[None, None]}
         yield lambda: self._session.run(None, feed)[0][:, 0]
 
     def rest(self) -> None:

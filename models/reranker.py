@@ -10,13 +10,14 @@ from tokenizers import Tokenizer
 from harkback.core import cores
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, Ints
+from harkback.models import network
 from harkback.models.batches import run_batches
 from harkback.models.cache import obtain
 from harkback.models.catalogue import RERANKER
-from harkback.models.onnx_runtime import start_session
 from harkback.models.probes import PROBES
+from harkback.models.table import TokenTable
 
-_QUERY_TOKENS, _PAIR_TOKENS = 48, 200
+_QUERY_TOKENS, PAIR_TOKENS = 48, 200
 
 
 class Reranker:
@@ -27,7 +28,9 @@ class Reranker:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._first, self._separator = self._tokenizer.encode("").ids
-        self._session = start_session(folder / "graph.onnx")
+        self._table, self._network = TokenTable(folder / "table.npy"), network.load(folder)
+        with np.load(folder / "ends.npz") as saved:
+            self._ends: dict[str, Floats] = dict(saved)
 
     @classmethod
     def checked(cls, folder: Path) -> "Reranker":
@@ -41,20 +44,25 @@ class Reranker:
         head = [self._first, *self._ids(query)[:_QUERY_TOKENS], self._separator]
         pairs = []
         for text in texts:
-            pairs.append([*head, *self._ids(text)[: _PAIR_TOKENS - len(head)], self._separator])
+            pairs.append([*head, *self._ids(text)[: PAIR_TOKENS - len(head)], self._separator])
             if (budget_tokens := budget_tokens - len(pairs[-1])) <= 0:
                 break
 
         def run(ids: Ints) -> Floats:
-            segments = (np.arange(ids.shape[1]) >= len(head)).astype(np.int64)
-            feed = {"ids": ids, "places": np.arange(ids.shape[1], dtype=np.int64), "segments": segments}
-            odds: Floats = self._session.run(None, feed)[0]
-            return odds.ravel()
+            places = np.arange(ids.shape[1])
+            where = ends["places"][places] + ends["segments"][(places >= len(head)).astype(np.int64)]
+            with self._network.fed(self._table[ids] + where) as states:
+                return states()
 
-        return run_batches(run, pairs, workers=min(cores.ALL, 4))
+        ends = self._ends
+        states = run_batches(run, pairs, workers=min(cores.ALL, 4))
+        # A product this small is not worth waking BLAS's threads, which then spin.
+        pooled = np.tanh(np.einsum("ti,io->to", states, ends["pooler"]) + ends["pooler_bias"])
+        odds: Floats = pooled @ ends["classifier"] + ends["classifier_bias"]
+        return odds.ravel()
 
     def _ids(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text[: 8 * _PAIR_TOKENS], add_special_tokens=False).ids
+        ids: list[int] = self._tokenizer.encode(text[: 8 * PAIR_TOKENS], add_special_tokens=False).ids
         return ids
 
 

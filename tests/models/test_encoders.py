@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 import sys
@@ -71,11 +70,13 @@ def test_threads_that_share_the_encoder_get_their_own_vectors(encoder):
     assert together == pytest.approx(encoder.encode(texts), abs=1e-5)
 
 
-def test_without_litert_onnxruntime_gives_the_same_vectors(encoder, tmp_path, monkeypatch):
+def test_without_litert_onnxruntime_gives_the_same(encoder, tmp_path, monkeypatch):
+    expected = load_reranker(Settings().model_folder).score(SHORT[0], SHORT)
     monkeypatch.setitem(sys.modules, "harkback.models.lite_layers", None)
     monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
     other = harkback.load_encoder()
-    assert json.loads((compiled_folder(GRANITE, None, tmp_path) / "manifest.json").read_text())["way"] != "lite"
+    assert load_reranker.__wrapped__(tmp_path).score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
+    assert [path.read_text() != "lite" for path in tmp_path.glob("*/way")] == [True, True]
     for texts in (SHORT, LONG, CHINESE):
         assert (encoder.encode(texts) * other.encode(texts)).sum(axis=1).mean() >= 0.995
     assert other.identity == encoder.identity

@@ -64,7 +64,7 @@ def expected():
         (GRANITE, "graph", "halved"),
         (GRANITE, "vocabulary.npz", "deleted"),
         (GRANITE, "manifest.json", "halved"),
-        (RERANKER, "graph.onnx", "zeroed in the middle"),
+        (RERANKER, "graph", "zeroed in the middle"),
         (RERANKER, "tokenizer.json", "halved"),
     ],
 )
@@ -81,7 +81,7 @@ def test_a_damaged_model_is_never_used(model, name, how, expected, tmp_path, mon
 def test_a_damaged_model_is_compiled_again_without_the_network(model, expected, tmp_path, monkeypatch, long):
     if not long:
         pytest.skip("Compiling is slow. It runs with --long.")
-    damaged_copy(model, "graph" if model is GRANITE else "graph.onnx", "zeroed in the middle", tmp_path / "cache")
+    damaged_copy(model, "graph", "zeroed in the middle", tmp_path / "cache")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert np.allclose(answers(model, tmp_path / "cache"), expected[model.name], atol=1e-3)
     assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
