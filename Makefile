@@ -24,6 +24,7 @@ test-long: setup
 BASELINE ?= --compare
 bench: setup
 	$(BIN)/harkback bench quality $(BASELINE) benchmarks/baselines/quality.json
+	$(BIN)/harkback bench latency --records 5000 --asked 150 $(BASELINE) benchmarks/baselines/latency.json
 
 bench-stages: setup
 	$(BIN)/pytest -q --pyargs harkback.benchmarks.stages --benchmark-columns=median,iqr --benchmark-sort=name

@@ -18,7 +18,7 @@ import harkback
 Sort = Literal["share", "error", "speedup", "cost", "plain"]
 """share and error lie in 0 to 1. speedup and cost are ratios of times in one run. plain depends on the machine."""
 
-_SHARE_SLACK, _RATIO_SLACK = 0.01, 1.25
+_SHARE_SLACK, _RATIO_SLACK, _TAIL_SLACK = 0.01, 1.25, 1.6
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,12 @@ class Figure:
         return number if self.sort == "plain" else f"{number}x"
 
     def is_worse_than(self, old: float) -> bool:
+        slack = _TAIL_SLACK if "p95" in self.measure else _RATIO_SLACK
         return {
             "share": self.value < old - _SHARE_SLACK,
             "error": self.value > old + _SHARE_SLACK,
-            "speedup": self.value < old / _RATIO_SLACK,
-            "cost": self.value > old * _RATIO_SLACK,
+            "speedup": self.value < old / slack,
+            "cost": self.value > old * slack,
             "plain": False,
         }[self.sort]
 

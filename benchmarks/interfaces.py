@@ -63,6 +63,8 @@ class InterfaceReport:
     resident_mb: float | None
     soaked_mb: list[float]
     """Resident memory after each quarter of the further queries."""
+    reranking_mb: float | None
+    """Resident memory after all of those, and some deep searches."""
     unanswered: int
     """Hooks that gave up waiting. Their times are counted too."""
 
@@ -77,6 +79,7 @@ class InterfaceReport:
         facts = {"ms to its first recall": self.cold_start_ms, "hooks that gave up waiting": self.unanswered}
         facts |= {"MB resident": self.resident_mb} if self.resident_mb else {}
         facts |= {f"MB after quarter {number} of the soak": mb for number, mb in enumerate(self.soaked_mb, start=1)}
+        facts |= {"MB with the reranker": self.reranking_mb} if self.reranking_mb else {}
         for name, value in facts.items():
             yield Figure(f"{self.records:,} records, the service", name, "", value, "plain")
 
@@ -115,6 +118,9 @@ class _Bench:
         times |= race({"harkback --help": lambda _: self._cli("--help")}, prompts[: rounds // 5])
         resident_mb = self._resident_mb()
         soaked_mb = [self._soak(soak // 4) for _ in range(4 if soak else 0)]
+        for prompt in prompts[:_MOST_COMMANDS]:
+            self._post("search", query=prompt, project=self._project, deep=True)
+        memory = (resident_mb, soaked_mb, self._resident_mb())
         times |= race({"hook, stop with a new turn": self._stop}, prompts[: rounds // 5])
         with self._importing(imported) as running:
             busy = times["hook, prompt, during an import"] = []
@@ -122,7 +128,7 @@ class _Bench:
                 busy.append(seconds(self._prompt, prompts[len(busy) % rounds]) * 1000)
         self._http.close()
         timings += _timings(times, "")
-        return InterfaceReport(self._sample.size, timings, cold_start_ms, resident_mb, soaked_mb, self._unanswered)
+        return InterfaceReport(self._sample.size, timings, cold_start_ms, *memory, self._unanswered)
 
     def _asking(self, prompts: list[str]) -> dict[str, list[float]]:
         in_process: dict[str, Callable[[str], object]] = {RECALL: self._recall, "HTTP recall": self._over_http}
@@ -139,9 +145,12 @@ class _Bench:
         self._store.recall(prompt, session=self._session("library"), project=self._project)
 
     def _over_http(self, prompt: str) -> None:
-        body = json.dumps({"prompt": prompt, "session": self._session("http"), "project": self._project})
-        self._http.request("POST", "/v1/recall", body.encode(), self._headers)
-        if "text" not in (answer := json.loads(self._http.getresponse().read())):
+        self._post("recall", prompt=prompt, session=self._session("http"), project=self._project)
+
+    def _post(self, operation: str, **arguments: object) -> None:
+        self._http.request("POST", f"/v1/{operation}", json.dumps(arguments).encode(), self._headers)
+        answer = json.loads((response := self._http.getresponse()).read())
+        if response.status != http.client.OK:
             raise StoreError(answer["message"])
 
     def _plugin(self, prompts: list[str]) -> dict[str, list[float]]:

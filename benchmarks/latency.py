@@ -110,6 +110,7 @@ class Latency:
                 }
                 search("loads the reranker", deep=True)
                 times = race(systems, prompts)
+                times |= race({"short": search}, corpus.queries["short"][:100])
                 times |= race({"2,000 words": search}, corpus.queries["2,000 words"])
                 times["just after a write"] = []
                 for text, prompt in zip(corpus.spare, prompts, strict=False):
