@@ -11,8 +11,6 @@ Result = TypeVar("Result")
 
 ALL = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-_helpers = ThreadPoolExecutor(min(ALL, 4), "harkback-helper")
-
 
 def free() -> int:
     """How many cores this thread could use right now. Work that is split over a busy core takes many times as long."""
@@ -27,7 +25,7 @@ def free() -> int:
 def aside(work: Callable[[], Result]) -> Callable[[], Result]:
     """Start work on another thread, and return what fetches its result. If it has not begun by then, that does it."""
     try:
-        future = _helpers.submit(work)
+        future = _helpers(os.getpid()).submit(work)
     except RuntimeError:  # The interpreter is shutting down.
         return work
     return lambda: work() if future.cancel() else future.result()
@@ -50,6 +48,12 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
         for other in others:
             other()
     return [results[place] for place in range(len(items))]
+
+
+@cache
+def _helpers(_process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads."""
+    return ThreadPoolExecutor(min(ALL, 4), "harkback-helper")
 
 
 @cache

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -101,7 +101,8 @@ class Connections:
     def close(self) -> None:
         self._closed = True
         for connection in list(self._open):
-            connection.close()
+            # Another thread may be in the middle of a statement.
+            _insist(connection.close, apsw.ThreadingViolationError)
 
     def _check_writable(self) -> None:
         """Called at the start of each transaction."""
@@ -124,11 +125,15 @@ class Connections:
 
 def use_wal(connection: apsw.Connection) -> None:
     # SQLite does not call the busy handler when two connections change the mode at once.
+    _insist(lambda: connection.pragma("journal_mode", "wal"), apsw.BusyError)
+
+
+def _insist(act: Callable[[], object], passing: type[Exception]) -> None:
     for attempts in count():
         try:
-            connection.pragma("journal_mode", "wal")
+            act()
             return
-        except apsw.BusyError:
+        except passing:
             if not _wait_briefly(attempts):
                 raise
 

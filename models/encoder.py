@@ -10,6 +10,7 @@ from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, unit
 from harkback.models.cache import obtain
 from harkback.models.catalogue import GRANITE, find_encoder
+from harkback.models.granite import GraniteEncoder
 
 
 class Encoder(Protocol):
@@ -30,9 +31,9 @@ def centred(encoder: Encoder, vectors: Floats) -> Floats:
 
 def prepared(encoder: Encoder, query: str) -> AbstractContextManager[Callable[[], Floats]]:
     """Holds what gives a query's vector, as one unscaled row. The default encoder does its Python beforehand."""
-    if own := getattr(encoder, "prepared", None):
-        held: AbstractContextManager[Callable[[], Floats]] = own(query)
-        return held
+    # A subclass or a wrapper may have an `encode` of its own.
+    if type(encoder) is GraniteEncoder:
+        return encoder.prepared(query)
     return nullcontext(partial(encoder.encode, [query], query=True))
 
 
@@ -48,8 +49,6 @@ def load_encoder(name: str, cache: Path) -> Encoder:
         return TorchEncoder(name)
     model, local = found
     if model is GRANITE:
-        from harkback.models.granite import GraniteEncoder
-
         return obtain(model, local, cache, build=_build_granite, load=GraniteEncoder.checked)
     from harkback.models import minilm
 

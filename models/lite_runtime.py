@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from threading import Lock, Semaphore
+from queue import Empty, SimpleQueue
+from threading import Lock
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -12,6 +13,8 @@ from ai_edge_litert.interpreter import Interpreter
 from harkback.core import cores
 from harkback.core.vectors import Floats
 
+_PLACES, _PATIENCE_S = min(cores.ALL, 8) + 1, 2
+"""The most interpreters at work: as many as bulk embedding takes, and one more, so that no query waits for that."""
 _KEPT = 2
 """One for queries, and one for embedding in the background."""
 _LONG_TOKENS = 512
@@ -53,24 +56,34 @@ class LiteNetwork:
     def __init__(self, graph: Path, waves: Iterable[Floats]) -> None:
         self._graph, self._waves = graph.read_bytes(), [np.tile(wave, 2)[:, None] for wave in waves]
         self._idle = [_Runner(self._graph)]
-        self._places = Semaphore(max(_KEPT, min(cores.ALL, 8)))
+        # threading's Semaphore is written in Python, and Ctrl-C can leave it locked for good.
+        self._places: SimpleQueue[None] = SimpleQueue()
+        for _ in range(_PLACES):
+            self._places.put(None)
 
     @contextmanager
     def fed(self, embedded: Floats, window: Floats | None = None) -> Iterator[Callable[[], Floats]]:
         length = embedded.shape[1]
         others = [] if window is None else [window[None], *(wave[:length] for wave in self._waves)]
-        with self._places:
-            try:
-                runner = self._idle.pop()
-            except IndexError:
-                runner = _Runner(self._graph)
+        with suppress(Empty):  # A place was lost to an interrupt, and this call makes up for it.
+            self._places.get(timeout=_PATIENCE_S)
+        try:
+            runner = self._take()
             runner.fit(embedded[0], *others)
             yield lambda: np.concatenate(list(map(runner.run, embedded)))
             if length <= _LONG_TOKENS:
                 self._idle.append(runner)
+        finally:
+            if self._places.qsize() < _PLACES:
+                self._places.put(None)
 
     def rest(self) -> None:
         del self._idle[_KEPT:]
+
+    def _take(self) -> _Runner:
+        with suppress(IndexError):
+            return self._idle.pop()
+        return _Runner(self._graph)
 
 
 @contextmanager
@@ -78,8 +91,9 @@ def _without_greeting() -> Iterator[None]:
     """LiteRT announces its first interpreter on standard error, and has no setting against that."""
     with ExitStack() as undoing:
         if _greeting.acquire(blocking=False):
-            with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+            with suppress(OSError):
                 undoing.callback(os.close, kept := os.dup(2))
                 undoing.callback(os.dup2, kept, 2)
-                os.dup2(nowhere.fileno(), 2)
+                with Path(os.devnull).open("wb") as nowhere:
+                    os.dup2(nowhere.fileno(), 2)
         yield

@@ -1,5 +1,7 @@
 """The token embeddings, read from disk row by row. Mapped into memory, all 140 MB would soon count as resident."""
 
+import os
+import sys
 import weakref
 from pathlib import Path
 from threading import Lock
@@ -18,11 +20,14 @@ class TokenTable:
 
     def __getitem__(self, ids: Ints) -> Floats:
         tokens = ids.ravel().tolist()
-        with self._lock:
-            rows = {token: self._read(token) for token in set(tokens)}
+        rows = {token: self._read(self._start + token * self._row_bytes) for token in set(tokens)}
         flat = np.frombuffer(b"".join([rows[token] for token in tokens]), self._dtype)
         return flat.astype(np.float32).reshape(*ids.shape, -1)
 
-    def _read(self, token: int) -> bytes:
-        self._file.seek(self._start + token * self._row_bytes)
-        return self._file.read(self._row_bytes)
+    def _read(self, offset: int) -> bytes:
+        # Forked processes share the file's position. Windows has neither fork nor pread.
+        if sys.platform != "win32":
+            return os.pread(self._file.fileno(), self._row_bytes, offset)
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(self._row_bytes)

@@ -70,6 +70,42 @@ def test_threads_that_share_the_encoder_get_their_own_vectors(encoder):
     assert together == pytest.approx(encoder.encode(texts), abs=1e-5)
 
 
+def test_forked_processes_get_their_own_vectors(encoder):
+    code = """if True:
+        import harkback, multiprocessing
+        encoder, texts = harkback.load_encoder(), [" ".join(f"word{n * k}" for k in range(9)) for n in range(60)]
+        expected = encoder.encode(texts)
+        def agrees(_):
+            return bool((encoder.encode(texts) == expected).all())
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            print(all(pool.map(agrees, range(4))))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120).strip() == "True"
+
+
+def test_places_that_interrupts_have_lost_come_back(monkeypatch):
+    monkeypatch.setattr("harkback.models.lite_runtime._PATIENCE_S", 0.01)
+    places = (encoder := harkback.load_encoder())._network._places
+    while not places.empty():
+        places.get()
+    assert encoder.encode(["x"]).any() and not places.empty()
+
+
+def test_a_wrapper_around_the_default_encoder_is_given_the_queries(encoder):
+    class Watching:
+        def __getattr__(self, name):
+            return getattr(encoder, name)
+
+        def encode(self, texts, **options):
+            seen.extend(texts)
+            return encoder.encode(texts, **options)
+
+    seen = []
+    with harkback.open(encoder=Watching()) as store:
+        store.search("the logo")
+    assert seen == ["the logo"]
+
+
 def test_without_litert_onnxruntime_gives_the_same(encoder, tmp_path, monkeypatch):
     expected = load_reranker(Settings().model_folder).score(SHORT[0], SHORT)
     monkeypatch.setitem(sys.modules, "harkback.models.lite_layers", None)

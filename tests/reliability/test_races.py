@@ -154,3 +154,18 @@ def test_purge_and_restore_under_a_busy_service(keyword_service, keyword_store, 
     keyword_service.stop()
     keyword_store.close()
     assert [path for path in home.rglob("*") if path.is_file() and b"zanzibar" in path.read_bytes()] == []
+
+
+def test_closing_under_another_threads_search_gives_that_one_a_clear_error():
+    def search_on(store):
+        while True:
+            store.search("deploy note")
+
+    for _ in range(15):
+        store = harkback.open(encoder="none")
+        store.remember_many({"text": f"deploy note {n}", "ref": n} for n in range(50))
+        with ThreadPoolExecutor(1) as pool:
+            searching = pool.submit(search_on, store)
+            time.sleep(0.01)
+            store.close()
+            assert isinstance(searching.exception(60), harkback.StoreError)
