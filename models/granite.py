@@ -37,7 +37,9 @@ class GraniteEncoder:
         return encoder
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        states = run_batches(self._run, list(map(self._tokens, texts)), workers=workers)
+        states = run_batches(
+            self._run, list(map(self._tokens, texts)), size=self._network.batch_tokens, workers=workers
+        )
         if workers > 1:
             self._network.rest()
         return unit(states)

@@ -60,10 +60,6 @@ class LiteGraph:
         first, second, last = self.shapes[hidden]
         return self.op("TRANSPOSE", hidden, self._numbers(1, 0, 2), shape=[second, first, last])
 
-    def first_row(self, hidden: int) -> int:
-        shape = [1, self.shapes[hidden][1]]
-        return self.op("SLICE", hidden, self._numbers(0, 0), self._numbers(*shape), shape=shape)
-
     def linear(self, hidden: int, weight: Floats, bias: Floats | None = None, *, exact: bool = False) -> int:
         """Multiply by a weight in torch's layout, outputs by inputs."""
         if exact:

@@ -1,4 +1,4 @@
-"""The parts of a transformer, for LiteRT. It takes one text at a time."""
+"""The parts of a transformer, for LiteRT. The texts of a batch stand end to end, as only one dimension can change."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ class LiteLayers:
         self._graph = graph = LiteGraph()
         self._width, self._heads, self._head_size = width, heads, width // heads
         self.embedded = graph.input([TOKENS, width])
+        self._firsts, self._apart = graph.input([TOKENS, TOKENS]), graph.input([1, TOKENS, TOKENS])
         self._waves: list[int] = []
         if waves is not None:
             self._window = graph.input([1, TOKENS, TOKENS])
@@ -41,8 +42,7 @@ class LiteLayers:
         scores = graph.op(
             "BATCH_MATMUL", queries, keys, shape=[heads, TOKENS, TOKENS], options="BatchMatMul", adjY=True
         )
-        if local:
-            scores = graph.pairwise("ADD", scores, self._window)
+        scores = self.add(scores, self._window if local else self._apart)
         shares = graph.op("SOFTMAX", scores, options="Softmax", beta=1.0)
         mixed = graph.op("BATCH_MATMUL", shares, graph.swap(values), shape=[heads, TOKENS, size], options="BatchMatMul")
         return graph.reshape(graph.swap(mixed), TOKENS, self._width)
@@ -58,7 +58,7 @@ class LiteLayers:
         return self._graph.pairwise("ADD", left, right)
 
     def first_token(self, hidden: int) -> int:
-        return self._graph.first_row(hidden)
+        return self._graph.op("BATCH_MATMUL", self._firsts, hidden, shape=[TOKENS, self._width], options="BatchMatMul")
 
     def serialise(self, output: int) -> bytes:
         return self._graph.serialise(output)

@@ -1,7 +1,7 @@
 """Runs a transformer's layers on LiteRT."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -26,36 +26,52 @@ _greeting = Lock()
 class _Runner:
     """An interpreter serves one thread at a time, and has its own copy of the weights."""
 
-    def __init__(self, graph: bytes) -> None:
-        self.interpreter = Interpreter(model_content=graph, num_threads=1)
-        self.inputs = [details["index"] for details in self.interpreter.get_input_details()]
-        self.output = self.interpreter.get_output_details()[0]["index"]
-        self.length = 0
+    def __init__(self, graph: bytes, waves: Sequence[Floats]) -> None:
+        self._interpreter, self._waves = Interpreter(model_content=graph, num_threads=1), waves
+        self._inputs = [details["index"] for details in self._interpreter.get_input_details()]
+        self._output = self._interpreter.get_output_details()[0]["index"]
+        self._shape: tuple[int, ...] = ()
         with _without_greeting():
-            self.interpreter.allocate_tensors()
+            self._interpreter.allocate_tensors()
 
-    def fit(self, embedded: Floats, *others: Floats) -> None:
-        """Make it ready for texts as long as this one. The other inputs depend on the length alone."""
-        if len(embedded) != self.length:
-            self.length = 0
-            for index, values in zip(self.inputs, (embedded, *others), strict=True):
-                self.interpreter.resize_tensor_input(index, values.shape)
-            self.interpreter.allocate_tensors()
-            for index, values in zip(self.inputs[1:], others, strict=True):
-                self.interpreter.set_tensor(index, values)
-            self.length = len(embedded)
+    def feed(self, embedded: Floats, window: Floats | None) -> None:
+        tokens = embedded.reshape(-1, embedded.shape[-1])
+        if embedded.shape != self._shape:
+            self._shape, layout = (), self._layout(len(embedded), embedded.shape[1], window)
+            for index, values in zip(self._inputs, (tokens, *layout), strict=True):
+                self._interpreter.resize_tensor_input(index, values.shape)
+            self._interpreter.allocate_tensors()
+            for index, values in zip(self._inputs[1:], layout, strict=True):
+                self._interpreter.set_tensor(index, values)
+            self._shape = embedded.shape
+        self._interpreter.set_tensor(self._inputs[0], tokens)
 
-    def run(self, embedded: Floats) -> Floats:
-        self.interpreter.set_tensor(self.inputs[0], embedded)
-        self.interpreter.invoke()
-        state: Floats = self.interpreter.get_tensor(self.output)
-        return state
+    def run(self) -> Floats:
+        self._interpreter.invoke()
+        states: Floats = self._interpreter.get_tensor(self._output)
+        return states
+
+    def _layout(self, texts: int, length: int, window: Floats | None) -> list[Floats]:
+        """The texts stand end to end. These inputs pick their first tokens, keep them apart, and give positions."""
+        firsts = np.zeros((texts, texts * length), np.float32)
+        firsts.reshape(-1)[:: (texts + 1) * length] = 1
+        masks = [np.zeros((1, length, length), np.float32), *([] if window is None else [window[None]])]
+        waves = [wave[:length] for wave in self._waves]
+        if texts > 1:
+            owners = np.arange(texts).repeat(length)
+            walls = (owners[:, None] != owners) * np.float32(-1e4)
+            masks = [np.tile(mask, (texts, texts)) + walls for mask in masks]
+            waves = [np.tile(wave, (texts, 1, 1)) for wave in waves]
+        return [firsts, *masks, *waves]
 
 
 class LiteNetwork:
+    batch_tokens = 80
+    """Attention spans a whole batch, and its cost grows with the square of that."""
+
     def __init__(self, graph: Path, waves: Iterable[Floats]) -> None:
         self._graph, self._waves = graph.read_bytes(), [np.tile(wave, 2)[:, None] for wave in waves]
-        self._idle = [_Runner(self._graph)]
+        self._idle = [_Runner(self._graph, self._waves)]
         # threading's Semaphore is written in Python, and Ctrl-C can leave it locked for good.
         self._places: SimpleQueue[None] = SimpleQueue()
         for _ in range(_PLACES):
@@ -63,15 +79,13 @@ class LiteNetwork:
 
     @contextmanager
     def fed(self, embedded: Floats, window: Floats | None = None) -> Iterator[Callable[[], Floats]]:
-        length = embedded.shape[1]
-        others = [] if window is None else [window[None], *(wave[:length] for wave in self._waves)]
         with suppress(Empty):  # A place was lost to an interrupt, and this call makes up for it.
             self._places.get(timeout=_PATIENCE_S)
         try:
             runner = self._take()
-            runner.fit(embedded[0], *others)
-            yield lambda: np.concatenate(list(map(runner.run, embedded)))
-            if length <= _LONG_TOKENS:
+            runner.feed(embedded, window)
+            yield runner.run
+            if embedded.shape[1] <= _LONG_TOKENS:
                 self._idle.append(runner)
         finally:
             if self._places.qsize() < _PLACES:
@@ -83,7 +97,7 @@ class LiteNetwork:
     def _take(self) -> _Runner:
         with suppress(IndexError):
             return self._idle.pop()
-        return _Runner(self._graph)
+        return _Runner(self._graph, self._waves)
 
 
 @contextmanager

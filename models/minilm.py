@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from harkback.core.vectors import Floats, Ints, unit
 from harkback.models.batches import run_batches
 from harkback.models.catalogue import MINILM
-from harkback.models.onnx_runtime import start_session
+from harkback.models.onnx_runtime import BATCH_TOKENS, start_session
 from harkback.models.probes import shipped_centre
 from harkback.models.seal import fingerprint
 
@@ -34,7 +34,8 @@ class MiniLMEncoder:
         self._session = start_session(folder / "graph.onnx")
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        return unit(run_batches(self._run, [self._tokenizer.encode(text).ids for text in texts], workers=workers))
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        return unit(run_batches(self._run, tokens, size=BATCH_TOKENS, workers=workers))
 
     def _run(self, ids: Ints) -> Floats:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

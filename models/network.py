@@ -16,6 +16,9 @@ Fed = AbstractContextManager[Callable[[], Floats]]
 
 
 class Network(Protocol):
+    batch_tokens: int
+    """The size of batch that it runs fastest."""
+
     def fed(self, embedded: Floats, window: Floats | None = None) -> Fed:
         """The embeddings of texts of one length, and what any local layers add to their attention."""
         ...

@@ -8,6 +8,9 @@ import onnxruntime
 
 from harkback.core.vectors import Floats
 
+# Larger batches fall out of the CPU's cache and run no faster.
+BATCH_TOKENS = 384
+
 
 def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
@@ -22,6 +25,8 @@ def start_session(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession
 
 
 class OnnxNetwork:
+    batch_tokens = BATCH_TOKENS
+
     def __init__(self, graph: Path, threads: int = 1) -> None:
         self._session = start_session(graph, threads)
 

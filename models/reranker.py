@@ -55,7 +55,7 @@ class Reranker:
                 return states()
 
         ends = self._ends
-        states = run_batches(run, pairs, workers=min(cores.ALL, 4))
+        states = run_batches(run, pairs, size=self._network.batch_tokens, workers=min(cores.ALL, 4))
         # A product this small is not worth waking BLAS's threads, which then spin.
         pooled = np.tanh(np.einsum("ti,io->to", states, ends["pooler"]) + ends["pooler_bias"])
         odds: Floats = pooled @ ends["classifier"] + ends["classifier_bias"]

@@ -60,14 +60,14 @@ def test_vocabulary_gives_the_ids_of_the_models_own_tokenizer(encoder):
 def test_batches_keep_their_order(encoder):
     texts = SHORT + CHINESE + SHORT
     alone = np.concatenate([encoder.encode([text]) for text in texts])
-    assert (encoder.encode(texts, workers=2) * alone).sum(axis=1).min() > 0.99
+    assert (encoder.encode(texts, workers=2) * alone).sum(axis=1).min() > 0.998
 
 
 def test_threads_that_share_the_encoder_get_their_own_vectors(encoder):
     texts = (SHORT + CHINESE + LONG) * 4
     with ThreadPoolExecutor(6) as pool:
         together = np.concatenate(list(pool.map(lambda text: encoder.encode([text]), texts)))
-    assert together == pytest.approx(encoder.encode(texts), abs=1e-5)
+    assert together == pytest.approx(np.concatenate([encoder.encode([text]) for text in texts]), abs=1e-6)
 
 
 def test_forked_processes_get_their_own_vectors(encoder):
