@@ -94,7 +94,7 @@ def fold(text: str) -> str:
 
 def simplify(text: str) -> str:
     """Write Traditional Chinese as Simplified."""
-    return text if text.isascii() else _chinese()[0](text)
+    return text if text.isascii() else _simplifier()(text)
 
 
 @lru_cache(maxsize=25_000)
@@ -144,9 +144,8 @@ def _stem(word: str) -> str:
 
 
 def _add_chinese(run: str, words: list[str], pairs: list[str]) -> None:
-    simplified, cut = _chinese()
     phrase = ""
-    for word in cut(simplified(run)):
+    for word in _segmenter()(simplify(run)):
         if word in _STOP_WORDS:
             words.append(GRAMMAR + word)
             pairs += _character_pairs(phrase)
@@ -162,9 +161,17 @@ def _character_pairs(run: str) -> list[str]:
 
 
 @cache
-def _chinese() -> tuple[Callable[[str], str], Callable[[str], list[str]]]:
-    """Loaded on first use: the dictionaries take 35 MB."""
+def _simplifier() -> Callable[[str], str]:
     import opencc
+
+    convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
+    return convert
+
+
+@cache
+def _segmenter() -> Callable[[str], list[str]]:
+    """Loaded on first use: its dictionary takes 35 MB."""
     import rjieba
 
-    return opencc.OpenCC("t2s").convert, rjieba.cut
+    cut: Callable[[str], list[str]] = rjieba.cut
+    return cut

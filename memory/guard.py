@@ -10,8 +10,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-import opencc
-
+from harkback.indexing.analysis import simplify
 from harkback.memory.guard_betrayal import BETRAYAL_RULES
 from harkback.memory.guard_pairs import PAIR_RULES
 from harkback.memory.guard_rules import COMMAND_RULES, Rule
@@ -103,7 +102,7 @@ def fold(text: str) -> str:
         pieces = (unicodedata.normalize("NFKC", text[start : start + 256]) for start in range(0, len(text), 256))
         text = "".join(pieces).lower().translate(_LOOKALIKES)
         if _HAN.search(text):
-            text = _simplifier().convert(text)
+            text = simplify(text)
     lines = text.replace("**", "").replace("\\\n", " ").splitlines()
     return "\n".join(" ".join(line.split()) for line in lines)
 
@@ -161,8 +160,3 @@ def _unicode_prefilter() -> Prefilter:
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
-
-
-@cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
