@@ -64,14 +64,10 @@ class TextIndex:
         with _translated():
             return [searcher.doc_freq(field, term) for term in terms] if searcher else [0] * len(terms)
 
-    def search(
-        self, field: Field, terms: Sequence[str], limit: int, *, projects: Sequence[int] = (), among: Ints | None = None
-    ) -> Ints:
-        """The passages that score best by BM25, optionally within some projects or some ids."""
+    def search(self, field: Field, terms: Sequence[str], limit: int, *, projects: Sequence[int] = ()) -> Ints:
+        """The passages that score best by BM25, optionally within some projects."""
         query = Query.boolean_query([(Occur.Should, Query.term_query(_SCHEMA, field, term, "freq")) for term in terms])
-        if among is not None:
-            query = _within(query, Query.term_set_query(_SCHEMA, "id", among.tolist()))
-        elif projects:
+        if projects:
             query = _within(query, Query.term_set_query(_SCHEMA, "project", list(projects)))
         return self._ids(query, limit)
 

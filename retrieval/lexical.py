@@ -16,11 +16,13 @@ from harkback.indexing.index import View
 from harkback.indexing.mirror import pair_hash, term_hash
 from harkback.indexing.text_index import Field
 from harkback.retrieval.query import Query
+from harkback.retrieval.scan import best_first
 from harkback.retrieval.selection import Selection, Selector
 
 _K1, _B = 1.2, 0.6
 _SHORTEST_CORRECTED = 5
 _MOST_SEARCHED_TERMS = 24
+_SCORED_AT_ONCE = 5000
 
 
 class Lexical:
@@ -62,8 +64,7 @@ class Lexical:
         if not len(self._tail):
             return found
         scores = self._saturate(self._tail_counts[:, span], self._tail) @ self.rarity[span] * selection.mask[self._tail]
-        best = (-scores).argsort(kind="stable")[:limit]
-        return np.concatenate([found, self._tail[best[scores[best] > 0]]])
+        return np.concatenate([found, _best(self._tail, scores, limit)])
 
     def _count(self) -> None:
         self.hashes = np.array([*map(term_hash, self.words), *map(pair_hash, self.pairs)], np.uint32)
@@ -83,7 +84,7 @@ class Lexical:
         if not terms:
             return np.zeros(0, np.int64)
         # Asking for more until enough pass the filter gives the same as filtering first, and keeps tantivy's
-        # pruning. Once that would cost more than listing the selection, the selection is listed.
+        # pruning. Once that would cost more than scoring the whole selection, that is done.
         asked, needed = limit, limit * (1 if selection.projects else len(selection.mask) // max(selection.count, 1))
         while max(asked, needed) <= max(limit, selection.count):
             found = self._view.text.search(field, terms, asked, projects=selection.projects)
@@ -91,7 +92,12 @@ class Lexical:
             if len(passed) >= min(limit * 3 // 4, selection.count) or len(found) < asked:
                 return passed[:limit]
             asked *= 6
-        return self._view.text.search(field, terms, limit, among=selection.ids)
+        ids, span = selection.ids[selection.ids <= self._view.text.through], self.fields[field]
+        scores = [
+            self._saturate(self._view.mirror.term_counts(part, self.hashes[span]), part) @ self.rarity[span]
+            for part in np.array_split(ids, len(ids) // _SCORED_AT_ONCE + 1)
+        ]
+        return _best(ids, np.concatenate(scores), limit)
 
     def _corrections(self, db: Database, query: Query) -> dict[str, str]:
         """For each misspelt identifier, the stored word that is one edit away."""
@@ -109,3 +115,9 @@ class Lexical:
         stored = sorted(set(" ".join(changelog.words_of(db, holders.tolist())).split()))
         nearest = {word: process.extractOne(word, stored, scorer=OSA.distance, score_cutoff=1) for word in unknown}
         return {word: found[0] for word, found in nearest.items() if found and found[0].isalpha()}
+
+
+def _best(ids: Ints, scores: Floats, limit: int) -> Ints:
+    best = best_first(scores, limit)
+    found: Ints = ids[best[scores[best] > 0]]
+    return found

@@ -149,3 +149,13 @@ def test_index_comes_to_rest_after_its_newest_passages_are_deleted(keyword_store
     before = meta.read_bytes()
     keyword_store.wait_indexed()
     assert meta.read_bytes() == before and keyword_store.search("early")
+
+
+def test_a_narrow_filter_finds_its_best_among_many_better_matches(keyword_store):
+    keyword_store.remember_many({"text": f"kiln kiln {n}"} for n in range(600))
+    texts = ["the kiln is fired with oak from the hill", "a kiln of brick", "the wheel"]
+    keyword_store.remember_many({"text": text, "tags": ["pottery"]} for text in texts)
+    keyword_store.reindex()
+    keyword_store.remember("the new kiln has not been fired yet, or so they say", tags=["pottery"])
+    hits = sorted(keyword_store.search("kiln", tags=["pottery"]), key=lambda hit: hit.why["keyword"]["rank"])
+    assert [hit.text[:10] for hit in hits] == ["a kiln of ", "the kiln i", "the new ki"]
