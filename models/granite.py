@@ -24,7 +24,7 @@ class GraniteEncoder:
         self.identity: str = manifest["identity"]
         self.centre = shipped_centre(GRANITE)
         self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
-        self._vocabulary = Vocabulary(folder / "vocabulary.npz")
+        self._vocabulary = Vocabulary(folder / "vocabulary.marshal")
         self._table = TokenTable(folder / "table.npy")
         self._network = network.load(folder, onnx_threads=onnx_threads)
 

@@ -24,7 +24,7 @@ def build(source: Path, target: Path, ways: Sequence[Way] = WAYS) -> None:
     config = json.loads((source / "config.json").read_bytes())
     weights = read_weights(source / GRANITE.weights)
     np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
-    vocabulary.convert(source / "tokenizer.json", target / "vocabulary.npz")
+    vocabulary.convert(source / "tokenizer.json", target / "vocabulary.marshal")
     manifest = {
         "identity": f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}",
         "first": config["cls_token_id"],

@@ -4,10 +4,9 @@
 """
 
 import json
-from itertools import pairwise
+import marshal
 from pathlib import Path
 
-import numpy as np
 import tiktoken
 
 
@@ -17,25 +16,16 @@ def convert(tokenizer_json: Path, target: Path) -> None:
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     others = [byte for byte in range(256) if byte not in printable]
     spelling = {256 + place: byte for place, byte in enumerate(others)}
-    vocabulary = spec["model"]["vocab"]
-    tokens = [token.translate(spelling).encode("latin-1") for token in vocabulary]
-    np.savez(
-        target,
-        tokens=np.frombuffer(b"".join(tokens), np.uint8),
-        bounds=np.cumsum([0, *map(len, tokens)]),
-        ids=np.array(list(vocabulary.values())),
-        pattern=np.array(spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]),
-    )
+    ranks = {token.translate(spelling).encode("latin-1"): rank for token, rank in spec["model"]["vocab"].items()}
+    # No other form of 180,000 keys loads as fast. Every Python 3 reads version 4.
+    target.write_bytes(marshal.dumps((ranks, spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]), 4))
 
 
 class Vocabulary:
     def __init__(self, path: Path) -> None:
-        with np.load(path) as saved:
-            joined, ids, pattern = saved["tokens"].tobytes(), saved["ids"].tolist(), str(saved["pattern"])
-            tokens = (joined[start:end] for start, end in pairwise(saved["bounds"].tolist()))
-        ranks = dict(zip(tokens, ids, strict=True))
+        ranks, pattern = marshal.loads(path.read_bytes())
         # Some control bytes have no token. tiktoken needs one for each; the model's own tokenizer drops them.
-        self._size = max(ids) + 1
+        self._size = max(ranks.values()) + 1
         for byte in range(256):
             ranks.setdefault(bytes([byte]), self._size + byte)
         self._encoding = tiktoken.Encoding(path.stem, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})

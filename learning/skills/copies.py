@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from harkback.learning.skills.shelf import Skill
@@ -49,6 +48,8 @@ class Copy:
 
 def texts(skill: Skill) -> dict[str, str]:
     """The files of a skill's folder, SKILL.md first."""
+    import yaml  # Every start would pay for it.
+
     metadata = {"author": "harkback", "version": str(skill.version)}
     fields = {"name": skill.name, "description": skill.bundle.description, "metadata": metadata}
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1 << 20)

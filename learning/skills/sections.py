@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from itertools import pairwise
-
-from markdown_it import MarkdownIt
+from typing import TYPE_CHECKING
 
 from harkback.core.language import Language
 from harkback.retrieval.rivals import relate
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 NOTES: dict[Language, str] = {"en": "What to know", "zh": "要点"}
 _UPDATE: dict[Language, str] = {"en": "Learned by", "zh": "新增于"}
@@ -119,5 +121,7 @@ def _is_update(section: Section) -> bool:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Every start would pay for it.
+
     return MarkdownIt("commonmark").disable("inline")

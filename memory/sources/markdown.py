@@ -1,15 +1,14 @@
 """MEMORY.md, CLAUDE.md, AGENTS.md and other Markdown: one note per bullet, paragraph or table row."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from textwrap import dedent
-
-import yaml
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING
 
 from harkback.core.errors import InputError
 from harkback.memory.sources import logs
@@ -18,6 +17,10 @@ from harkback.memory.sources.files import plain_name, read_text
 from harkback.memory.sources.items import Item, Skipped
 from harkback.memory.sources.places import Owner, in_host_home, in_repository, is_auto_memory, owner
 from harkback.memory.sources.spans import without_private
+
+# The parsers are imported where they are used, as every start would pay for them.
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 MAX_MARKDOWN_BYTES = 1 << 20
 MAX_MARKDOWN_LINES = 20_000
@@ -43,6 +46,8 @@ def _as_markup(text: str) -> str:
 
 def front_matter(text: str) -> tuple[dict[str, str], str]:
     """The string fields of a document's YAML header, and the rest with its lines still in their places."""
+    import yaml
+
     match = _FRONT_MATTER.match(_TYPESET_SPACE.sub(" ", text))
     if not match or not _FIELD.match(match[1]):
         return {}, text
@@ -91,6 +96,9 @@ def _owner(path: Path, project: str | None) -> Owner:
 
 def passages(text: str) -> Iterator[tuple[int, str]]:
     """Each statement after its line number, prefixed with its headings and with the lead-in of its list."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
     lines = text.split("\n")
     blocks = SyntaxTreeNode(
         MarkdownIt("commonmark").enable("table").disable(["inline", "reference"]).parse(_as_markup(text))

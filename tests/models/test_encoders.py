@@ -51,7 +51,7 @@ def test_reranker_matches_sentence_transformers(reference):
 
 
 def test_vocabulary_gives_the_ids_of_the_models_own_tokenizer(encoder):
-    ours = Vocabulary(compiled_folder(GRANITE, None, Settings().model_folder) / "vocabulary.npz")
+    ours = Vocabulary(compiled_folder(GRANITE, None, Settings().model_folder) / "vocabulary.marshal")
     theirs = Tokenizer.from_file(hf_hub_download(GRANITE.repository, "tokenizer.json"))
     for text in [*SHORT, *CHINESE, *LONG, "bell\x07 nul\x00 esc\x1b[0m", "👨‍👩‍👧 \U0010fffd", "  \t\r\n  x"]:
         assert ours.encode(text, 2000) == theirs.encode(text, add_special_tokens=False).ids
@@ -121,7 +121,9 @@ def test_without_litert_onnxruntime_gives_the_same(encoder, tmp_path, monkeypatc
 
 def test_default_path_is_quiet_and_loads_only_what_it_needs(encoder):
     code = "import sys, harkback; harkback.open().remember('x y'); "
-    code += "print({'torch', 'onnx', 'onnxruntime', 'huggingface_hub', 'rjieba'} & set(sys.modules))"
+    code += (
+        "print({'torch', 'onnx', 'onnxruntime', 'huggingface_hub', 'rjieba', 'yaml', 'markdown_it'} & set(sys.modules))"
+    )
     code += "; print('standard error still works', file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("set()\n", "standard error still works\n")

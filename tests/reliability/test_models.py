@@ -62,7 +62,7 @@ def expected():
     [
         (GRANITE, "table.npy", "zeroed in the middle"),
         (GRANITE, "graph", "halved"),
-        (GRANITE, "vocabulary.npz", "deleted"),
+        (GRANITE, "vocabulary.marshal", "deleted"),
         (GRANITE, "manifest.json", "halved"),
         (RERANKER, "graph", "zeroed in the middle"),
         (RERANKER, "tokenizer.json", "halved"),
