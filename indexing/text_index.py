@@ -97,6 +97,8 @@ def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
     with _translated():
         writer = _open(private_folder(folder)).writer(heap_size=64_000_000, num_threads=1)
         try:
+            # A commit that was killed leaves files with the names that this one will want.
+            writer.garbage_collect_files()
             with db.connection:
                 seq = changelog.head(db).seq
                 for passage in (_MARK, *(changelog.gone_since(db, current.seq) if through else ())):

@@ -7,7 +7,7 @@ import pytest
 
 import harkback
 from harkback.core.vectors import unit
-from harkback.indexing import arrays, database, vectors
+from harkback.indexing import arrays, database, text_index, vectors
 from harkback.retrieval import scan
 from harkback.retrieval.selection import Filter, Selector
 
@@ -159,3 +159,16 @@ def test_a_narrow_filter_finds_its_best_among_many_better_matches(keyword_store)
     keyword_store.remember("the new kiln has not been fired yet, or so they say", tags=["pottery"])
     hits = sorted(keyword_store.search("kiln", tags=["pottery"]), key=lambda hit: hit.why["keyword"]["rank"])
     assert [hit.text[:10] for hit in hits] == ["a kiln of ", "the kiln i", "the new ki"]
+
+
+def test_files_of_a_commit_that_was_killed_do_not_block_the_next(home, tmp_path):
+    (folder,) = home.glob("index/*/text")
+    shutil.copytree(folder, tmp_path / "before")
+    db = database.Database(home)
+    text_index.apply_log(db, folder)
+    # All was written but meta.json, which makes a commit count.
+    shutil.copytree(tmp_path / "before", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".managed.json"))
+    assert text_index.TextIndex(folder).through == 700
+    text_index.apply_log(db, folder)
+    db.close()
+    assert text_index.TextIndex(folder).through == 701
