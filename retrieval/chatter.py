@@ -3,7 +3,6 @@
 import re
 
 from harkback.indexing.analysis import analyse, listed, topical
-from harkback.retrieval.query import SENTENCE
 
 _SMALL_TALK = frozenset(
     listed(
@@ -30,6 +29,8 @@ _REFERRING = re.compile(
     r"|它|这个|那个|这样|同样|^那|呢\W*$",
     re.IGNORECASE,
 )
+_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S))+[.!?。！？]?")
+"""Unlike a query's, these are of any length: the rest of a long order would not read as one."""
 _ERRAND = re.compile(
     r"\W*(?:(?:hey \w+|ok|okay|now|then|also|first|next|and|so|just|please|finally)\W+)*"
     r"(?:(?:can|could|would) you|let'?s|i (?:want|need|would like) you to|use (?:the \w+|\w+) tool|do not|"
@@ -51,7 +52,7 @@ def is_errand(turn: str) -> bool:
     """Is a user's turn nothing but orders, questions and complaints about the moment? It was for that session."""
     if len(turn) > 600 or _LASTING.search(turn):
         return False
-    sentences = map(str.strip, SENTENCE.findall(turn))
+    sentences = map(str.strip, _SENTENCE.findall(turn))
     return all(part.endswith(("?", "？")) or _ERRAND.match(part) or is_small_talk(part) for part in sentences)
 
 

@@ -17,7 +17,7 @@ _FOCUS_BYTES = 420
 _SCANNED_CHARS = 6000
 _MOST_TERMS = 64
 _FAILURE_WORTH = 1.8
-SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
+_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
 _MACHINE = re.compile(r"[\d=_/\\|<>{}\[\]():;#$@*]")
 _ASKING = re.compile(
     r"[?？]\s*$|^\s*(?:how|why|what|where|when|which|who|can|could|should|please|fix|help|any)\b|怎么|为什么|如何|帮我|请|吗",
@@ -91,7 +91,7 @@ def focus(prompt: str) -> str:
         return prompt
     if len(prompt) > 2 * _SCANNED_CHARS:
         prompt = f"{prompt[:_SCANNED_CHARS]}\n{prompt[-_SCANNED_CHARS:]}"
-    sentences = list(dict.fromkeys(filter(None, map(str.strip, SENTENCE.findall(prompt)))))
+    sentences = list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE.findall(prompt)))))
     worth = [_worth(sentence, min(place, len(sentences) - 1 - place)) for place, sentence in enumerate(sentences)]
     kept: list[int] = []
     size, floor = 0, min(max(worth, default=0) * 0.4, _FAILURE_WORTH)
@@ -111,7 +111,7 @@ def _worth(sentence: str, from_edge: int) -> float:
 
 
 def _by_sentence(text: str) -> dict[str, int]:
-    sentences = SENTENCE.findall(text)
+    sentences = _SENTENCE.findall(text)
     numbered = reversed(list(enumerate(sentences))) if len(sentences) > 1 else ()
     return {word: number for number, sentence in numbered for word in analyse(sentence).words}
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import harkback
+from harkback.retrieval.chatter import is_errand
 from harkback.retrieval.compatibility import stack_of
 
 OTHERS = [{"text": text} for text in ("The logo is teal.", "Invoices go out monthly.", "Backups go to cold storage.")]
@@ -148,6 +149,10 @@ def test_deep_reranks_english_and_leaves_chinese_alone(store):
 def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
     store.capture("earlier", [{"role": "user", "text": said}])
     assert bool(store.recall("I am changing the dashboard query count")) == given
+
+
+def test_an_order_in_one_long_sentence_is_an_errand():
+    assert is_errand(f"Rename {'the first helper and ' * 20}the last one.")
 
 
 def test_a_routine_prompt_brings_rules_and_no_other_sessions_work(store):
