@@ -10,6 +10,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ALL = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+FOR_BULK = min(ALL, 8)
+"""How many embed at once when someone waits for that."""
 
 
 def free() -> int:

@@ -93,7 +93,7 @@ class Embedder:
         try:
             done, total = 0, vectors.waiting(self._db)
             with self._rush:
-                while step := self._step(encoder, 1024, workers=min(cores.ALL, 8)):
+                while step := self._step(encoder, 1024, workers=cores.FOR_BULK):
                     done += step
                     if progress:
                         progress(done, max(done, total))

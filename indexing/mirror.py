@@ -224,7 +224,7 @@ class Mirror:
             for name, column in self._columns.items():
                 self._columns[name] = arrays.with_room(column, size)
             self._levels = arrays.with_room(self._levels, size)
-        self.size = max(self.size, size)
+            self.size = size
 
 
 def _speaker_hash(name: str | None) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from harkback.core import clock
 from harkback.core.collector import collecting_rarely
@@ -16,7 +16,7 @@ from harkback.memory.cleaning import clean_details, clean_ref, clean_tags
 from harkback.memory.engine import Engine
 from harkback.memory.intake import Intake, Manner, Outcome, Way
 from harkback.memory.ledger import batch, writing
-from harkback.memory.redaction import redact
+from harkback.memory.redaction import redact, redact_recurring
 from harkback.memory.sources.spans import without_private
 from harkback.memory.surroundings import STATEMENT_KINDS, Surroundings, compare, survey
 from harkback.retrieval.compatibility import canonical
@@ -25,8 +25,6 @@ __all__ = ["Outcome", "Way", "admit", "prepare", "remember"]
 
 _SURVEYED = 32
 """The user's larger batches are checked for exact repeats only. Upkeep finds the rest."""
-
-_clean_source = lru_cache(maxsize=64)(redact)
 
 
 @collecting_rarely()
@@ -70,7 +68,7 @@ def prepare(
         expires=draft.expires,
         status=status,
         author=draft.author,
-        source=_clean_source(draft.source),
+        source=redact_recurring(draft.source),
         pinned=draft.pinned,
         cites=draft.cites,
         details=details,

@@ -44,11 +44,11 @@ def _redact_field(name: str, value: Any) -> Any:
 
 
 def _redact_name(name: Any) -> Any:
-    return _redact_common(name) if isinstance(name, str) and len(name) < 40 else _redact_field("", name)
+    return redact_recurring(name) if isinstance(name, str) and len(name) < 40 else _redact_field("", name)
 
 
-# Each row of an import has the same names.
-_redact_common = lru_cache(maxsize=256)(redact)
+# For what each row of an import has again, such as its source and the names of its fields.
+redact_recurring = lru_cache(maxsize=256)(redact)
 
 
 def _is_secret_field(name: str, value: str) -> bool:

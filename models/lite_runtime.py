@@ -13,7 +13,7 @@ from ai_edge_litert.interpreter import Interpreter
 from harkback.core import cores
 from harkback.core.vectors import Floats
 
-_PLACES, _PATIENCE_S = min(cores.ALL, 8) + 1, 2
+_PLACES, _PATIENCE_S = cores.FOR_BULK + 1, 2
 """The most interpreters at work: as many as bulk embedding takes, and one more, so that no query waits for that."""
 _KEPT = 2
 """One for queries, and one for embedding in the background."""

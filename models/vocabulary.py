@@ -17,7 +17,7 @@ def convert(tokenizer_json: Path, target: Path) -> None:
     others = [byte for byte in range(256) if byte not in printable]
     spelling = {256 + place: byte for place, byte in enumerate(others)}
     ranks = {token.translate(spelling).encode("latin-1"): rank for token, rank in spec["model"]["vocab"].items()}
-    # No other form of 180,000 keys loads as fast. Every Python 3 reads version 4.
+    # marshal builds the 180,000 keys in one step. Every Python 3 reads version 4.
     target.write_bytes(marshal.dumps((ranks, spec["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]), 4))
 
 

@@ -41,7 +41,7 @@ class Reader:
     ) -> tuple[Query, Floats | None]:
         """`given` is the prompt's vector from the store's encoder, if the caller has it."""
         text = focus(prompt)
-        understood = partial(self._understand, text, now, wanted, settings)
+        understood: Callable[[], Query] = partial(self._understand, text, now, wanted, settings)
         if "vector" not in settings.channels:
             return understood(), None
         if not self._started:
@@ -54,7 +54,9 @@ class Reader:
         if given is not None:
             return understood(), centred(encoder, _checked(given, len(encoder.centre)))
         if self._has_speakers:
-            text = understood().text
+            # The encoder needs the text as it is put to them, so the helper need not work that out again.
+            known = understood()
+            text, understood = known.text, lambda: known
         ahead: Callable[[], _Ahead] = partial(self._look_ahead, understood, wanted, settings)
         with prepared(encoder, text) as encoded:
             # A helper that had to mend an index would wait for this thread's transaction.

@@ -29,7 +29,7 @@ def prepare(selection: Selection) -> object:
 
 
 def _is_small(selection: Selection) -> bool:
-    """Rescoring a passage takes as long as scanning a hundred, and a scan passes over the whole store."""
+    """A scan passes over the whole store, so a small enough share of it is sooner rescored outright."""
     return selection.embedded_count <= _ALL_RESCORED + len(selection.mask) // 200
 
 

@@ -98,5 +98,10 @@ def located(name: str, store: Store) -> Host:
 def connected(store: Store) -> list[Host]:
     """The hosts that were connected to this store, and those whose own files name it."""
     home, known = str(store.home), register.connected(store.engine)
-    found = [host if host.names(home) else replace(host, remembered=known.get(host.name)) for host in HOSTS.values()]
-    return [host for host in found if host.name in known or host.names(home)]
+    found = []
+    for host in HOSTS.values():
+        if host.names(home):
+            found.append(host)
+        elif host.name in known:
+            found.append(replace(host, remembered=known[host.name]))
+    return found
