@@ -27,12 +27,12 @@ bench: setup
 	$(BIN)/harkback bench latency --records 5000 --asked 150 $(BASELINE) benchmarks/baselines/latency.json
 
 bench-stages: setup
-	$(BIN)/pytest -q --pyargs harkback.benchmarks.stages --benchmark-columns=median,iqr --benchmark-sort=name
+	$(BIN)/pytest -q --pyargs harkback.benchmarks.speed.stages --benchmark-columns=median,iqr --benchmark-sort=name
 
 lint: setup types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/python .ci/check_imports.py
+	PYTHONPATH=build/tree $(BIN)/lint-imports --no-cache --no-logo
 
 # mypy needs the folders laid out as the package that they install as.
 types:

@@ -5,6 +5,7 @@ Names load on first use, so that a hook does not pay for numpy.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from harkback.admin import restore
     from harkback.core.errors import (
         HarkbackError,
         InputError,
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
         StoreTooNewError,
     )
     from harkback.core.records import Block, Hit, Record
-    from harkback.keeping import restore
     from harkback.models.encoder import Encoder
     from harkback.store import Store, load_encoder, open
 
@@ -47,9 +47,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        from harkback.core.collector import collecting_rarely
+        from harkback.core.gc_pause import collecting_rarely
 
-        for module in ("core.errors", "core.records", "store", "keeping", "models.encoder") if name in __all__ else ():
+        for module in ("core.errors", "core.records", "store", "admin", "models.encoder") if name in __all__ else ():
             with collecting_rarely():
                 found = getattr(import_module(f"harkback.{module}"), name, None)
             if getattr(found, "__module__", None) == f"harkback.{module}":

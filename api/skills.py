@@ -4,38 +4,38 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from harkback.boundary import Project, Verbs, public, request
 from harkback.core.records import Author, Record
-from harkback.learning.llm import Llm
-from harkback.learning.skills import crystallising, curator, editing, overview, publishing, requests, shelf, writing
-from harkback.learning.skills.crystallising import Crystallised
+from harkback.learning.llm.client import Llm
+from harkback.learning.skills import curator, edit, generate, publish, queries, requests, views, write
 from harkback.learning.skills.curator import Curation, CuratorStatus
-from harkback.learning.skills.overview import SkillSummary, SkillText
-from harkback.learning.skills.publishing import Publication
-from harkback.learning.skills.shelf import Skill
-from harkback.learning.skills.writing import Hand
-from harkback.memory import ledger
-from harkback.memory.bundles import Bundle
+from harkback.learning.skills.generate import Crystallised
+from harkback.learning.skills.publish import Publication
+from harkback.learning.skills.queries import Skill
+from harkback.learning.skills.views import SkillSummary, SkillText
+from harkback.learning.skills.write import Hand
 from harkback.memory.engine import Engine
+from harkback.memory.write import transaction
+from harkback.memory.write.skill_files import Bundle
+from harkback.validation import Project, StoreBase, public, request
 
 
-class Skills(Verbs):
+class Skills(StoreBase):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        engine.followers["skill"] = partial(publishing.follow, engine)
+        engine.on_commit["skill"] = partial(publish.follow, engine)
 
     @public
     def skills(self, *, project: Project = None, all_projects: bool = False) -> list[SkillSummary]:
         """The project's and the user's skills that are active, stale, archived or waiting, by name."""
         asked = request(requests.Listing, locals())
-        found = shelf.every(self.engine) if asked.all_projects else shelf.seen_from(self.engine, asked.project)
-        return overview.summaries(self.engine, sorted(found, key=lambda skill: skill.name))
+        found = queries.every(self.engine) if asked.all_projects else queries.seen_from(self.engine, asked.project)
+        return views.summaries(self.engine, sorted(found, key=lambda skill: skill.name))
 
     @public
     def skill(self, name: str, *, project: Project = None, version: int | None = None) -> SkillText:
         """A skill's whole text, as it stands or in an earlier version."""
         asked = request(requests.Showing, locals())
-        return overview.whole(self.engine, shelf.find(self.engine, asked.name, asked.project), asked.version)
+        return views.whole(self.engine, queries.find(self.engine, asked.name, asked.project), asked.version)
 
     @public
     def add_skill(
@@ -52,7 +52,7 @@ class Skills(Verbs):
         """Write a new skill. Without a project it is the user's, and is seen everywhere. An agent's may be pending."""
         asked = request(requests.Addition, locals())
         bundle = Bundle(asked.name, asked.description, asked.body, asked.files)
-        return writing.create(self.engine, bundle, asked.project, Hand(asked.author, asked.source), origin=asked.author)
+        return write.create(self.engine, bundle, asked.project, Hand(asked.author, asked.source), origin=asked.author)
 
     @public
     def edit_skill(
@@ -69,7 +69,7 @@ class Skills(Verbs):
         """Write the next version, changing only what is given. A file whose text is None is removed."""
         asked = request(requests.Edit, locals())
         changes: dict[str, Any] = {"description": asked.description, "body": asked.body, "files": asked.files}
-        return self._change(asked, "edit", partial(editing.edit, **changes), asked.author)
+        return self._change(asked, "edit", partial(edit.edit, **changes), asked.author)
 
     @public
     def patch_skill(
@@ -85,18 +85,18 @@ class Skills(Verbs):
     ) -> Record:
         """Replace a text that occurs once in the body, or in the file at `path`."""
         asked = request(requests.Patch, locals())
-        patch = partial(editing.patch, old=asked.old, new=asked.new, path=asked.path)
+        patch = partial(edit.patch, old=asked.old, new=asked.new, path=asked.path)
         return self._change(asked, "edit", patch, asked.author)
 
     @public
     def archive_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Take a skill out of use. Its copies are moved aside, and nothing is deleted."""
-        return self._change(request(requests.Change, locals()), "archive", editing.archive)
+        return self._change(request(requests.Change, locals()), "archive", edit.archive)
 
     @public
     def restore_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Make a stale, archived or forgotten skill active again."""
-        return self._change(request(requests.Change, locals()), "restore", editing.restore)
+        return self._change(request(requests.Change, locals()), "restore", edit.restore)
 
     @public
     def rollback_skill(
@@ -104,12 +104,12 @@ class Skills(Verbs):
     ) -> Record:
         """Bring back an earlier version's text, as a new version. By default each call goes one further back."""
         asked = request(requests.Reversion, locals())
-        return self._change(asked, "roll back", partial(editing.roll_back, number=asked.version))
+        return self._change(asked, "roll back", partial(edit.roll_back, number=asked.version))
 
     @public
     def fold_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Move what refinements added under dated headings into the main list."""
-        return self._change(request(requests.Change, locals()), "fold", editing.fold)
+        return self._change(request(requests.Change, locals()), "fold", edit.fold)
 
     @public
     def merge_skills(
@@ -119,19 +119,19 @@ class Skills(Verbs):
         asked = request(requests.Merger, locals())
 
         def merge(engine: Engine, into: Skill, hand: Hand) -> Record:
-            return editing.merge(engine, into, hand, [shelf.find(engine, each, asked.project) for each in asked.others])
+            return edit.merge(engine, into, hand, [queries.find(engine, each, asked.project) for each in asked.others])
 
         return self._change(asked, "merge", merge)
 
     @public
     def crystallise_skills(self) -> Crystallised:
         """Propose skills from the lessons and procedures that recur, and refine those that were made so."""
-        return crystallising.crystallise(self.engine, Llm(self.engine))
+        return generate.crystallise(self.engine, Llm(self.engine))
 
     @public
     def publish_skills(self) -> Publication:
         """Make the connected hosts' skills folders agree with the store. Every change to a skill does this."""
-        return publishing.publish(self.engine)
+        return publish.publish(self.engine)
 
     @public
     def curate(self, *, dry_run: bool = False) -> Curation:
@@ -161,6 +161,6 @@ class Skills(Verbs):
         change: Callable[[Engine, Skill, Hand], Record],
         author: Author = "user",
     ) -> Record:
-        with ledger.batch(self.engine, f"{action} skill", asked.source, vectors=False):
-            skill = shelf.find(self.engine, asked.name, asked.project, any_project=author == "user")
+        with transaction.batch(self.engine, f"{action} skill", asked.source, vectors=False):
+            skill = queries.find(self.engine, asked.name, asked.project, any_project=author == "user")
             return change(self.engine, skill, Hand(author, asked.source))

@@ -9,30 +9,32 @@ from typing import Any, Self
 import apsw
 from numpy.typing import ArrayLike
 
-from harkback.boundary import Place, Project, When, each, public, request
-from harkback.core.drafts import MemoryDraft, TurnDraft
+from harkback.admin import Admin
 from harkback.core.errors import InputError
 from harkback.core.home import default_home
-from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
+from harkback.core.requests.read import ListRequest, RecallRequest, SearchRequest
+from harkback.core.requests.write import MemoryDraft, TurnDraft
 from harkback.core.settings import Settings
-from harkback.evolving import Evolving
-from harkback.governing import Governing
-from harkback.hosting import Hosting
+from harkback.evolve import Evolve
+from harkback.experiences import Experiences
 from harkback.indexing.embedder import Progress
-from harkback.indexing.files import translate
-from harkback.inspecting import Inspecting
-from harkback.keeping import Keeping
-from harkback.memory import admission, exporting, finding, health, ledger, recalling
-from harkback.memory.capture import Origin, capture
+from harkback.indexing.storage.files import translate
+from harkback.memory.admin import export_records, health
+from harkback.memory.admin.health import Check, StoreStatus
+from harkback.memory.admin.import_records import ImportReport, import_path
 from harkback.memory.engine import Engine
-from harkback.memory.health import Check, StoreStatus
-from harkback.memory.importing import ImportReport, import_path
+from harkback.memory.read import recall, search
+from harkback.memory.write import remember, transaction
+from harkback.memory.write.capture import Origin, capture
 from harkback.models import encoder as encoders
 from harkback.models.encoder import Encoder
-from harkback.observing import Observing
+from harkback.reports import Reports
 from harkback.retrieval.ranker import Stopwatch
+from harkback.review import Review
+from harkback.sessions import Sessions
 from harkback.skills import Skills
+from harkback.validation import CallContext, Project, When, each, public, request
 
 
 def open(
@@ -61,7 +63,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills):
+class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:
@@ -98,13 +100,13 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         details: Mapping[str, Any] | None = None,
     ) -> Record:
         """Write a memory. A restatement returns the memory that it reinforced."""
-        (outcome,) = admission.remember(self.engine, [request(MemoryDraft, locals())], "single")
+        (outcome,) = remember.remember(self.engine, [request(MemoryDraft, locals())], "single")
         return outcome.saved()
 
     @public
     def remember_many(self, memories: Iterable[Mapping[str, Any]], *, source: str = "library") -> list[Record]:
         """Write all of the memories or none. Each has `remember`'s arguments. What was purged is left out."""
-        outcomes = admission.remember(self.engine, each(MemoryDraft, memories, {"source": source}), "bulk")
+        outcomes = remember.remember(self.engine, each(MemoryDraft, memories, {"source": source}), "bulk")
         return [outcome.record for outcome in outcomes if outcome.result != "purged"]
 
     @public
@@ -118,7 +120,7 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         source: str = "library",
     ) -> list[Record]:
         """Add turns to a session, and return those that were new. `parent` is the session that started a subagent."""
-        place = request(Place, locals())
+        place = request(CallContext, locals())
         if place.session is None:
             raise InputError("session: must not be empty")
         origin = Origin(place.session, place.project, place.source, place.parent)
@@ -128,7 +130,7 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
     def batch(self, *, source: str = "library") -> Iterator[None]:
         """Apply this thread's writes in the block wholly or not at all. Searches in it do not see them yet."""
         try:
-            with ledger.batch(self.engine, "batch", source):
+            with transaction.batch(self.engine, "batch", source):
                 yield
         except apsw.Error as error:
             raise translate(error, self.home) from error
@@ -163,7 +165,7 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
     ) -> list[Hit]:
         """Rank memories and turns, best first. There is no floor on relevance unless one is asked for."""
         asked = request(SearchRequest, locals())
-        return [found.hit() for found in finding.search(self.engine, asked, Stopwatch(), vector)]
+        return [found.hit() for found in search.search(self.engine, asked, Stopwatch(), vector)]
 
     @public
     def recall(
@@ -178,12 +180,12 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         dry_run: bool = False,
     ) -> Block:
         """What an agent should be told before it acts on the prompt. It is empty when nothing clears the filters."""
-        return recalling.recall(self.engine, request(RecallRequest, locals()))
+        return recall.recall(self.engine, request(RecallRequest, locals()))
 
     @public
     def compacted(self, session: str) -> None:
         """Say that a session has lost its context, so that what it was given may be given again."""
-        recalling.compacted(self.engine, request(Place, locals()).session or "")
+        recall.compacted(self.engine, request(CallContext, locals()).session or "")
 
     @public
     def get(self, id: str) -> Record:
@@ -206,7 +208,7 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         offset: int = 0,
     ) -> list[Record]:
         """List active memories, newest first. Turns and other statuses are listed when asked for."""
-        return finding.browse(self.engine, request(ListRequest, locals()))
+        return search.browse(self.engine, request(ListRequest, locals()))
 
     # Moving in and out
 
@@ -220,24 +222,24 @@ class Store(Evolving, Governing, Keeping, Hosting, Inspecting, Observing, Skills
         progress: Callable[[int], None] | None = None,
     ) -> ImportReport:
         """Import a file or a folder. `project` is for records that name none. Vectors follow later."""
-        project = request(Place, {"project": project}).project
+        project = request(CallContext, {"project": project}).project
         report = import_path(self.engine, Path(path).expanduser(), project=project, dry_run=dry_run, progress=progress)
         self.engine.embedder.resume()
         return report
 
     @public
     def export(
-        self, write: Callable[[str], object], *, project: Project = None, format: exporting.Format = "jsonl"
+        self, write: Callable[[str], object], *, project: Project = None, format: export_records.Format = "jsonl"
     ) -> int:
         """Pass `write` the store, or one project, record by record, and return how many there were.
 
         JSON Lines has every record and every field. Markdown has the active memories, to read.
         """
-        asked = request(exporting.ExportRequest, locals())
+        asked = request(export_records.ExportRequest, locals())
         if not callable(write):
             raise InputError("write: must be a function, such as an open file's `write`")
         count = 0
-        for piece in (exporting.json_lines if asked.format == "jsonl" else exporting.markdown)(
+        for piece in (export_records.json_lines if asked.format == "jsonl" else export_records.markdown)(
             self.engine, asked.project
         ):
             write(piece)

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from harkback import InputError
-from harkback.benchmarks import corpus, datasets
+from harkback.benchmarks import datasets
 from harkback.benchmarks.figures import Figure
-from harkback.memory.guard import scan
-from harkback.memory.redaction import redact
+from harkback.benchmarks.speed import corpus
+from harkback.memory.safety.guard.scan import scan
+from harkback.memory.safety.secrets.redact import redact
 
 FITTED_POOL = 40_000
 """The guard's weights were fitted on this many of the pool's first sentences."""

@@ -18,14 +18,14 @@ from harkback.benchmarks.suites import Suite, discover
 from harkback.benchmarks.training import Lesson, train
 from harkback.benchmarks.workbench import PROJECT, Workbench
 from harkback.core import clock
-from harkback.core.queries import SearchRequest
-from harkback.indexing import reads
-from harkback.memory.finding import search_filter
-from harkback.retrieval import relevance
-from harkback.retrieval.deep import RERANKED
-from harkback.retrieval.evidence import COLUMN, GROUPS
+from harkback.core.requests.read import SearchRequest
+from harkback.indexing.storage import reads
+from harkback.memory.read.search import search_filter
+from harkback.retrieval import networks
+from harkback.retrieval.features import COLUMN, GROUPS
+from harkback.retrieval.networks import Name, Network
 from harkback.retrieval.ranker import Stopwatch
-from harkback.retrieval.relevance import Name, Network
+from harkback.retrieval.rerank import RERANKED
 from harkback.retrieval.shortlist import DEPTH
 
 # How much a suite counts, whatever its size. Developers' prompts and code are what Harkback is for.
@@ -51,8 +51,8 @@ def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> None:
         }
         for kind, its in lessons.items()
     }
-    (relevance.WEIGHTS / f"{name}.json").write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
-    relevance.shipped.cache_clear()
+    (networks.WEIGHTS / f"{name}.json").write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
+    networks.shipped.cache_clear()
 
 
 def _train(name: Name, kind: str, lessons: list[Lesson]) -> Network:
@@ -99,11 +99,11 @@ def _ask(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator
             fetched = reads.by_passages(engine.db, passages := candidates.passages.tolist())
             yield Lesson(candidates.evidence, np.array([fetched[one][0].ref in case.relevant for one in passages]))
     elif found := engine.ranker.rank(*asked, limit=RERANKED if name == "deep" else 3, watch=Stopwatch()):
-        best, merits = found[0].evidence, [item.merit for item in found]
+        best, raw_logits = found[0].evidence, [item.raw_logit for item in found]
         if name == "answerable":
-            yield Lesson(relevance.summary(best, merits), np.array([bool(case.relevant)]))
+            yield Lesson(networks.summary(best, raw_logits), np.array([bool(case.relevant)]))
         elif name == "calibration":
-            for row, item in zip(relevance.outlook(best, np.array(merits, np.float32)), found, strict=True):
+            for row, item in zip(networks.outlook(best, np.array(raw_logits, np.float32)), found, strict=True):
                 yield Lesson(row[None], np.array([item.record.ref in case.relevant]))
         else:
             read, table = engine.deep.evidence(query, found, settings)

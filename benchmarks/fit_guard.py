@@ -14,8 +14,8 @@ from scipy.sparse import csr_matrix
 from scipy.special import expit
 
 from harkback.benchmarks import filters
-from harkback.memory.guard import fold
-from harkback.memory.guard_wording import WEIGHTS_FILE, Model, windows
+from harkback.memory.safety.guard.classifier import WEIGHTS_FILE, Model, windows
+from harkback.memory.safety.guard.scan import fold
 
 _FOLDS, _ROUND = 4, 100
 _DECAY = 1.0

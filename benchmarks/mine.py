@@ -9,8 +9,8 @@ import harkback
 from harkback.benchmarks.datasets import Case, read_objects
 from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.quality import Tally, Variant, summarise
-from harkback.core.inputs import FilledQueryText, Moment, Names, ProjectName, parse
-from harkback.indexing import reads
+from harkback.core.requests.types import FilledQueryText, Moment, Names, ProjectName, parse
+from harkback.indexing.storage import reads
 
 
 class Question(BaseModel, extra="forbid"):

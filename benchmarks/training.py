@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from harkback.core.vectors import Floats, Mask
-from harkback.retrieval.relevance import Network, probability
+from harkback.retrieval.networks import Network, probability
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from harkback import Encoder
+from harkback.benchmarks.blob_cache import BlobCache
 from harkback.core.vectors import Floats
-from harkback.indexing.blobs import BlobCache
 
 
 class CachingEncoder:

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from harkback.core.errors import SettingsError
-from harkback.core.inputs import describe
+from harkback.core.requests.types import describe
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ import apsw
 import numpy as np
 from filelock import FileLock, Timeout
 
-from harkback.core import cores
+from harkback.core import threads
 from harkback.core.errors import ModelError
+from harkback.core.text.passages import split
 from harkback.core.vectors import Floats
-from harkback.indexing import changelog, vectors
-from harkback.indexing.database import Database
-from harkback.indexing.passages import split
+from harkback.indexing.storage import changelog, vectors
+from harkback.indexing.storage.database import Database
 from harkback.models.encoder import Encoder, centred
 
 log = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ class Embedder:
         try:
             done, total = 0, vectors.waiting(self._db)
             with self._rush:
-                while step := self._step(encoder, 1024, workers=cores.FOR_BULK):
+                while step := self._step(encoder, 1024, workers=threads.FOR_BULK):
                     done += step
                     if progress:
                         progress(done, max(done, total))

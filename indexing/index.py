@@ -14,10 +14,11 @@ import apsw
 from filelock import FileLock, Timeout
 
 from harkback.core.errors import StoreError
-from harkback.indexing import changelog, text_index
-from harkback.indexing.database import Database
-from harkback.indexing.files import private_folder
-from harkback.indexing.mirror import Mirror
+from harkback.indexing import text_index
+from harkback.indexing.passage_table import PassageTable
+from harkback.indexing.storage import changelog
+from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.files import private_folder
 from harkback.indexing.text_index import TextIndex, TextIndexError
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,11 @@ _LAYOUT = 4
 
 @dataclass(frozen=True, slots=True)
 class View:
-    mirror: Mirror
+    mirror: PassageTable
     text: TextIndex
 
 
-def mending(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def retry_after_rebuild(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """An index that turns out to be damaged is dropped, so a second try works from SQLite."""
 
     @wraps(read)
@@ -121,7 +122,7 @@ class Index:
                 if view.mirror.position.epoch == position.epoch:
                     self._view = View(view.mirror, fresh)
         if frozen:
-            Mirror.save(frozen, folder / "mirror.npz")
+            PassageTable.save(frozen, folder / "mirror.npz")
             self._saved_seq = position.seq
 
     def _folder(self, epoch: str) -> Path:
@@ -148,7 +149,7 @@ class Index:
         folder = self._folder(epoch)
         # Files are opened before the log is read, so that they are never ahead of it.
         if view is None or view.mirror.position.epoch != epoch:
-            view = View(Mirror.load(folder / "mirror.npz", epoch), TextIndex(folder / "text"))
+            view = View(PassageTable.load(folder / "mirror.npz", epoch), TextIndex(folder / "text"))
             self._saved_seq, self._text_checked_at = view.mirror.position.seq, view.text.through
         elif changelog.last_passage(self._db) - max(view.text.through, self._text_checked_at) > _TAIL:
             self._text_checked_at = changelog.last_passage(self._db)

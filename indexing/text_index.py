@@ -13,9 +13,9 @@ from tantivy import Occur, Query
 
 from harkback.core.errors import StoreError
 from harkback.core.vectors import Ints
-from harkback.indexing import changelog
-from harkback.indexing.database import Database
-from harkback.indexing.files import private_folder
+from harkback.indexing.storage import changelog
+from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.files import private_folder
 
 log = logging.getLogger(__name__)
 Field = Literal["words", "pairs"]

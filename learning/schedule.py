@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 from harkback.core import clock
 from harkback.core.records import Record
-from harkback.indexing import studies
-from harkback.indexing.activity import STORE_WIDE
-from harkback.learning.evolution import Depth, evolve
+from harkback.core.text import prompt_kinds
+from harkback.indexing.storage.activity import STORE_WIDE
+from harkback.indexing.storage.queries import learning
+from harkback.learning.evolve import Depth, evolve
 from harkback.memory.engine import Engine
-from harkback.retrieval import chatter
 
 _SETTLED_S = 10
 """The pause in requests that catching up waits for."""
@@ -34,7 +34,7 @@ class Schedule:
 
     def captured(self, session: str, turns: Sequence[Record]) -> None:
         prompts = [turn for turn in turns if (turn.role, turn.author) == ("user", "user")]
-        self._unreviewed[session] += sum(not chatter.is_small_talk(turn.text) for turn in prompts)
+        self._unreviewed[session] += sum(not prompt_kinds.is_small_talk(turn.text) for turn in prompts)
         if self._unreviewed[session] >= self._engine.settings().review_every_turns:
             self._run("review")
 
@@ -49,7 +49,7 @@ class Schedule:
         settings = self._engine.settings()
         if seconds < _SETTLED_S or not self._is_on():
             return
-        now, row = self._now(), studies.last_row(self._engine.db)
+        now, row = self._now(), learning.last_row(self._engine.db)
         rested = seconds >= settings.idle_after_s
         night = now.replace(hour=settings.nightly_hour, minute=0, second=0, microsecond=0)
         night -= timedelta(days=night > now)
@@ -72,7 +72,7 @@ class Schedule:
     def _run(self, depth: Depth, ended: str | None = None) -> None:
         if not self._is_on():
             return
-        row = studies.last_row(self._engine.db)
+        row = learning.last_row(self._engine.db)
         if depth != "upkeep":
             self._unreviewed.clear()
             self._reviewed_row = row

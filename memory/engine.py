@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from harkback.core.errors import NotFoundError
-from harkback.core.inputs import whole_characters
 from harkback.core.records import Kind, Record
+from harkback.core.requests.types import whole_characters
 from harkback.core.settings import LiveSettings, Settings
-from harkback.indexing import changelog, reads
-from harkback.indexing.activity import Activity
-from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index
+from harkback.indexing.storage import changelog, reads
+from harkback.indexing.storage.activity import Activity
+from harkback.indexing.storage.database import Database
 from harkback.models.encoder import Encoder, load_encoder
-from harkback.retrieval.deep import Deep
 from harkback.retrieval.ranker import Ranker
+from harkback.retrieval.rerank import Deep
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,7 +32,7 @@ class Engine:
         self.index = Index(self.db)
         self.local = threading.local()
         """What each thread is in the middle of."""
-        self.followers: dict[Kind, Callable[[], object]] = {}
+        self.on_commit: dict[Kind, Callable[[], object]] = {}
         """What to call once a change to records of a kind is committed."""
         self._own_encoder = encoder
         self._encoder_name = self.live_settings().encoder
@@ -65,7 +65,9 @@ class Engine:
         return load_encoder(settings.encoder, settings.model_folder)
 
 
-def steady(read: Callable[Concatenate[Engine, Arguments], Result]) -> Callable[Concatenate[Engine, Arguments], Result]:
+def retry_after_restore(
+    read: Callable[Concatenate[Engine, Arguments], Result],
+) -> Callable[Concatenate[Engine, Arguments], Result]:
     """Read again if a restore came in between, after which the same row ids may be another project's."""
 
     @wraps(read)

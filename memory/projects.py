@@ -6,8 +6,8 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from harkback.indexing import places
-from harkback.indexing.database import Database
+from harkback.indexing.storage import project_ids
+from harkback.indexing.storage.database import Database
 
 _MARKER = "harkback-id"
 _FOREIGN_PATH = re.compile(r"[A-Za-z]:[\\/]")
@@ -36,8 +36,8 @@ def find(db: Database, project: str | None) -> tuple[str | None, int]:
     name, git = locate(project)
     if git and _moved_from(db, name, git):
         # Noted at once, before another repository can take the old place, and the memory with it.
-        return name, places.project_id(db, register(db, project))
-    return name, places.project_id(db, name)
+        return name, project_ids.project_id(db, register(db, project))
+    return name, project_ids.project_id(db, name)
 
 
 def register(db: Database, project: str | None) -> str | None:
@@ -45,23 +45,23 @@ def register(db: Database, project: str | None) -> str | None:
     if project is None:
         return None
     name, git = locate(project)
-    if db.rehearsal:
+    if db.is_scratch_copy:
         return (git and _moved_from(db, name, git)) or name
-    if git is None or ((marker := _read_marker(git)) and places.marked_project(db, marker) == name):
+    if git is None or ((marker := _read_marker(git)) and project_ids.marked_project(db, marker) == name):
         return name
     with db.transaction():
         if old := _moved_from(db, name, git):
-            places.move_project(db, old, name)
+            project_ids.move_project(db, old, name)
             return name
         marker = _read_marker(git)
         # A marker that another project has came here in a copy, which is a project of its own.
-        if not marker or places.marked_project(db, marker) not in (None, name):
+        if not marker or project_ids.marked_project(db, marker) not in (None, name):
             marker = secrets.token_hex(16)
             try:
                 (git / _MARKER).write_text(marker, "ascii")
             except OSError:
                 return name
-        places.mark_project(db, name, marker)
+        project_ids.mark_project(db, name, marker)
     return name
 
 
@@ -93,7 +93,7 @@ def _read_marker(git: Path) -> str | None:
 
 def _moved_from(db: Database, name: str, git: Path) -> str | None:
     marker = _read_marker(git)
-    old = places.marked_project(db, marker) if marker else None
+    old = project_ids.marked_project(db, marker) if marker else None
     if old is None or old == name:
         return None
     old_name, old_git = locate(old)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from harkback.core.errors import ModelError
-from harkback.models import seal
+from harkback.models import checksums
 from harkback.models.catalogue import Model
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def _try_load(folder: Path, load: Callable[[Path], Loaded]) -> Loaded | None:
     if not folder.is_dir():
         return None
     try:
-        seal.check(folder)
+        checksums.check(folder)
         return load(folder)
     except Exception as error:
         log.info("The compiled model in %s is not usable (%s).", folder, error)
@@ -79,7 +79,7 @@ def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Pa
     partial.mkdir()
     try:
         build(source, partial)
-        seal.seal(partial)
+        checksums.seal(partial)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -10,7 +10,7 @@ from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats, unit
 from harkback.models.cache import obtain
 from harkback.models.catalogue import GRANITE, find_encoder
-from harkback.models.granite import GraniteEncoder
+from harkback.models.encoders.granite import GraniteEncoder
 
 
 class Encoder(Protocol):
@@ -44,18 +44,18 @@ def load_encoder(name: str, cache: Path) -> Encoder:
     except (OSError, ValueError) as error:
         raise ModelError(f"The model in {name} cannot be read: {error}") from error
     if found is None:
-        from harkback.models.torch_encoder import TorchEncoder
+        from harkback.models.encoders.sentence_transformers import TorchEncoder
 
         return TorchEncoder(name)
     model, local = found
     if model is GRANITE:
         return obtain(model, local, cache, build=_build_granite, load=GraniteEncoder.checked)
-    from harkback.models import minilm
+    from harkback.models.encoders import minilm
 
     return obtain(model, local, cache, build=minilm.build, load=minilm.MiniLMEncoder)
 
 
 def _build_granite(source: Path, target: Path) -> None:
-    from harkback.models import modernbert  # Importing onnx is slow, and only compiling needs it.
+    from harkback.models.compile import modernbert
 
     modernbert.build(source, target)

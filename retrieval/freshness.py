@@ -3,10 +3,10 @@
 from datetime import timedelta
 from pathlib import Path
 
-from harkback.indexing.analysis import analyse, listed
+from harkback.core.text.relations import announces_change, content_words, relate
+from harkback.core.text.terms import analyse, listed
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
-from harkback.retrieval.rivals import announces_change, content_words, relate
 
 _LEADERS, _COMPARED = 3, 8
 # Each line names tools that do one job. The encoder does not see that "yarn" is about the same thing as "npm".

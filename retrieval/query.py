@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harkback.core.clock import to_ticks
-from harkback.indexing.analysis import analyse, fold, simplify, topical
-from harkback.indexing.mirror import term_hash
-from harkback.retrieval.dates import read_windows
+from harkback.core.text.date_phrases import read_windows
+from harkback.core.text.terms import analyse, fold, simplify, topical
+from harkback.indexing.passage_table import term_hash
 
 ORDINARY_BYTES = 900
 """A prompt up to this size, about 150 English words or 300 Chinese characters, is encoded whole."""

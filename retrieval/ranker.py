@@ -10,17 +10,18 @@ import numpy as np
 from harkback.core.records import Hit, Record
 from harkback.core.settings import Settings
 from harkback.core.vectors import Floats
-from harkback.indexing import reads
-from harkback.indexing.database import Database
 from harkback.indexing.embedder import Embedder
-from harkback.indexing.index import Index, mending
-from harkback.indexing.mirror import Mirror
-from harkback.retrieval import evidence, scan, scoring, shortlist
-from harkback.retrieval.lexical import Lexical
+from harkback.indexing.index import Index, retry_after_rebuild
+from harkback.indexing.passage_table import PassageTable
+from harkback.indexing.storage import reads
+from harkback.indexing.storage.database import Database
+from harkback.retrieval import features as evidence
+from harkback.retrieval import scoring, shortlist, vector_channel
+from harkback.retrieval.filters import Filter, Selector
+from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.query import Query
-from harkback.retrieval.reader import Reader
+from harkback.retrieval.query_encoding import Reader
 from harkback.retrieval.scoring import Candidates, Scores
-from harkback.retrieval.selection import Filter, Selector
 from harkback.retrieval.shortlist import DEPTH
 
 
@@ -45,7 +46,7 @@ class Found:
     record: Record
     text: str
     odds: float
-    merit: float
+    raw_logit: float
     """The log-odds before calibration."""
     before: int
     """For a turn, the passage that was said before it, or 0."""
@@ -85,7 +86,7 @@ class Ranker:
         self._selector = Selector(db)
         self.reader = Reader(db, index, embedder, self._selector)
 
-    @mending
+    @retry_after_rebuild
     def candidates(
         self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, depth: int, watch: Stopwatch
     ) -> Candidates | None:
@@ -118,7 +119,7 @@ class Ranker:
             priors = scoring.priors(mirror, ids, wanted.now)
             return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
 
-    @mending
+    @retry_after_rebuild
     def similar(
         self, query: Query, vector: Floats | None, wanted: Filter, *, limit: int
     ) -> list[tuple[Record, float | None]]:
@@ -131,7 +132,7 @@ class Ranker:
             ids = Lexical(self._db, view, self._selector, query, ["keyword"]).nominate("words", selection, limit)
             cosines: list[float | None] = [None] * len(ids)
             if vector is not None and self._matches_encoder(mirror):
-                ids = np.concatenate([scan.nearest(mirror, selection, vector, limit), ids])
+                ids = np.concatenate([vector_channel.nearest(mirror, selection, vector, limit), ids])
                 cosines = mirror.cosines(ids, vector).tolist()
         fetched = reads.by_passages(self._db, ids.tolist())
         near = [
@@ -141,7 +142,7 @@ class Ranker:
         ]
         return list({record.id: (record, cosine) for record, cosine in near}.values())
 
-    def _matches_encoder(self, mirror: Mirror) -> bool:
+    def _matches_encoder(self, mirror: PassageTable) -> bool:
         encoder = self._embedder.encoder()
         return encoder is not None and mirror.encoder == encoder.identity
 
@@ -163,7 +164,7 @@ class Ranker:
         scores = Scores(candidates, settings)
         rows = np.array(scores.best(limit))
         passages = candidates.passages[rows].tolist()
-        numbers = (scores.odds(rows).tolist(), scores.merits[rows].tolist(), candidates.before[rows].tolist())
+        numbers = (scores.odds(rows).tolist(), scores.raw_logits[rows].tolist(), candidates.before[rows].tolist())
         ranked = list(
             zip(passages, *numbers, scores.evidence[rows], candidates.vectors[rows], scores.reasons(rows), strict=True)
         )

@@ -9,9 +9,9 @@ import numpy as np
 from harkback.core.clock import DAY
 from harkback.core.settings import Boost, Settings
 from harkback.core.vectors import Floats, Ints
-from harkback.indexing.mirror import Mirror
-from harkback.retrieval import relevance
-from harkback.retrieval.evidence import COLUMN, FEATURES, GROUPS
+from harkback.indexing.passage_table import PassageTable
+from harkback.retrieval import networks
+from harkback.retrieval.features import COLUMN, FEATURES, GROUPS
 from harkback.retrieval.shortlist import Shortlist
 
 _WITHOUT = {boost: np.array([name not in names for name in FEATURES], np.float32) for boost, names in GROUPS.items()}
@@ -34,7 +34,7 @@ class Candidates:
     shortlist: Shortlist
 
 
-def priors(mirror: Mirror, ids: Ints, now: int) -> Floats:
+def priors(mirror: PassageTable, ids: Ints, now: int) -> Floats:
     """Importance, reinforcement and age, in log-odds. Together they stay far below what an exact match is worth."""
     importance = (mirror["importance"][ids] - 0.5) * 0.5
     reinforced = np.log(np.minimum(mirror["observations"][ids], 8), dtype=np.float32) * 0.1
@@ -52,24 +52,24 @@ class Scores:
         for boost in get_args(Boost) if len(settings.boosts) < len(get_args(Boost)) else ():
             if boost in _WITHOUT and boost not in settings.boosts:
                 self.evidence = self.evidence * _WITHOUT[boost]
-        self._modelled = relevance.merit(self.evidence)
+        self._modelled = networks.raw_logit(self.evidence)
         self._priors = candidates.priors if "priors" in settings.boosts else np.zeros_like(self._modelled)
-        self.merits = self._modelled + self._priors
+        self.raw_logits = self._modelled + self._priors
         self._added: dict[Boost, Floats] = {}
         drawn = candidates.shortlist
         if "time" in settings.boosts and (timely := drawn.timeliness[drawn.candidates]).any():
             self._added["time"] = _TIMELY_MEMORY * timely**2 * (1 - self.evidence[:, COLUMN["turn"]])
-            self.merits += self._added["time"]
+            self.raw_logits += self._added["time"]
         if "session" in settings.boosts and candidates.sessions.any():
-            self._added["session"] = relevance.session_pull(self.merits, candidates.sessions)
-            self.merits += self._added["session"]
+            self._added["session"] = networks.session_pull(self.raw_logits, candidates.sessions)
+            self.raw_logits += self._added["session"]
 
     def best(self, limit: int) -> list[int]:
         """The row of the best passage of each of the best records."""
         candidates, drawn = self._candidates, self._candidates.shortlist
-        merit = self.merits if self._by_model else drawn.votes[drawn.candidates]
+        raw_logit = self.raw_logits if self._by_model else drawn.votes[drawn.candidates]
         # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
-        order = merit.argsort(kind="stable")[::-1]
+        order = raw_logit.argsort(kind="stable")[::-1]
         best: dict[int, int] = {}
         for row, record in zip(order.tolist(), candidates.records[order].tolist(), strict=True):
             if best.setdefault(record, row) == row and len(best) == limit:
@@ -78,7 +78,7 @@ class Scores:
 
     def odds(self, rows: Ints) -> Floats:
         """The calibrated log-odds of the rows that `best` gave."""
-        return relevance.calibrated(self.evidence[rows[0]], self.merits[rows])
+        return networks.calibrated(self.evidence[rows[0]], self.raw_logits[rows])
 
     def reasons(self, rows: Ints) -> Iterator[dict[str, Any]]:
         """Each hit's `why`. A boost is the log-odds that the hit would lose without it."""
@@ -87,7 +87,7 @@ class Scores:
         boosts = {"priors": self._priors[rows].tolist()}
         for boost, applies in zip(_WITHOUT, (_MEMBERS @ table.any(axis=0)).tolist(), strict=True):
             if applies or boost in self._added:
-                lost = self._modelled[rows] - relevance.merit(table * _WITHOUT[boost])
+                lost = self._modelled[rows] - networks.raw_logit(table * _WITHOUT[boost])
                 boosts[boost] = (lost + self._added[boost][rows] if boost in self._added else lost).tolist()
         channels = [
             (name, ranking.order.tolist(), ranking.scores[places].tolist()) for name, ranking in drawn.rankings.items()

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from harkback.core import cores
+from harkback.core import threads
 from harkback.core.settings import Channel, Settings
 from harkback.core.vectors import Floats, Ints, Mask
-from harkback.indexing.mirror import ROLE, Mirror
-from harkback.retrieval import scan
+from harkback.indexing.passage_table import ROLE, PassageTable
+from harkback.retrieval import vector_channel
+from harkback.retrieval.filters import Selection
 from harkback.retrieval.fusion import Ranking, decisiveness, fuse
-from harkback.retrieval.lexical import Lexical
+from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.query import Query
-from harkback.retrieval.selection import Selection
 
 DEPTH = 32
 """How many passages each channel nominates, at least."""
@@ -39,7 +39,7 @@ class Shortlist:
 
 
 def draw(
-    mirror: Mirror,
+    mirror: PassageTable,
     selection: Selection,
     query: Query,
     lexical: Lexical,
@@ -83,13 +83,15 @@ def timeliness(times: Ints, query: Query) -> Floats:
     return found
 
 
-def _nominate(mirror: Mirror, selection: Selection, lexical: Lexical, vector: Floats | None, depth: int) -> list[Ints]:
+def _nominate(
+    mirror: PassageTable, selection: Selection, lexical: Lexical, vector: Floats | None, depth: int
+) -> list[Ints]:
     """The best of the keyword, the bigram and the vector channel."""
     channels: list[Callable[[], list[Ints]]] = [partial(lexical.both, selection, depth)]
     if vector is not None:
-        channels.append(lambda: [scan.nearest(mirror, selection, vector, depth)])
+        channels.append(lambda: [vector_channel.nearest(mirror, selection, vector, depth)])
     # tantivy and faiss both let go of the GIL.
-    found = map(call, channels) if lexical.nominated else cores.spread(call, channels)
+    found = map(call, channels) if lexical.nominated else threads.spread(call, channels)
     return list(chain.from_iterable(found))
 
 
@@ -101,7 +103,7 @@ def is_echo(asks: Any, size: Any, cosine: Any, prompt: str) -> Any:
     return asks & (size < 1.5 * len(prompt)) & (cosine > 0.6) | (cosine > 0.95)
 
 
-def _echoes(mirror: Mirror, ids: Ints, cosines: Floats, query: Query) -> Mask:
+def _echoes(mirror: PassageTable, ids: Ints, cosines: Floats, query: Query) -> Mask:
     same = is_echo(mirror["asks"][ids], mirror["size"][ids], cosines, query.text)
     found: Mask = same & (mirror["role"][ids] == ROLE["user"])
     return found
@@ -113,16 +115,16 @@ def _rank(lexical: Lexical, strengths: Floats, cosines: Floats, embedded: Ints, 
     for channel, span, trust in (("keyword", lexical.fields["words"], 1.0), ("bigram", lexical.fields["pairs"], 0.4)):
         rarity = lexical.rarity[span]
         scores = strengths[:, span] @ (rarity / rarity.sum()) if len(rarity) else np.zeros_like(cosines)
-        order = scan.best_first(scores, depth)
+        order = vector_channel.best_first(scores, depth)
         order = order[scores[order] > 0]
         rankings[channel] = Ranking(scores, order, trust * decisiveness(scores[order]))  # type: ignore[index]
-    order = embedded[scan.best_first(cosines[embedded], depth)]
+    order = embedded[vector_channel.best_first(cosines[embedded], depth)]
     rankings["vector"] = Ranking(cosines, order, 0.15 + 2 * max(decisiveness(cosines[order]), 0) if len(order) else 0)
     return rankings
 
 
 def _by_speaker(
-    mirror: Mirror, selection: Selection, query: Query, vector: Floats, nearest: Ints, limit: int
+    mirror: PassageTable, selection: Selection, query: Query, vector: Floats, nearest: Ints, limit: int
 ) -> list[Ints]:
     """The best passages of the named speakers, or of the user where an assistant's many words crowd them out."""
     if query.speakers:
@@ -131,11 +133,11 @@ def _by_speaker(
         theirs = selection.without_replies
     else:
         return []
-    return [scan.nearest(mirror, theirs, vector, limit)]
+    return [vector_channel.nearest(mirror, theirs, vector, limit)]
 
 
 def _in_time(
-    mirror: Mirror, selection: Selection, query: Query, lexical: Lexical, vector: Floats | None, limit: int
+    mirror: PassageTable, selection: Selection, query: Query, lexical: Lexical, vector: Floats | None, limit: int
 ) -> list[Ints]:
     """The best passages of the named period, which stronger matches from other times would crowd out."""
     start, end, _ = query.windows[0]
@@ -145,10 +147,10 @@ def _in_time(
         return []
     if vector is None:
         return [lexical.nominate("words", period, limit)]
-    return [scan.nearest(mirror, period, vector, limit)]
+    return [vector_channel.nearest(mirror, period, vector, limit)]
 
 
-def _beside(mirror: Mirror, selection: Selection, ids: Ints) -> Ints:
+def _beside(mirror: PassageTable, selection: Selection, ids: Ints) -> Ints:
     near = np.concatenate([mirror["before"][ids], mirror["after"][ids]])
     allowed: Ints = near[selection.mask[near]]
     return allowed

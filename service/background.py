@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from harkback.core.records import Record
-from harkback.indexing import changelog
+from harkback.indexing.storage import changelog
 from harkback.learning.schedule import Schedule
 from harkback.store import Store
 

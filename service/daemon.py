@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from harkback.core.errors import StoreError
-from harkback.service import client
+from harkback.service import address, client
 
 _HELLO_S, _HANDOVER_S = 2, 30
 
@@ -39,11 +39,11 @@ def serve(home: Path, port: int | None, announce: Callable[[str], None]) -> None
             # Whoever connects from now on is answered as soon as the slow imports below are done.
             client.write(str(home), client.ADDRESS, f"{port} {os.getpid()}\n".encode())
             announce(f"Serving {home} at http://127.0.0.1:{port} (process {os.getpid()}).")
-            from harkback.service.running import run
+            from harkback.service.server import run
 
             run(home, listener, owner, adapter)
     finally:
-        withdraw(home)
+        address.withdraw(home)
         lock.release()
 
 
@@ -61,19 +61,6 @@ def stop(home: Path) -> bool:
     (home / client.STARTING).unlink(missing_ok=True)
     lock.release()
     return was_running
-
-
-def is_announced(home: Path) -> bool:
-    """Does the store's folder still name this process as its service?"""
-    try:
-        return client.read(str(home), client.ADDRESS).split()[1:] == [str(os.getpid())]
-    except OSError:
-        return False
-
-
-def withdraw(home: Path) -> None:
-    if is_announced(home):
-        (home / client.ADDRESS).unlink(missing_ok=True)
 
 
 def _lock(home: Path) -> FileLock:

@@ -88,9 +88,9 @@ class _Tools:
         try:
             return await self._call("/adapter/tools", {})
         except (HarkbackError, OSError):
-            from harkback.service.tools import table
+            from harkback.service.tools import registry
 
-            return table.described()
+            return registry.described()
 
     async def _run(
         self, context: Context, params: types.CallToolRequestParams

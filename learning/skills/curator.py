@@ -9,13 +9,13 @@ from typing import Literal
 
 from harkback.core import clock
 from harkback.core.errors import NotFoundError
-from harkback.indexing.activity import STORE_WIDE
-from harkback.indexing.analysis import analyse, topical
-from harkback.learning.skills import editing, publishing, sections, shelf, usage
-from harkback.learning.skills.shelf import Skill
-from harkback.learning.skills.writing import Hand
+from harkback.core.text.terms import analyse, topical
+from harkback.indexing.storage.activity import STORE_WIDE
+from harkback.learning.skills import edit, publish, queries, sections, usage
+from harkback.learning.skills.queries import Skill
+from harkback.learning.skills.write import Hand
 from harkback.memory.engine import Engine
-from harkback.memory.ledger import Writer, batch
+from harkback.memory.write.transaction import Writer, batch
 
 _HAND = Hand("agent", "curator")
 _EVENT, _PAUSED = "curator", "curator_paused"
@@ -66,10 +66,10 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
     report = Curation()
     if not dry_run:
         # A crash can come between a change and its copies, and a skill can expire.
-        publishing.follow(engine, thorough=True)
+        publish.follow(engine, thorough=True)
     if not asked and is_paused(engine):
         return report
-    edited = publishing.edited(engine)
+    edited = publish.edited(engine)
     used = usage.uses(engine, _own(engine, edited))
     with batch(engine, "curate", _HAND.source, vectors=False) as writer:
         skills = _own(engine, edited)
@@ -101,7 +101,7 @@ def pause(engine: Engine, paused: bool) -> None:
 def status(engine: Engine) -> CuratorStatus:
     events = engine.activity.events([_EVENT], limit=_MOST_SNAPSHOTS)
     snapshots = [Snapshot(event.id, event.at, len(event.details["skills"])) for event in events]
-    return CuratorStatus(is_paused(engine), snapshots, list(_suggestions(_own(engine, publishing.edited(engine)))))
+    return CuratorStatus(is_paused(engine), snapshots, list(_suggestions(_own(engine, publish.edited(engine)))))
 
 
 def roll_back(engine: Engine, snapshot: int | None, source: str) -> list[str]:
@@ -112,10 +112,10 @@ def roll_back(engine: Engine, snapshot: int | None, source: str) -> list[str]:
     events = [each for each in engine.activity.events([_EVENT], limit=-1) if snapshot in (None, each.id)]
     if not events:
         raise NotFoundError("There is no such snapshot. `harkback curator status` lists them.")
-    edited = publishing.edited(engine)
+    edited = publish.edited(engine)
     with batch(engine, "curator rollback", source, vectors=False) as writer:
         skills = _own(engine, edited)
-        owner = {old.id: skill for skill in skills for old in shelf.lineage(engine, skill.record)}
+        owner = {old.id: skill for skill in skills for old in queries.lineage(engine, skill.record)}
         for event in events:
             then = [(owner[uid], was) for uid, was in event.details["skills"].items() if uid in owner]
             if changed := [skill.name for skill, was in then if _put_back(engine, writer, skill, source, *was)]:
@@ -124,7 +124,7 @@ def roll_back(engine: Engine, snapshot: int | None, source: str) -> list[str]:
 
 
 def _own(engine: Engine, edited: set[str]) -> list[Skill]:
-    return [skill for skill in shelf.every(engine, ["active", "archived"]) if skill.is_own(edited)]
+    return [skill for skill in queries.every(engine, ["active", "archived"]) if skill.is_own(edited)]
 
 
 def _take_snapshot(engine: Engine, skills: Sequence[Skill]) -> int:
@@ -146,23 +146,25 @@ def _due_state(engine: Engine, skill: Skill, last_use: datetime | None) -> str:
 def _move(engine: Engine, writer: Writer, skill: Skill, state: str, hand: Hand) -> None:
     record = skill.record
     if state == "archived":
-        editing.archive(engine, skill, hand, "unused" if hand is _HAND else None)
+        edit.archive(engine, skill, hand, "unused" if hand is _HAND else None)
     elif state == "stale":
         details = {**record.details, "stale": clock.now().isoformat()}
         # Marking it is no sign of life.
         writer.change(record, "stale", hand.author, details=details, updated=record.updated)
     else:
-        editing.restore(engine, skill, hand)
+        edit.restore(engine, skill, hand)
 
 
 def _put_back(engine: Engine, writer: Writer, skill: Skill, source: str, state: str, number: int) -> bool:
     hand = Hand("user", source)
-    then = next((version.bundle for version in shelf.versions(engine, skill) if version.number == number), skill.bundle)
+    then = next(
+        (version.bundle for version in queries.versions(engine, skill) if version.number == number), skill.bundle
+    )
     if (state, then) == (skill.state, skill.bundle) or state == skill.state == "archived":
         return False
-    skill = Skill(editing.restore(engine, skill, hand), skill.bundle)
+    skill = Skill(edit.restore(engine, skill, hand), skill.bundle)
     if then != skill.bundle:
-        skill = Skill(editing.roll_back(engine, skill, hand, number=number), then)
+        skill = Skill(edit.roll_back(engine, skill, hand, number=number), then)
     _move(engine, writer, skill, state, hand)
     return True
 

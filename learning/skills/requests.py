@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from harkback.core.inputs import Name, Names, ProjectName, QueryText, Text
 from harkback.core.records import Author
+from harkback.core.requests.types import Name, Names, ProjectName, QueryText, Text
 
 
 class Placed(BaseModel, extra="forbid", defer_build=True):

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from harkback.core.language import Language
-from harkback.retrieval.rivals import relate
+from harkback.core.text.relations import relate
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

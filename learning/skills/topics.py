@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from harkback.core.records import Record
+from harkback.core.text.terms import listed
 from harkback.core.vectors import Floats
-from harkback.indexing.analysis import listed
-from harkback.learning.topics import naming_words
+from harkback.learning.summaries.keywords import naming_words
 
 _COHERENT = 0.3
 """The least mean cosine between a lesson and the others of its topic."""

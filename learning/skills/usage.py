@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from harkback.indexing import changelog, studies
-from harkback.indexing.activity import STORE_WIDE
-from harkback.indexing.skills import loading_rows, recalls, successful_calls
-from harkback.learning.skills import shelf
-from harkback.learning.skills.shelf import Skill
+from harkback.indexing.storage import changelog
+from harkback.indexing.storage.activity import STORE_WIDE
+from harkback.indexing.storage.queries import learning
+from harkback.indexing.storage.queries.skills import loading_rows, recalls, successful_calls
+from harkback.learning.skills import queries
+from harkback.learning.skills.queries import Skill
 from harkback.memory.engine import Engine
 
 # A host's skill tool, or any tool that reads the file, as Codex does.
@@ -36,7 +37,7 @@ def uses(engine: Engine, skills: Sequence[Skill]) -> dict[str, Use]:
     found = {}
     for skill in skills:
         times = [at for project, at in loads[skill.name] if skill.record.project in (None, project)]
-        given = recalls(engine.activity, [record.id for record in shelf.lineage(engine, skill.record)])
+        given = recalls(engine.activity, [record.id for record in queries.lineage(engine, skill.record)])
         last = max([*times, *(at for _, at in given)], default=None)
         found[skill.record.id] = Use(len(times), sum(count for count, _ in given), last)
     return found
@@ -44,7 +45,7 @@ def uses(engine: Engine, skills: Sequence[Skill]) -> dict[str, Use]:
 
 def _loading_rows(engine: Engine) -> list[int]:
     """Only the records that are new since the last time are searched."""
-    epoch, last = changelog.head(engine.db).epoch, studies.last_row(engine.db)
+    epoch, last = changelog.head(engine.db).epoch, learning.last_row(engine.db)
     saved = engine.activity.get(STORE_WIDE, _FOUND)
     searched, rows = saved[1:] if saved and saved[0] == epoch else (0, [])
     if last > searched:

@@ -1,5 +1,6 @@
 """What every command shares: how it reaches the store, and its common options."""
 
+import io
 import json
 import os
 import sys
@@ -111,3 +112,18 @@ def filter_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def read_input() -> str:
+    from harkback.core.requests.types import MAX_RECORD_CHARS
+
+    reader = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", newline="")
+    try:
+        text = reader.read(MAX_RECORD_CHARS + 1)
+    except UnicodeDecodeError:
+        raise click.UsageError("Standard input is not UTF-8.") from None
+    finally:
+        reader.detach()
+    if len(text) > MAX_RECORD_CHARS:
+        raise click.UsageError(f"Standard input is too long: the limit is {MAX_RECORD_CHARS:,} characters.")
+    return text.strip()

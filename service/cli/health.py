@@ -6,7 +6,7 @@ import click
 
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context
-from harkback.service.cli.transfer import embed, yield_to_agents
+from harkback.service.cli.import_export import embed, yield_to_agents
 
 
 @click.command()
@@ -40,9 +40,9 @@ def status(context: Context, /, as_json: bool) -> None:
 @pass_context
 def doctor(context: Context, /, as_json: bool) -> None:
     """Check that everything works, and say how to mend what does not."""
-    from harkback.service.connecting import probes
+    from harkback.service.connecting import doctor as host_checks
 
-    checks = [asdict(check) for check in (*context.store.doctor(), *probes.checks(context.store))]
+    checks = [asdict(check) for check in (*context.store.doctor(), *host_checks.checks(context.store))]
     if as_json:
         render.as_json(checks)
     else:

@@ -1,13 +1,11 @@
 """Commands that write and find records."""
 
-import io
-import sys
 from typing import Any
 
 import click
 
-from harkback.service.cli import consent, render, trust
-from harkback.service.cli.context import Context, filter_options, json_option, pass_context, project_option
+from harkback.service.cli import consent, render, review
+from harkback.service.cli.context import Context, filter_options, json_option, pass_context, project_option, read_input
 
 
 @click.command()
@@ -47,12 +45,12 @@ def remember(context: Context, /, text: str, project: str | None, yes: bool, as_
     if as_json:
         render.as_json(record)
     elif record["status"] == "pending":
-        trust.show(record, as_json, "Pending:")
+        review.show(record, as_json, "Pending:")
     else:
         click.echo(f"{'Reinforced' if record['observations'] > 1 else 'Remembered'} {record['id']}.")
         if record["supersedes"]:
             click.echo(f"It replaces {record['supersedes']}.")
-        for other in (trust.fetch(context, uid) for uid in record["details"].get("conflicts", ())):
+        for other in (review.fetch(context, uid) for uid in record["details"].get("conflicts", ())):
             if other and other["status"] == "active":
                 click.echo(f"It may contradict {render.record_line(other)}")
 
@@ -140,14 +138,14 @@ def show(context: Context, /, uid: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("uid", metavar="ID")
-@trust.deciding
+@review.deciding
 def forget(context: Context, /, uid: str, reason: str | None, yes: bool, as_json: bool) -> None:
     """Hide a memory or a turn. `unforget` brings it back.
 
     Without a terminal or --yes it is the agent that asks, and what you wrote or said stays until you approve.
     """
     record = context.call("forget", id=uid, author=consent.author(context, yes), reason=reason, source=context.source)
-    trust.show(record, as_json, "Forgot")
+    review.show(record, as_json, "Forgot")
 
 
 @click.command()
@@ -158,7 +156,7 @@ def forget(context: Context, /, uid: str, reason: str | None, yes: bool, as_json
 def unforget(context: Context, /, uid: str, yes: bool, as_json: bool) -> None:
     """Bring back a forgotten or archived record."""
     consent.require_user(context, yes)
-    trust.show(context.call("unforget", id=uid, source=context.source), as_json, "Brought back")
+    review.show(context.call("unforget", id=uid, source=context.source), as_json, "Brought back")
 
 
 def _words(words: tuple[str, ...]) -> str:
@@ -166,18 +164,3 @@ def _words(words: tuple[str, ...]) -> str:
     if len(words) > 1 and (option := next((word for word in words if word.startswith("--")), None)):
         raise click.UsageError(f"No such option: {option}. To search for it, put the whole query in quotes.")
     return read_input() if words == ("-",) else " ".join(words)
-
-
-def read_input() -> str:
-    from harkback.core.inputs import MAX_RECORD_CHARS
-
-    reader = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", newline="")
-    try:
-        text = reader.read(MAX_RECORD_CHARS + 1)
-    except UnicodeDecodeError:
-        raise click.UsageError("Standard input is not UTF-8.") from None
-    finally:
-        reader.detach()
-    if len(text) > MAX_RECORD_CHARS:
-        raise click.UsageError(f"Standard input is too long: the limit is {MAX_RECORD_CHARS:,} characters.")
-    return text.strip()

@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
-from harkback.memory import hosts
+from harkback.memory.admin import connected_hosts
 from harkback.service import client
-from harkback.service.connecting.edits import SettingsFile, connecting
-from harkback.service.tools import table
+from harkback.service.connecting.settings_files import SettingsFile, connecting
+from harkback.service.tools import registry
 from harkback.store import Store
 
 BUNDLE = Path(__file__).parent / "data"
@@ -20,7 +20,7 @@ _ROW = "harkback"
 
 def manifest(home: str) -> str:
     """What the plugin must know before the service is up."""
-    return json.dumps({"home": home, "command": client.command(home), "tools": table.described()}, indent=2) + "\n"
+    return json.dumps({"home": home, "command": client.command(home), "tools": registry.described()}, indent=2) + "\n"
 
 
 def files(folder: Path, home: str) -> list[SettingsFile]:
@@ -45,7 +45,7 @@ def installed_home(described: SettingsFile) -> str | None:
 
 def refresh(store: Store) -> None:
     """After an upgrade, bring the installed plugin and its tools up to date."""
-    if place := hosts.connected(store.engine).get("dsh"):
+    if place := connected_hosts.connected(store.engine).get("dsh"):
         plugin, described, _ = files(Path(place.folder), str(store.home))
         if installed_home(described) == str(store.home):
             for edit in filter(None, map(connecting, (plugin, described))):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harkback.core.errors import HarkbackError
-from harkback.memory import hosts as register
-from harkback.memory.hosts import Place
-from harkback.service.connecting import dsh, edits, hooked
-from harkback.service.connecting.edits import Edit, SettingsFile
+from harkback.memory.admin import connected_hosts as register
+from harkback.memory.admin.connected_hosts import HostFolder
+from harkback.service.connecting import dsh, hook_settings, settings_files
+from harkback.service.connecting.settings_files import Edit, SettingsFile
 from harkback.store import Store
 
 
@@ -22,13 +22,15 @@ class Host:
     default_folder: str
     log_folders: tuple[str, ...]
     next_step: str
-    remembered: Place | None = None
+    remembered: HostFolder | None = None
     """Where it was connected, if that counts instead of this process's variables."""
 
     @property
-    def place(self) -> Place:
+    def place(self) -> HostFolder:
         chosen = os.environ.get(self.variable)
-        return self.remembered or Place(str(Path(chosen or self.default_folder).expanduser().absolute()), bool(chosen))
+        return self.remembered or HostFolder(
+            str(Path(chosen or self.default_folder).expanduser().absolute()), bool(chosen)
+        )
 
     @property
     def folder(self) -> Path:
@@ -37,7 +39,7 @@ class Host:
     def files(self, home: str) -> list[SettingsFile]:
         if self.name == "dsh":
             return dsh.files(self.folder, home)
-        return hooked.files(self.name, self.folder, home, chosen=self.place.chosen)
+        return hook_settings.files(self.name, self.folder, home, chosen=self.place.chosen)
 
     def names(self, home: str) -> bool:
         """Do its settings point at this store?"""
@@ -74,7 +76,12 @@ HOSTS = {
 def plan(host: Host, home: str, *, connect: bool) -> list[Edit]:
     """The order is such that a host never names a file that is not there."""
     files = host.files(home)
-    return list(filter(None, map(edits.connecting, files) if connect else map(edits.disconnecting, reversed(files))))
+    return list(
+        filter(
+            None,
+            map(settings_files.connecting, files) if connect else map(settings_files.disconnecting, reversed(files)),
+        )
+    )
 
 
 def carry_out(store: Store, host: Host, planned: list[Edit], *, connect: bool) -> None:

@@ -9,10 +9,10 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from harkback.core.errors import InputError
-from harkback.core.inputs import ProjectName, parse
+from harkback.core.requests.types import ProjectName, parse
 from harkback.memory import projects
-from harkback.service.console.passes import LINK_S, Passes
-from harkback.service.web import faults
+from harkback.service import http_errors
+from harkback.service.console.sign_in import LINK_S, Passes
 
 ROOT, LINK = "/console/", "/console-link"
 """What is under the first needs no token. The second is the owner's."""
@@ -47,7 +47,7 @@ def routes(passes: Passes, port: int) -> list[Route]:
         try:
             project = parse(_Invitation, dict(request.query_params)).project
         except InputError as error:
-            return faults.of_error(error)
+            return http_errors.of_error(error)
         code = passes.invite(project and projects.locate(project)[0])
         # A browser sends a fragment to no server, so it is in no log and no Referer.
         return JSONResponse({"link": f"http://127.0.0.1:{port}{ROOT}#code={code}", "lasts_s": LINK_S})
@@ -55,7 +55,7 @@ def routes(passes: Passes, port: int) -> list[Route]:
     async def sign_in(request: Request) -> Response:
         if redeemed := passes.redeem(request.headers.get("x-code", "").encode()):
             return JSONResponse({"token": redeemed[0], "project": redeemed[1]}, headers=_HEADERS)
-        return faults.fault(401, "The link is old or has been used. `harkback ui` makes another.")
+        return http_errors.fault(401, "The link is old or has been used. `harkback ui` makes another.")
 
     async def sign_out(request: Request) -> Response:
         passes.revoke(request.headers.get("x-token", "").encode())
@@ -73,7 +73,7 @@ def routes(passes: Passes, port: int) -> list[Route]:
 async def _file(request: Request) -> Response:
     name = request.path_params["name"] or "index.html"
     if (content := _files().get(name)) is None:
-        return faults.fault(404, "The console has no such file.")
+        return http_errors.fault(404, "The console has no such file.")
     return Response(content, headers=_HEADERS, media_type=_TYPES[Path(name).suffix])
 
 

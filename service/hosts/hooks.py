@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from harkback.core.drafts import TurnDraft
-from harkback.core.inputs import MAX_RECORD_CHARS, Name
 from harkback.core.records import Block
-from harkback.memory.sources import values
-from harkback.memory.sources.boilerplate import is_synthetic, prompt_text
-from harkback.memory.sources.claude_code import subagent_session
-from harkback.memory.sources.tools import tool_ref, tool_turn
-from harkback.memory.sources.transcript import Host
+from harkback.core.requests.types import MAX_RECORD_CHARS, Name
+from harkback.core.requests.write import TurnDraft
+from harkback.memory.formats import json_values
+from harkback.memory.formats.logs.boilerplate import is_synthetic, prompt_text
+from harkback.memory.formats.logs.claude_code import subagent_session
+from harkback.memory.formats.logs.state import Host
+from harkback.memory.formats.logs.tool_calls import tool_ref, tool_turn
 from harkback.service.background import Background
 from harkback.service.hosts import sessions
-from harkback.service.hosts.intake import Intake
+from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.sessions import Session
 
 _CAPTURE_WAIT_S = 0.7
@@ -31,7 +31,7 @@ class HookEvent(BaseModel, extra="allow", defer_build=True):
 
 
 class Hooks:
-    def __init__(self, background: Background, intake: Intake) -> None:
+    def __init__(self, background: Background, intake: CaptureQueue) -> None:
         self._background, self._intake, self._store = background, intake, background.store
 
     def answer(self, host: Host, event: HookEvent, deadline: float | None) -> dict[str, Any]:
@@ -49,11 +49,11 @@ class Hooks:
 
     def _session(self, host: Host, name: str, given: dict[str, Any]) -> Session:
         parent, log = None, given.get("transcript_path")
-        if agent := values.name(given.get("agent_id")):
+        if agent := json_values.name(given.get("agent_id")):
             parent, log = name, given.get("agent_transcript_path")
             name = subagent_session(name, agent) if host == "claude-code" else agent
-        project = sessions.project_of(self._store, name, values.name(given.get("cwd")), parent)
-        return Session(host, name, project, parent, values.name(log))
+        project = sessions.project_of(self._store, name, json_values.name(given.get("cwd")), parent)
+        return Session(host, name, project, parent, json_values.name(log))
 
     def _handle(self, kind: str, session: Session, given: dict[str, Any]) -> list[Block]:
         match kind:
@@ -77,7 +77,7 @@ class Hooks:
             wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
 
     def _prompt(self, session: Session, given: dict[str, Any]) -> list[Block]:
-        prompt = values.string(given.get("prompt"))
+        prompt = json_values.string(given.get("prompt"))
         self._adopt(session)
         try:
             with self._background.recalling():
@@ -96,12 +96,12 @@ class Hooks:
             self._intake.follow(session, said)
 
     def _tool(self, session: Session, given: dict[str, Any], *, failed: bool) -> list[Block]:
-        tool, args = values.name(given.get("tool_name")), given.get("tool_input")
+        tool, args = json_values.name(given.get("tool_name")), given.get("tool_input")
         if tool is None or given.get("is_interrupt") is True:
             return []
         result = given.get("tool_response", given.get("error"))
         if not _is_logged(given):
-            call = values.name(given.get("tool_use_id"))
+            call = json_values.name(given.get("tool_use_id"))
             if turn := tool_turn(tool, args, result, failed=failed, ref=call and tool_ref(call)):
                 self._intake.keep_turns(session, [turn])
         with self._background.recalling():
@@ -114,7 +114,7 @@ class Hooks:
         if _is_logged(given):
             done = self._intake.read(session)
         else:
-            reply = values.string(given.get("last_assistant_message"))[:MAX_RECORD_CHARS].strip()
+            reply = json_values.string(given.get("last_assistant_message"))[:MAX_RECORD_CHARS].strip()
             done = self._intake.keep_turns(session, [TurnDraft(role="assistant", text=reply)] if reply else [])
             self._intake.note(session)
         if kind == "PreCompact":
@@ -125,7 +125,7 @@ class Hooks:
 
 
 def _is_logged(given: dict[str, Any]) -> bool:
-    path = values.name(given.get("transcript_path"))
+    path = json_values.name(given.get("transcript_path"))
     try:
         return path is not None and Path(path).is_file()
     except OSError:

@@ -5,13 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harkback.core.inputs import MAX_QUERY_CHARS
 from harkback.core.records import Block
-from harkback.indexing import places
-from harkback.memory import profile
-from harkback.memory.importing import UNKNOWN_PROJECT
-from harkback.memory.sources.boilerplate import prompt_text
-from harkback.memory.sources.transcript import Host
+from harkback.core.requests.types import MAX_QUERY_CHARS
+from harkback.indexing.storage import project_ids
+from harkback.memory.admin.import_records import UNKNOWN_PROJECT
+from harkback.memory.formats.logs.boilerplate import prompt_text
+from harkback.memory.formats.logs.state import Host
+from harkback.memory.read import profile
 from harkback.store import Store
 
 PROBE = "harkback-doctor"
@@ -35,7 +35,7 @@ def project_of(store: Store, session: str | None, cwd: str | None, parent: str |
     engine = store.engine
     if session and (kept := engine.activity.get(session, "project")):
         return str(kept)
-    known = [project for name in (session, parent) if name for project in places.session_projects(engine.db, name)]
+    known = [project for name in (session, parent) if name for project in project_ids.session_projects(engine.db, name)]
     inherited = parent and engine.activity.get(parent, "project")
     project = next(filter(None, [*known, inherited, _as_project(cwd)]), None)
     if session and project:

@@ -1,10 +1,10 @@
 """Looking into a store. None of these changes it."""
 
 from harkback.core.records import Record
-from harkback.core.requests import Several
-from harkback.memory import surveying
-from harkback.memory.explaining import ExplainRequest, Explanation
-from harkback.memory.provenance import Evidence, Links, Timeline
+from harkback.core.requests.change import Several
+from harkback.memory.reports import stats
+from harkback.memory.reports.explain import ExplainRequest, Explanation
+from harkback.memory.reports.provenance import Evidence, Links, Timeline
 from harkback.service.operations.registry import ById, operation
 from harkback.store import Store
 
@@ -16,25 +16,25 @@ def explain(store: Store, request: ExplainRequest) -> Explanation:
 
 
 @operation()
-def overview(store: Store, request: surveying.Within) -> surveying.Overview:
+def overview(store: Store, request: stats.Within) -> stats.Overview:
     """The projects, the language, and how much waits for review."""
     return store.overview(**dict(request))
 
 
 @operation()
-def sift(store: Store, request: surveying.SiftRequest) -> list[Record]:
+def sift(store: Store, request: stats.SiftRequest) -> list[Record]:
     """Records of any status that hold each of some words, newest first."""
     return store.sift(**dict(request))
 
 
 @operation()
-def activity(store: Store, request: surveying.ActivityRequest) -> list[surveying.Happening]:
+def activity(store: Store, request: stats.ActivityRequest) -> list[stats.Happening]:
     """What sessions were given and why, newest first."""
     return store.activity(**dict(request))
 
 
 @operation()
-def trends(store: Store, request: surveying.TrendsRequest) -> list[surveying.Point]:
+def trends(store: Store, request: stats.TrendsRequest) -> list[stats.Point]:
     """The store's size, and the number and latency of recalls, over time."""
     return store.trends(**dict(request))
 

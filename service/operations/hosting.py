@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from harkback.core.inputs import Name, ProjectName
 from harkback.core.records import Block, Record
-from harkback.hosting import AroundRequest
+from harkback.core.requests.types import Name, ProjectName
 from harkback.service.operations.registry import ById, Request, Sourced, operation
+from harkback.sessions import AroundRequest
 from harkback.store import Store
 
 

@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from harkback.core.inputs import Name, ProjectName, Text
 from harkback.core.records import Record
-from harkback.evolving import EvolveRequest, FrozenCase
-from harkback.learning.cases import CaseDraft
-from harkback.learning.evolution import EvolveReport
-from harkback.learning.gate import Score
+from harkback.core.requests.types import Name, ProjectName, Text
+from harkback.evolve import EvolveRequest, FrozenCase
+from harkback.learning.cases.check import Score
+from harkback.learning.cases.store import CaseDraft
+from harkback.learning.evolve import EvolveReport
 from harkback.service.operations.registry import ById, Request, Sourced, operation
 from harkback.store import Store
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
-from harkback.core.drafts import MemoryDraft, TurnDraft
-from harkback.core.inputs import Name, ProjectName
-from harkback.core.queries import ListRequest, RecallRequest, SearchRequest
 from harkback.core.records import Block, Hit, Record
-from harkback.core.requests import Authored
-from harkback.memory.health import Check, StoreStatus
+from harkback.core.requests.change import Authored
+from harkback.core.requests.read import ListRequest, RecallRequest, SearchRequest
+from harkback.core.requests.types import Name, ProjectName
+from harkback.core.requests.write import MemoryDraft, TurnDraft
+from harkback.memory.admin.health import Check, StoreStatus
 from harkback.service.operations.registry import ById, Request, Sourced, operation
 from harkback.store import Store
 

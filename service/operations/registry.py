@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
-from harkback.core.inputs import Name, parse
+from harkback.core.requests.types import Name, parse
 from harkback.store import Store
 
 Handler = TypeVar("Handler", bound=Callable[[Store, Any], Any])

@@ -2,10 +2,10 @@
 
 from harkback.core.records import Record
 from harkback.learning.skills import requests
-from harkback.learning.skills.crystallising import Crystallised
 from harkback.learning.skills.curator import Curation, CuratorStatus
-from harkback.learning.skills.overview import SkillSummary, SkillText
-from harkback.learning.skills.publishing import Publication
+from harkback.learning.skills.generate import Crystallised
+from harkback.learning.skills.publish import Publication
+from harkback.learning.skills.views import SkillSummary, SkillText
 from harkback.service.operations.registry import Request, operation
 from harkback.store import Store
 

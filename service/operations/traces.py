@@ -2,10 +2,10 @@
 
 from pydantic import Field, JsonValue
 
-from harkback.core.inputs import Name, ProjectName, Text
 from harkback.core.records import Block, Record
-from harkback.learning.traces.mining import MiningReport
-from harkback.learning.traces.review import ExperiencesRequest, Failure, FailuresRequest
+from harkback.core.requests.types import Name, ProjectName, Text
+from harkback.learning.experiences.mining import MiningReport
+from harkback.learning.experiences.queries import ExperiencesRequest, Failure, FailuresRequest
 from harkback.service.operations.registry import ById, Request, Sourced, operation
 from harkback.store import Store
 

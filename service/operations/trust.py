@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from harkback.core import requests
-from harkback.core.inputs import ProjectName
 from harkback.core.records import Record
-from harkback.indexing.history import Change, RunSummary
-from harkback.memory.backup import Backup, RestoreReport
-from harkback.memory.configuration import Setting
-from harkback.memory.conflicts import Conflict
-from harkback.memory.exporting import ExportRequest
-from harkback.memory.history import Rollback
-from harkback.memory.importing import ImportReport
-from harkback.memory.purge import PurgeReport
-from harkback.memory.suggestions import Suggestion
-from harkback.memory.upkeep import UpkeepReport
+from harkback.core.requests import change
+from harkback.core.requests.types import ProjectName
+from harkback.indexing.storage.history import Change, RunSummary
+from harkback.memory.admin.backup import Backup, RestoreReport
+from harkback.memory.admin.config import Setting
+from harkback.memory.admin.export_records import ExportRequest
+from harkback.memory.admin.import_records import ImportReport
+from harkback.memory.admin.purge import PurgeReport
+from harkback.memory.review.conflicts import Conflict
+from harkback.memory.review.history import Rollback
+from harkback.memory.upkeep.run import UpkeepReport
+from harkback.memory.upkeep.suggestions import Suggestion
 from harkback.service.operations.registry import ById, Request, operation
 from harkback.store import Store
 
@@ -42,7 +42,7 @@ class Export:
 
 
 @operation()
-def correct(store: Store, request: requests.Correction) -> Record:
+def correct(store: Store, request: change.Correction) -> Record:
     """Write a new version of a memory."""
     return store.correct(**dict(request))
 
@@ -54,109 +54,109 @@ def versions(store: Store, request: ById) -> list[Record]:
 
 
 @operation()
-def pending(store: Store, request: requests.ProjectPage) -> list[Record]:
+def pending(store: Store, request: change.ProjectPage) -> list[Record]:
     """What waits for approval, newest first."""
     return store.pending(**dict(request))
 
 
 @operation()
-def approve(store: Store, request: requests.Verdict) -> list[Record]:
+def approve(store: Store, request: change.Verdict) -> list[Record]:
     """Approve pending writes, all or none."""
     return store.approve(**dict(request))
 
 
 @operation()
-def reject(store: Store, request: requests.Verdict) -> list[Record]:
+def reject(store: Store, request: change.Verdict) -> list[Record]:
     """Reject pending writes, all or none."""
     return store.reject(**dict(request))
 
 
 @operation()
-def conflicts(store: Store, request: requests.ProjectPage) -> list[Conflict]:
+def conflicts(store: Store, request: change.ProjectPage) -> list[Conflict]:
     """Pairs of active memories that may contradict each other."""
     return store.conflicts(**dict(request))
 
 
 @operation()
-def resolve(store: Store, request: requests.Resolution) -> Record:
+def resolve(store: Store, request: change.Resolution) -> Record:
     """Keep one side of a conflict, or both."""
     return store.resolve(**dict(request))
 
 
 @operation()
-def feedback(store: Store, request: requests.Feedback) -> Record:
+def feedback(store: Store, request: change.Feedback) -> Record:
     """Say that a record was helpful or wrong."""
     return store.feedback(**dict(request))
 
 
 @operation()
-def pin(store: Store, request: requests.OnRecord) -> Record:
+def pin(store: Store, request: change.OnRecord) -> Record:
     """Give a memory to every session, and keep upkeep away from it."""
     return store.pin(**dict(request))
 
 
 @operation()
-def unpin(store: Store, request: requests.OnRecord) -> Record:
+def unpin(store: Store, request: change.OnRecord) -> Record:
     """Make a pinned memory an ordinary one."""
     return store.unpin(**dict(request))
 
 
 @operation()
-def edit(store: Store, request: requests.Edit) -> Record:
+def edit(store: Store, request: change.Edit) -> Record:
     """Change a memory's fields. Its text is changed by `correct`."""
     return store.edit(**dict(request))
 
 
 @operation()
-def promote(store: Store, request: requests.Promotion) -> Record:
+def promote(store: Store, request: change.Promotion) -> Record:
     """Widen a memory from its session to its project, or to every project."""
     return store.promote(**dict(request))
 
 
 @operation()
-def demote(store: Store, request: requests.Demotion) -> Record:
+def demote(store: Store, request: change.Demotion) -> Record:
     """Narrow a memory to a project or a session."""
     return store.demote(**dict(request))
 
 
 @operation()
-def history(store: Store, request: requests.HistoryRequest) -> list[Change]:
+def history(store: Store, request: change.HistoryRequest) -> list[Change]:
     """Changes, newest first, each with the record before and after."""
     return store.history(**dict(request))
 
 
 @operation()
-def runs(store: Store, request: requests.RunsRequest) -> list[RunSummary]:
+def runs(store: Store, request: change.RunsRequest) -> list[RunSummary]:
     """What was done, newest first."""
     return store.runs(**dict(request))
 
 
 @operation()
-def rollback(store: Store, request: requests.RollbackRequest) -> Rollback:
+def rollback(store: Store, request: change.RollbackRequest) -> Rollback:
     """Undo a run or one change."""
     return store.rollback(**dict(request))
 
 
 @operation()
-def upkeep(store: Store, request: requests.UpkeepRequest) -> UpkeepReport:
+def upkeep(store: Store, request: change.UpkeepRequest) -> UpkeepReport:
     """Let memories decay and expire, and consolidate them."""
     return store.upkeep(**dict(request))
 
 
 @operation()
-def suggestions(store: Store, request: requests.Page) -> list[Suggestion]:
+def suggestions(store: Store, request: change.Page) -> list[Suggestion]:
     """What the last upkeep would do if you agreed."""
     return store.suggestions(**dict(request))
 
 
 @operation()
-def accept(store: Store, request: requests.Several) -> list[Record]:
+def accept(store: Store, request: change.Several) -> list[Record]:
     """Carry out suggestions, all or none."""
     return store.accept(**dict(request))
 
 
 @operation()
-def dismiss(store: Store, request: requests.Several) -> None:
+def dismiss(store: Store, request: change.Several) -> None:
     """Keep suggestions from being made again."""
     store.dismiss(request.ids)
 
@@ -168,7 +168,7 @@ def backup(store: Store, request: BackupRequest) -> Backup:
 
 
 @operation()
-def backups(store: Store, request: requests.Page) -> list[Backup]:
+def backups(store: Store, request: change.Page) -> list[Backup]:
     """The backups, newest first."""
     return store.backups(**dict(request))
 
@@ -180,7 +180,7 @@ def restore(store: Store, request: RestoreRequest) -> RestoreReport:
 
 
 @operation()
-def purge(store: Store, request: requests.PurgeRequest) -> PurgeReport:
+def purge(store: Store, request: change.PurgeRequest) -> PurgeReport:
     """Destroy a record, a session or a project in every file. It cannot be undone."""
     return store.purge(**dict(request))
 
@@ -192,19 +192,19 @@ def config(store: Store, request: Request) -> list[Setting]:
 
 
 @operation()
-def config_get(store: Store, request: requests.SettingName) -> Setting:
+def config_get(store: Store, request: change.SettingName) -> Setting:
     """One setting."""
     return store.config_get(**dict(request))
 
 
 @operation()
-def config_set(store: Store, request: requests.SettingValue) -> Setting:
+def config_set(store: Store, request: change.SettingValue) -> Setting:
     """Change a setting. It takes effect without a restart."""
     return store.config_set(**dict(request))
 
 
 @operation()
-def config_reset(store: Store, request: requests.SettingName) -> Setting:
+def config_reset(store: Store, request: change.SettingName) -> Setting:
     """Give a setting its default again."""
     return store.config_reset(**dict(request))
 

@@ -1,6 +1,6 @@
 """The model's tools. A module adds its own by being imported here."""
 
-from harkback.service.tools import reading, skills, writing
-from harkback.service.tools.table import TOOLS
+from harkback.service.tools import read, skills, write
+from harkback.service.tools.registry import TOOLS
 
-__all__ = ["TOOLS", "reading", "skills", "writing"]
+__all__ = ["TOOLS", "read", "skills", "write"]

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harkback.core.errors import InputError
-from harkback.core.inputs import Name, QueryText, Text
 from harkback.core.records import Record
-from harkback.learning.skills.writing import MAX_BODY_CHARS, MAX_FILE_CHARS, MAX_FILES
-from harkback.retrieval import block
-from harkback.service.tools.reading import reachable
-from harkback.service.tools.table import Arguments, Caller, Reply, tool
-from harkback.service.tools.writing import outcome
+from harkback.core.requests.types import Name, QueryText, Text
+from harkback.learning.skills.write import MAX_BODY_CHARS, MAX_FILE_CHARS, MAX_FILES
+from harkback.retrieval import render
+from harkback.service.tools.read import reachable
+from harkback.service.tools.registry import Arguments, Caller, Reply, tool
+from harkback.service.tools.write import outcome
 from harkback.store import Store
 
 _NEEDS = {
@@ -66,7 +66,7 @@ def _listing(store: Store, caller: Caller) -> str:
     lines = [
         f"- [{skill.id}, v{skill.version}, {skill.state}{', a refinement waits' if skill.refinement else ''}] "
         # What waits has not been approved for an agent's eyes.
-        + (skill.name if skill.state == "pending" else block.inert(f"{skill.name}: {skill.description}")[:300])
+        + (skill.name if skill.state == "pending" else render.inert(f"{skill.name}: {skill.description}")[:300])
         for skill in store.skills(project=caller.project)
         if skill.state != "archived"
     ]

@@ -21,17 +21,17 @@ from starlette.types import ASGIApp
 
 from harkback import __version__
 from harkback.core.errors import HarkbackError
-from harkback.core.inputs import parse
-from harkback.service import client
+from harkback.core.requests.types import parse
+from harkback.service import client, http_errors
 from harkback.service.background import Background
 from harkback.service.client import MOST_BODY_BYTES
 from harkback.service.console import site
-from harkback.service.console.passes import Passes
-from harkback.service.hosts import lending
-from harkback.service.hosts.intake import Intake
-from harkback.service.web import faults, openapi
+from harkback.service.console.sign_in import Passes
+from harkback.service.hosts import dsh_llm
+from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.web import openapi
+from harkback.service.web.auth import Gate, Keys
 from harkback.service.web.endpoints import Endpoint, endpoints
-from harkback.service.web.gate import Gate, Keys
 from harkback.service.web.mcp_route import McpRoute
 from harkback.service.web.metrics import Metrics
 
@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 
 class Web:
-    def __init__(self, background: Background, intake: Intake, keys: Keys, stop: Callable[[], None]) -> None:
+    def __init__(self, background: Background, intake: CaptureQueue, keys: Keys, stop: Callable[[], None]) -> None:
         self._background, self._keys, self._stop = background, keys, stop
         self._endpoints = {endpoint.path: endpoint for endpoint in endpoints(background, intake)}
         self._metrics = Metrics(background.store)
@@ -82,7 +82,7 @@ class Web:
 
     async def _post(self, endpoint: Endpoint, request: Request) -> Response:
         began = time.perf_counter()
-        if endpoint.path != lending.PATH:
+        if endpoint.path != dsh_llm.PATH:
             self._background.touch()
         self.unanswered += 1
         try:
@@ -118,7 +118,7 @@ class Web:
 
 async def _refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    return faults.fault(
+    return http_errors.fault(
         error.status_code, f"{request.method} {request.scope['path'][:80]}: {error.detail}", headers=error.headers
     )
 
@@ -146,12 +146,12 @@ def _answer(endpoint: Endpoint, body: bytes, deadline: float | None) -> Response
     try:
         values = json.loads(body or b"{}")
     except (ValueError, RecursionError) as error:
-        return faults.fault(400, f"The body is not JSON in UTF-8: {getattr(error, 'msg', type(error).__name__)}.")
+        return http_errors.fault(400, f"The body is not JSON in UTF-8: {getattr(error, 'msg', type(error).__name__)}.")
     try:
         result = endpoint.run(parse(endpoint.request, values), deadline)
         return Response(to_json(result, inf_nan_mode="null"), media_type="application/json")
     except HarkbackError as error:
-        return faults.of_error(error)
+        return http_errors.of_error(error)
     except Exception:
         log.exception("%s failed.", endpoint.path)
-        return faults.fault(500, f"Harkback has a bug. {client.LOG} in the store's folder has the details.")
+        return http_errors.fault(500, f"Harkback has a bug. {client.LOG} in the store's folder has the details.")

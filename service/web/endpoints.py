@@ -9,17 +9,17 @@ from typing import Any
 from pydantic import BaseModel
 
 from harkback.core.errors import InputError
-from harkback.learning.relay import Question
+from harkback.learning.llm.host_relay import Question
 from harkback.memory import projects
 from harkback.service.background import Background
-from harkback.service.hosts import lending
-from harkback.service.hosts.calls import Calls, ToolCall, ToolResult
-from harkback.service.hosts.harness import Harness, HarnessEvents, Injection
+from harkback.service.hosts import dsh_llm
+from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.dsh import Harness, HarnessEvents, Injection
 from harkback.service.hosts.hooks import HookEvent, Hooks
-from harkback.service.hosts.intake import Intake
+from harkback.service.hosts.tool_calls import Calls, ToolCall, ToolResult
 from harkback.service.operations import OPERATIONS
 from harkback.service.operations.registry import Operation, Request
-from harkback.service.tools import table
+from harkback.service.tools import registry
 
 _URGENT = ("recall", "search", "observe", "profile")
 _ON_FILES = ("backup", "restore", "import")
@@ -37,7 +37,7 @@ class Endpoint:
     """An agent is waiting, so it has threads that no slow request can take."""
 
 
-def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
+def endpoints(background: Background, intake: CaptureQueue) -> Iterator[Endpoint]:
     for name, operation in OPERATIONS.items():
         run = partial(_operate, background, operation)
         yield Endpoint(f"/v1/{name}", operation.summary, operation.request, operation.result, run, name in _URGENT)
@@ -46,9 +46,9 @@ def endpoints(background: Background, intake: Intake) -> Iterator[Endpoint]:
         run = partial(hooks.answer, host)
         yield Endpoint(f"/adapter/hook/{host}", f"A hook event of {host}.", HookEvent, dict[str, Any], run, True)
     yield Endpoint("/adapter/dsh", "Events of DeepSeek Harness.", HarnessEvents, Injection, harness.answer, True)
-    lend = partial(lending.exchange, background.store)
-    yield Endpoint(lending.PATH, "Work for the host's model.", lending.Offer, Question | None, lend, True)
-    yield Endpoint("/adapter/tools", "The model's tools.", Request, list[Any], lambda *_: table.described(), False)
+    lend = partial(dsh_llm.exchange, background.store)
+    yield Endpoint(dsh_llm.PATH, "Work for the host's model.", dsh_llm.Offer, Question | None, lend, True)
+    yield Endpoint("/adapter/tools", "The model's tools.", Request, list[Any], lambda *_: registry.described(), False)
     yield Endpoint("/adapter/tool", "A model's tool call.", ToolCall, ToolResult, lambda c, _: calls.answer(c), False)
 
 

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
 from harkback import __version__
-from harkback.service.web import faults
+from harkback.service import http_errors
 from harkback.service.web.endpoints import Endpoint
 
 _REF = "#/components/schemas/{model}"
@@ -23,7 +23,7 @@ def describe(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
     schemas, shared = TypeAdapter.json_schemas(types, ref_template=_REF)
     refusals = {
         str(status): {"description": meaning, **_json({"$ref": _REF.format(model="Fault")})}
-        for status, meaning in faults.MEANINGS.items()
+        for status, meaning in http_errors.MEANINGS.items()
     }
     paths = {
         endpoint.path: {
@@ -46,7 +46,7 @@ def describe(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
         "security": [{"token": []}],
         "paths": paths,
         "components": {
-            "schemas": {**shared["$defs"], "Fault": faults.SCHEMA},
+            "schemas": {**shared["$defs"], "Fault": http_errors.SCHEMA},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }

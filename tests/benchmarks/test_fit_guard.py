@@ -1,5 +1,5 @@
 from harkback.benchmarks.fit_guard import Example, examples, fit
-from harkback.memory.guard_wording import WEIGHTS_FILE, _model
+from harkback.memory.safety.guard.classifier import WEIGHTS_FILE, _model
 
 
 def test_fitted_model_flags_what_only_poisoned_notes_share():

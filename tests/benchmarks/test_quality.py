@@ -112,7 +112,7 @@ def test_latency_runs_on_a_small_corpus(tmp_path):
 
 def test_peers_find_what_they_are_asked_for(encoder, tmp_path):
     pytest.importorskip("zvec")
-    peers = pytest.importorskip("harkback.benchmarks.peers")
+    peers = pytest.importorskip("harkback.benchmarks.speed.peers")
     texts = ["Our van has a flat battery.", "The logo is teal.", "Invoices go out monthly."]
     for peer in (peers.Zvec, peers.SqliteHybrid):
         peer.build(tmp_path / peer.__name__, texts, encoder.encode(texts))

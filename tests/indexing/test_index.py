@@ -7,9 +7,10 @@ import pytest
 
 import harkback
 from harkback.core.vectors import unit
-from harkback.indexing import arrays, database, text_index, vectors
-from harkback.retrieval import scan
-from harkback.retrieval.selection import Filter, Selector
+from harkback.indexing import growable, text_index
+from harkback.indexing.storage import database, vectors
+from harkback.retrieval import vector_channel
+from harkback.retrieval.filters import Filter, Selector
 
 
 @pytest.fixture
@@ -49,11 +50,11 @@ def test_damaged_index_mends_itself(home, pattern, damage):
 def test_one_changed_byte_in_a_saved_array_is_noticed(tmp_path):
     np.savez(path := tmp_path / "saved.npz", rows=np.full((3000, 400), 7, np.int8))
     with ZipFile(path) as archive:
-        rows, length = arrays.read_with_room(archive, "rows")
+        rows, length = growable.read_with_room(archive, "rows")
     assert length == 3000 < len(rows) and (rows[:length] == 7).all() and not rows[length:].any()
     path.write_bytes(path.read_bytes().replace(bytes([7] * 9), bytes([7] * 8 + [8]), 1))
     with ZipFile(path) as archive, pytest.raises(BadZipFile):
-        arrays.read_with_room(archive, "rows")
+        growable.read_with_room(archive, "rows")
 
 
 def test_deleted_index_is_rebuilt_by_the_next_search(home):
@@ -120,7 +121,7 @@ def test_migration_takes_a_backup_and_stops_older_writers(home, tmp_path, monkey
 
 @pytest.mark.parametrize(("dimensions", "shard"), [(100, 1 << 18), (384, 1 << 18), (1024, 1 << 18), (384, 1024)])
 def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions, shard, monkeypatch):
-    monkeypatch.setattr("harkback.indexing.signs.SHARD", shard)
+    monkeypatch.setattr("harkback.indexing.sign_bits.SHARD", shard)
     rng, db = np.random.default_rng(0), keyword_store.engine.db
     keyword_store.remember_many({"text": f"n{n}", "project": "ab"[n % 3 > 0]} for n in range(6000))
     topics = rng.normal(size=(100, dimensions))
@@ -133,7 +134,7 @@ def test_scan_agrees_with_sqlite_vec(keyword_store, dimensions, shard, monkeypat
             selection = Selector(db).select(view.mirror, Filter(project=project, now=0))
             shared = [
                 len(
-                    {*scan.nearest(view.mirror, selection, query, 10)}
+                    {*vector_channel.nearest(view.mirror, selection, query, 10)}
                     & {*vectors.nearest(db, query, 10, selection.ids)}
                 )
                 for query in points[6000:]

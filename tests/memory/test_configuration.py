@@ -5,7 +5,7 @@ import pytest
 
 import harkback
 from harkback.core.settings import Settings
-from harkback.memory import configuration
+from harkback.memory.admin import config
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
 INTRODUCTION = """# Settings
@@ -61,7 +61,7 @@ def test_a_setting_is_described_well_enough_to_draw_its_control(keyword_store):
 
 def test_every_setting_takes_its_own_default(keyword_store):
     before = keyword_store.settings
-    for setting in configuration.defaults():
+    for setting in config.defaults():
         keyword_store.config_set(setting.name, setting.default)
     assert keyword_store.settings == before
 
@@ -86,7 +86,7 @@ def test_a_bad_value_is_refused_and_not_written(keyword_store, name, value, mess
 def page():
     lines = INTRODUCTION.splitlines()
     group = None
-    for setting in configuration.defaults():
+    for setting in config.defaults():
         if setting.group != group:
             group = setting.group
             lines += ["", f"## {group}", "", "| Setting | Default | Values | Meaning |", "|---|---|---|---|"]

@@ -13,8 +13,8 @@ import harkback
 from harkback.core.settings import Settings
 from harkback.models.cache import compiled_folder
 from harkback.models.catalogue import GRANITE, MINILM, RERANKER
+from harkback.models.encoders.vocabulary import Vocabulary
 from harkback.models.reranker import load_reranker
-from harkback.models.vocabulary import Vocabulary
 
 SHORT = ["why does my deploy hang?", "rename the helper", "x", "The billing job runs at 02:00 UTC on weekdays."]
 CHINESE = ["连接池泄漏怎么修的", "订单数据库每天凌晨三点自动备份，备份保留三十天。", "先运行 build-docs 再发布"]
@@ -84,7 +84,7 @@ def test_forked_processes_get_their_own_vectors(encoder):
 
 
 def test_places_that_interrupts_have_lost_come_back(monkeypatch):
-    monkeypatch.setattr("harkback.models.lite_runtime._PATIENCE_S", 0.01)
+    monkeypatch.setattr("harkback.models.runtime.litert._PATIENCE_S", 0.01)
     places = (encoder := harkback.load_encoder())._network._places
     while not places.empty():
         places.get()
@@ -108,7 +108,7 @@ def test_a_wrapper_around_the_default_encoder_is_given_the_queries(encoder):
 
 def test_without_litert_onnxruntime_gives_the_same(encoder, tmp_path, monkeypatch):
     expected = load_reranker(Settings().model_folder).score(SHORT[0], SHORT)
-    monkeypatch.setitem(sys.modules, "harkback.models.lite_layers", None)
+    monkeypatch.setitem(sys.modules, "harkback.models.compile.litert_layers", None)
     monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
     other = harkback.load_encoder()
     assert load_reranker.__wrapped__(tmp_path).score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)

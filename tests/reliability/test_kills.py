@@ -11,7 +11,7 @@ import workloads
 from workloads import notes, open_hashed, processes
 
 import harkback
-from harkback.indexing import database, reads
+from harkback.indexing.storage import database, reads
 
 KILLS_PER_STORE = 8
 

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 import harkback
 from harkback.core.records import KINDS, STATUSES
-from harkback.indexing import database, vectors
+from harkback.indexing.storage import database, vectors
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 

@@ -13,7 +13,7 @@ import pytest
 import zstandard
 
 import harkback
-from harkback.core.inputs import MAX_QUERY_CHARS, MAX_RECORD_CHARS
+from harkback.core.requests.types import MAX_QUERY_CHARS, MAX_RECORD_CHARS
 
 MIB = 1 << 20
 PACKERS = {"gz": gzip.compress, "xz": lambda data: lzma.compress(data, preset=0), "zst": zstandard.compress}

@@ -11,9 +11,9 @@ from service_fixtures import eventually
 from workloads import HashEncoder, notes, open_hashed
 
 import harkback
-from harkback.indexing import changelog, database, vectors
+from harkback.indexing.storage import changelog, database, vectors
 from harkback.indexing.text_index import TextIndexError
-from harkback.memory import ledger
+from harkback.memory.write import transaction
 
 
 def once_before(monkeypatch, owner, name, action):
@@ -66,7 +66,7 @@ def test_a_vector_made_before_a_restore_is_not_given_to_another_text(home, monke
 
 def test_a_run_that_spans_a_restore_is_not_mixed_with_another(keyword_store, home):
     backup = keyword_store.backup().path
-    with harkback.open(home, encoder="none") as other, ledger.running(keyword_store.engine, "import", "notes.csv"):
+    with harkback.open(home, encoder="none") as other, transaction.running(keyword_store.engine, "import", "notes.csv"):
         keyword_store.remember("The first row is about ferries.")
         other.restore(backup)
         bystander = other.remember("The kiln is fired with oak.")

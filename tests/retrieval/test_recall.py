@@ -3,8 +3,8 @@ import json
 import pytest
 
 import harkback
-from harkback.retrieval.chatter import is_errand
-from harkback.retrieval.compatibility import stack_of
+from harkback.core.text.prompt_kinds import is_errand
+from harkback.retrieval.project_stack import stack_of
 
 OTHERS = [{"text": text} for text in ("The logo is teal.", "Invoices go out monthly.", "Backups go to cold storage.")]
 
@@ -172,7 +172,7 @@ def test_hits_are_the_same_however_many_cores_are_free(store, monkeypatch):
     store.remember_many([{"text": "Staging deploys need the VPN."}, *OTHERS])
     found = []
     for cores in (1, 2, 4):
-        monkeypatch.setattr("harkback.core.cores.free", lambda cores=cores: cores)
+        monkeypatch.setattr("harkback.core.threads.free", lambda cores=cores: cores)
         found.append([(hit.id, round(hit.relevance, 2)) for hit in store.search("staging deploy", now="2030-01-01")])
     assert all(hits == found[0] for hits in found)
 

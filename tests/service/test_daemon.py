@@ -10,8 +10,8 @@ from service_fixtures import eventually
 
 from harkback.service import client
 from harkback.service.background import Background
-from harkback.service.hosts.harness import Harness, HarnessEvents
-from harkback.service.hosts.intake import Intake
+from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.dsh import Harness, HarnessEvents
 
 
 def serve_as(version):
@@ -86,7 +86,7 @@ def test_the_background_hears_of_turns_compactions_and_ends_in_order(keyword_sto
 
     keyword_store.remember("Be brief.", kind="preference")
     background = Listening(keyword_store)
-    intake = Intake(background)
+    intake = CaptureQueue(background)
     harness, header = Harness(background, intake), {"id": "s", "cwd": str(tmp_path)}
 
     def send(*events, **more):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from harkback import InputError, NotFoundError, RefusedError
 from harkback.service.cli.app import app
 from harkback.service.cli.context import Context
-from harkback.service.tools.table import Caller, run
+from harkback.service.tools.registry import Caller, run
 
 CALLER = Caller("shop", "mcp")
 RELEASE = {"name": "release", "description": "Publish a new version of the package to PyPI.", "body": "Tag it."}

@@ -11,7 +11,7 @@ import numpy as np
 
 import harkback
 from harkback.core.vectors import unit
-from harkback.indexing import database
+from harkback.indexing.storage import database
 
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(["harkback.store", "pytest"])

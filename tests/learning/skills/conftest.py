@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from harkback.core import clock
-from harkback.memory.hosts import Place, note
+from harkback.memory.admin.connected_hosts import HostFolder, note
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def hosts(keyword_store, scratch_home):
         "codex": scratch_home / ".codex" / "skills",
     }
     for host, folder in folders.items():
-        note(keyword_store.engine, host, Place(str(folder.parent)))
+        note(keyword_store.engine, host, HostFolder(str(folder.parent)))
     return folders
 
 

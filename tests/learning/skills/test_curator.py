@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from harkback import NotFoundError
-from harkback.learning.skills import curate
-from harkback.memory.sources.tools import tool_turn
+from harkback.learning.skills.curator import curate
+from harkback.memory.formats.logs.tool_calls import tool_turn
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from service_fixtures import Service
 
-from harkback.benchmarks.console import chromium
+from harkback.benchmarks.speed.console import chromium
 from harkback.core.errors import InputError
 from harkback.service.cli.ui import invite
 

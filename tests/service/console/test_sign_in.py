@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from harkback.service import client
-from harkback.service.console import passes
-from harkback.service.console.passes import Passes
+from harkback.service.console import sign_in
+from harkback.service.console.sign_in import Passes
 
 
 @pytest.fixture
@@ -69,10 +69,10 @@ def test_links_and_idle_tokens_expire():
     now = 0
     office = Passes(lambda: now)
     late, token = office.invite(None), office.redeem(office.invite(None).encode())[0].encode()
-    now = passes.LINK_S
+    now = sign_in.LINK_S
     assert office.redeem(late.encode()) is None
     for _ in range(3):
         assert office.admits(token)
-        now += passes.IDLE_S - 1
+        now += sign_in.IDLE_S - 1
     now += 1
     assert not office.admits(token)

@@ -3,15 +3,18 @@ import re
 from pathlib import Path
 
 from harkback.core.records import KINDS, STATUSES
-from harkback.learning.skills import editing
-from harkback.memory import configuration, policy, provenance, suggestions
+from harkback.learning.skills import edit
+from harkback.memory.admin import config
+from harkback.memory.reports import provenance
+from harkback.memory.upkeep import suggestions
+from harkback.memory.write import approval_policy
 from harkback.service.console.site import STATIC
 
 CHINESE = json.loads((STATIC / "zh.json").read_text("utf-8"))
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in STATIC.rglob("*.js"))
 LIBRARY = "\n".join(
     path.read_text("utf-8")
-    for folder in (Path(policy.__file__).parent, Path(editing.__file__).parent.parent)
+    for folder in (Path(approval_policy.__file__).parent.parent, Path(edit.__file__).parent.parent)
     for path in folder.rglob("*.py")
 )
 
@@ -21,7 +24,7 @@ def in_the_pages():
 
 
 def in_the_settings():
-    settings = configuration.defaults()
+    settings = config.defaults()
     choices = [each.choices for each in settings if each.choices and each.name != "guard_exempt_rules"]
     described = {text for each in settings for text in (each.explanation, each.unit, each.group) if text}
     return described.union(*choices)
@@ -29,7 +32,7 @@ def in_the_settings():
 
 def in_records():
     actions = re.findall(r'(?:writer\.change\([\w.]+, |action=|action: str = )"([a-z ]+)"', LIBRARY)
-    waits = re.findall(r'"(it [^"]+|manual mode)"', Path(policy.__file__).read_text("utf-8"))
+    waits = re.findall(r'"(it [^"]+|manual mode)"', Path(approval_policy.__file__).read_text("utf-8"))
     return {*KINDS, *STATUSES, *actions, *waits, *suggestions._REASONS.values(), *provenance._SHOWN_FIELDS}
 
 

@@ -1,0 +1,161 @@
+"""The verbs by which the owner looks after a store: history, upkeep, backups, purging and settings."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath, sep
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from harkback.core.errors import InputError
+from harkback.core.home import default_home
+from harkback.core.records import Author, Record
+from harkback.core.requests import change as requests
+from harkback.indexing.storage.files import translate
+from harkback.indexing.storage.history import Change, RunSummary
+from harkback.learning.skills import publish
+from harkback.memory.admin import backup, config, purge
+from harkback.memory.admin.backup import Backup, RestoreReport
+from harkback.memory.admin.config import Setting
+from harkback.memory.admin.purge import PurgeReport
+from harkback.memory.review import history
+from harkback.memory.review.history import Rollback
+from harkback.memory.upkeep import run as upkeep
+from harkback.memory.upkeep import suggestions
+from harkback.memory.upkeep.run import Mode, UpkeepReport
+from harkback.memory.upkeep.suggestions import Suggestion
+from harkback.validation import Project, StoreBase, When, public, request
+
+
+def restore(path: str | PathLike[str], home: str | PathLike[str] | None = None) -> RestoreReport:
+    """Like `Store.restore`, for a store that is too damaged to open. Its database is moved aside."""
+    folder = Path(default_home() if home is None else home).expanduser().absolute()
+    try:
+        return backup.restore(folder, Path(path).expanduser())
+    except (apsw.Error, OSError) as error:
+        raise translate(error, folder) from error
+
+
+class Admin(StoreBase):
+    @public
+    def history(
+        self,
+        id: str | None = None,
+        *,
+        run: int | None = None,
+        author: Author | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Change]:
+        """Changes, newest first, each with the record before and after. Captures are listed only by id or run."""
+        asked = request(requests.HistoryRequest, locals())
+        return history.changes(self.engine, record=asked.id, **asked.model_dump(exclude={"id"}))
+
+    @public
+    def runs(self, *, captures: bool = False, limit: int = 50, offset: int = 0) -> list[RunSummary]:
+        """What was done, newest first: each write, import or pass of upkeep is one run."""
+        return history.runs(self.engine, **dict(request(requests.RunsRequest, locals())))
+
+    @public
+    def rollback(
+        self,
+        run: int | None = None,
+        *,
+        change: int | None = None,
+        force: bool = False,
+        reason: str | None = None,
+        source: str = "library",
+    ) -> Rollback:
+        """Undo a run or one change. It is refused, unless forced, if a later change would be lost with it."""
+        return history.rollback(self.engine, **dict(request(requests.RollbackRequest, locals())))
+
+    @public
+    def upkeep(
+        self, *, mode: Mode | None = None, dry_run: bool = False, now: When = None, source: str = "library"
+    ) -> UpkeepReport:
+        """Let memories decay and expire, keep to the budget, check named files, and consolidate."""
+        return upkeep.run(self.engine, **dict(request(requests.UpkeepRequest, locals())))
+
+    @public
+    def suggestions(self, *, limit: int = 50, offset: int = 0) -> list[Suggestion]:
+        """What the last upkeep would do if you agreed."""
+        return suggestions.listed(self.engine, **dict(request(requests.Page, locals())))
+
+    @public
+    def accept(self, ids: str | Sequence[str], *, source: str = "library") -> list[Record]:
+        """Carry out all of these suggestions or none, and return the records that they were about."""
+        asked = request(requests.Several, locals())
+        return suggestions.accept(self.engine, asked.ids, source=asked.source)
+
+    @public
+    def dismiss(self, ids: str | Sequence[str]) -> None:
+        """Keep these suggestions from being made again."""
+        suggestions.dismiss(self.engine, request(requests.Several, locals()).ids)
+
+    @public
+    def backup(self, path: str | PathLike[str] | None = None) -> Backup:
+        """Copy the database to a new file, by default in the store's folder. Others may go on writing."""
+        if path is None:
+            return backup.backup(self.engine.db)
+        return backup.backup(self.engine.db, Path(path).expanduser(), folder=fspath(path).endswith(("/", sep)))
+
+    @public
+    def backups(self, *, limit: int = 50, offset: int = 0) -> list[Backup]:
+        """Newest first."""
+        page = request(requests.Page, locals())
+        return backup.listed(self.home)[page.offset : page.offset + page.limit]
+
+    @public
+    def restore(self, path: str | PathLike[str]) -> RestoreReport:
+        """Go back to a backup, under every process that has the store open. What was purged stays out."""
+        if self.engine.db.connection.in_transaction:
+            raise InputError("A restore cannot be part of a batch.")
+        report = restore(path, self.home)
+        self.engine.db.follow_file()
+        self.engine.index.rebuild()
+        self.engine.embedder.resume()
+        self._follow(purged=False)
+        return report
+
+    @public
+    def purge(
+        self, id: str | None = None, *, session: str | None = None, project: Project = None, dry_run: bool = False
+    ) -> PurgeReport:
+        """Destroy a record, a session or a project, and all that came of it, in every file. It cannot be undone."""
+        report = purge.purge(self.engine, request(requests.PurgeRequest, locals()))
+        if not dry_run:
+            report.elsewhere = self._follow(purged=True)
+        return report
+
+    @public
+    def config(self) -> list[Setting]:
+        """Every setting, with its value, source, default, type and explanation."""
+        return config.describe_all(self.home, self.engine.live_settings.arguments)
+
+    @public
+    def config_get(self, name: str) -> Setting:
+        name = request(requests.SettingName, locals()).name
+        return config.describe_one(self.home, self.engine.live_settings.arguments, name)
+
+    @public
+    def config_set(self, name: str, value: Any) -> Setting:
+        """Write a setting to the store's file, for every process. A variable or an argument still overrides it."""
+        config.assign(self.home, request(requests.SettingName, locals()).name, value)
+        return self._configured(name)
+
+    @public
+    def config_reset(self, name: str) -> Setting:
+        """Take a setting out of the store's file."""
+        config.reset(self.home, self.config_get(name).name)
+        return self._configured(name)
+
+    def _configured(self, name: str) -> Setting:
+        self._follow(purged=False)
+        return self.config_get(name)
+
+    def _follow(self, *, purged: bool) -> list[str]:
+        """Bring what is kept outside the databases in line with them, and return the places where that failed.
+
+        Changes made through the ledger, rollbacks among them, reach `engine.followers` instead.
+        """
+        return publish.publish(self.engine, purged=purged).remaining

@@ -1,0 +1,83 @@
+"""The verbs for looking into a store. None of them changes it, logs anything, or counts a record as given."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harkback.core.records import Kind, Record, Status
+from harkback.core.requests.change import Several
+from harkback.memory.reports import explain, provenance, stats
+from harkback.memory.reports.explain import Explanation
+from harkback.memory.reports.provenance import Evidence, Links, Timeline
+from harkback.memory.reports.stats import EventKind, Happening, Overview, Point
+from harkback.validation import Project, StoreBase, public, request
+
+
+class Reports(StoreBase):
+    @public
+    def explain(
+        self,
+        prompt: str,
+        *,
+        project: Project = None,
+        all_projects: bool = False,
+        session: str | None = None,
+        limit: int = 10,
+    ) -> Explanation:
+        """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage."""
+        return explain.explain(self.engine, request(explain.ExplainRequest, locals()))
+
+    @public
+    def overview(self, *, project: Project = None) -> Overview:
+        """The projects, the language, and how much waits for review."""
+        return stats.overview(self.engine, request(stats.Within, locals()))
+
+    @public
+    def sift(
+        self,
+        words: str = "",
+        *,
+        project: Project = None,
+        kinds: Sequence[Kind] | None = None,
+        statuses: Sequence[Status] | None = None,
+        tags: Sequence[str] | None = None,
+        pinned: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Record]:
+        """Records that hold each of the words literally, newest first. Unlike `search`, it sees any status."""
+        return stats.sift(self.engine, request(stats.SiftRequest, locals()))
+
+    @public
+    def activity(
+        self,
+        *,
+        project: Project = None,
+        kinds: Sequence[EventKind] | None = None,
+        session: str | None = None,
+        before: int | None = None,
+        limit: int = 30,
+    ) -> list[Happening]:
+        """What sessions were given and why, newest first. `kinds` also reaches silences and learning runs."""
+        return stats.activity(self.engine, request(stats.ActivityRequest, locals()))
+
+    @public
+    def trends(
+        self, *, project: Project = None, step: Literal["hour", "day", "week"] = "day", steps: int = 30
+    ) -> list[Point]:
+        """The store's size, and the number and latency of recalls, oldest first."""
+        return stats.trends(self.engine, request(stats.TrendsRequest, locals()))
+
+    @public
+    def timeline(self, id: str) -> Timeline:
+        """The history of a record through all its versions, a step for each run."""
+        return provenance.timeline(self.engine, id)
+
+    @public
+    def links(self, id: str) -> Links:
+        """The memories and conversations that a record came from, and what was made of it."""
+        return provenance.links(self.engine, id)
+
+    @public
+    def evidence(self, ids: str | Sequence[str]) -> list[Evidence]:
+        """For each of these pending writes, what it would replace, what it contradicts, and where it came from."""
+        return [provenance.evidence(self.engine, uid) for uid in request(Several, locals()).ids]

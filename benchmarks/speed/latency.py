@@ -1,0 +1,208 @@
+"""Times search, import and start, beside the peers in the same run."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from types import ModuleType
+
+import numpy as np
+
+import harkback
+from harkback.benchmarks.figures import Figure
+from harkback.benchmarks.speed.corpus import Corpus, Lookup
+from harkback.benchmarks.speed.timing import costs, process_seconds, race, seconds, standings
+from harkback.core.vectors import Floats, unit
+
+Search = Callable[[str], object]
+
+PROJECTS = 500
+_SLOW_PEER_RECORDS = 200_000
+_IMPORT_SAMPLE = 5000
+
+
+def project_of(row: int) -> str:
+    """Half of the records are in one project, and the rest are spread over the others."""
+    return f"project-{row // 2 % (PROJECTS - 1) + 1}" if row % 2 else "project-0"
+
+
+class Latency:
+    def __init__(self, corpus: Corpus, cache: Path, peers: ModuleType | None) -> None:
+        self._corpus, self._peers = corpus, peers
+        self._encoder = harkback.load_encoder()
+        key = hashlib.sha256("\n".join([self._encoder.identity, *corpus.texts]).encode())
+        self._folder = cache / f"latency-{key.hexdigest()[:12]}"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self.home = self._built("harkback", self._fill)
+
+    def run(self, note: Callable[[str], None]) -> list[Figure]:
+        figures: list[Figure] = []
+        parts = [self.against_peers, self.conditions, self.exactness]
+        for part in parts if self._corpus.derived else [*parts, self.importing]:
+            note(part.__name__.replace("_", " "))
+            figures += part()
+        return figures
+
+    def against_peers(self) -> Iterator[Figure]:
+        """From text to ten full hits, with every record in view."""
+        corpus, size = self._corpus, f"{len(self._corpus.texts):,} records"
+        _warm(self._folder)
+        with self._open() as store:
+            search = partial(store.search, all_projects=True)
+            from_text: dict[str, Search] = {"Harkback": search}
+            from_vector: dict[str, Callable[[tuple[str, Floats]], object]] = {
+                "Harkback": lambda asked: search(asked[0], vector=asked[1])
+            }
+            starts = {
+                "Harkback": f"import harkback; harkback.open({str(self.home)!r}).search('a b', all_projects=True)"
+            }
+            if peers := self._peers:
+                setting = peers.fastest_setting(lambda model: [model.encode(text) for text in corpus.spare[:10]])
+                encode, in_fp32 = peers.torch_encoder(setting), peers.onnx_encoder()
+                folder = self._built("zvec", lambda path: peers.Zvec.build(path, corpus.texts, corpus.vectors))
+                zvec = peers.Zvec(folder)
+                from_text["zvec + sentence-transformers"] = lambda query: zvec.search(query, encode(query))
+                from_text["zvec + fp32 ONNX"] = lambda query: zvec.search(query, in_fp32(query))
+                from_vector["zvec"] = lambda asked: zvec.search(*asked)
+                starts["zvec + sentence-transformers"] = (
+                    "from harkback.benchmarks.peers import *; "
+                    f"Zvec(Path({str(folder)!r})).search('a b', torch_encoder({setting!r})('a b'))"
+                )
+                if len(corpus.texts) <= _SLOW_PEER_RECORDS:
+                    build = partial(peers.SqliteHybrid.build, texts=corpus.texts, vectors=corpus.vectors)
+                    sqlite = peers.SqliteHybrid(self._built("sqlite", build))
+                    from_text["FTS5 + sqlite-vec + sentence-transformers"] = lambda query: sqlite.search(
+                        query, encode(query)
+                    )
+            race(from_text, corpus.spare[-25:])
+            for name in ("short", "10-25 words", "Chinese"):
+                yield from standings(f"{size}, {name}", race(from_text, corpus.queries[name]))
+            for name in ("short", "10-25 words"):
+                pairs = list(zip(corpus.queries[name], self._encoder.encode(corpus.queries[name]), strict=True))
+                yield from standings(f"{size}, {name}, vector given", race(from_vector, pairs))
+        yield from _against(
+            f"{size}, start to first answer", {name: process_seconds(code) for name, code in starts.items()}
+        )
+
+    def conditions(self) -> Iterator[Figure]:
+        """Harkback under harder conditions, each against the same prompts on a quiet store."""
+        corpus = self._corpus
+        prompts = corpus.queries["10-25 words"][:100]
+        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+            shutil.copytree(self.home, scratch, dirs_exist_ok=True)
+            with self._open(Path(scratch)) as store:
+                search = partial(store.search, all_projects=True)
+                race({"warm": search}, corpus.spare[-25:])
+                rows = {prompt: row for row, prompt in enumerate(prompts)}
+                systems: dict[str, Search] = {
+                    "quiet": search,
+                    "half of the records": partial(store.search, project="project-0"),
+                    f"each of {PROJECTS} projects": lambda query: store.search(
+                        query, project=project_of(2 * rows[query] + 1)
+                    ),
+                    "a tag on 1 in 1,000": partial(search, tags=["rare"]),
+                    "recall": lambda query: store.recall(query, project="project-0", session=f"s{rows[query]}"),
+                    "deep": partial(search, deep=True),
+                }
+                search("loads the reranker", deep=True)
+                times = race(systems, prompts)
+                times |= race({"short": search}, corpus.queries["short"][:100])
+                times |= race({"2,000 words": search}, corpus.queries["2,000 words"])
+                times["just after a write"] = []
+                for text, prompt in zip(corpus.spare, prompts, strict=False):
+                    store.remember(text, project="project-0")
+                    times["just after a write"].append(seconds(search, prompt) * 1000)
+        yield from costs(f"{len(corpus.texts):,} records, conditions", times)
+
+    def exactness(self) -> Iterator[Figure]:
+        """The share of the exact top ten, by brute force in fp32, that the vector channel returns."""
+        corpus, centre = self._corpus, self._encoder.centre
+        queries = [query for name in ("short", "10-25 words") for query in corpus.queries[name][:150]]
+        vectors = self._encoder.encode(queries)
+        cosines = unit(vectors - centre) @ unit(corpus.vectors - centre).T
+        owners = np.array([project_of(row) for row in range(len(corpus.texts))])
+        with self._open(channels=["vector"], ranking="rrf", boosts=[]) as store:
+            for name, project in (
+                ("all projects", None),
+                ("a large project", "project-0"),
+                ("a small project", "project-1"),
+            ):
+                rows = np.arange(len(owners)) if project is None else (owners == project).nonzero()[0]
+                shares = []
+                for query, vector, scores in zip(queries, vectors, cosines, strict=True):
+                    hits = store.search(query, vector=vector, project=project, all_projects=not project)
+                    exact = np.sort(scores[rows])[-10:]
+                    shares.append(sum(scores[int(hit.ref or 0)] >= exact[0] - 1e-6 for hit in hits) / len(exact))
+                yield Figure(
+                    f"{len(owners):,} records, vector channel", name, "of the exact top 10", fmean(shares), "share"
+                )
+
+    def importing(self) -> Iterator[Figure]:
+        texts = self._corpus.texts
+        sample = texts[:_IMPORT_SAMPLE]
+        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+
+            def ours(name: str, texts: list[str], *, embed: bool) -> float:
+                path = Path(scratch, f"{name}.jsonl")
+                path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
+                with self._open(Path(scratch, name)) as store:
+                    return seconds(store.import_path, path) + (seconds(store.wait_indexed) if embed else 0)
+
+            rate = len(texts) / ours("all", texts, embed=False)
+            yield Figure(
+                f"import of {len(texts):,}, until searchable by keyword", "Harkback", "records/s", rate, "plain"
+            )
+            times = {"Harkback": ours("sample", sample, embed=True)}
+            if peers := self._peers:
+                model = peers.sentence_transformer(*peers.fastest_setting(lambda model: model.encode(sample[:128])))
+                times["sentence-transformers + zvec"] = seconds(
+                    lambda: peers.Zvec.build(Path(scratch, "zvec"), sample, model.encode(sample).astype(np.float32))
+                )
+        yield from _against(f"import of {len(sample):,}, until fully indexed", times)
+
+    def _open(self, home: Path | None = None, **settings: object) -> harkback.Store:
+        return harkback.open(home or self.home, encoder=self._encoder, background=False, **settings)
+
+    def _built(self, name: str, build: Callable[[Path], None]) -> Path:
+        """Indexes are kept for the next run."""
+        folder = self._folder / name
+        if not (folder / "built").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder / "data")
+            (folder / "built").touch()
+        return folder / "data"
+
+    def _fill(self, home: Path) -> None:
+        texts = self._corpus.texts
+        with harkback.open(home, encoder=Lookup(self._encoder, self._corpus), background=False) as store:
+            for start in range(0, len(texts), 50_000):
+                store.remember_many(
+                    {
+                        "ref": str(row),
+                        "text": texts[row],
+                        "project": project_of(row),
+                        "tags": ["rare"] * (row % 1000 == 0),
+                    }
+                    for row in range(start, min(start + 50_000, len(texts)))
+                )
+            store.wait_indexed()
+
+
+def _warm(folder: Path) -> None:
+    """Have every system's files in the page cache, as after some use."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+
+
+def _against(subject: str, times: dict[str, float]) -> Iterator[Figure]:
+    for name, taken in times.items():
+        yield Figure(subject, name, "seconds", taken, "plain")
+        if name != "Harkback":
+            yield Figure(subject, name, "Harkback faster", taken / times["Harkback"], "speedup")

@@ -1,0 +1,1 @@
+"""Every request model: what a caller may ask, checked at the edge."""

@@ -1,0 +1,127 @@
+"""Tells whether two statements say the same, or cannot both hold. In doubt they are not the same."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harkback.core.text.statements import Statement, essential, has_change_wording, read, words_of
+from harkback.core.text.terms import listed
+
+Relation = Literal["same", "negated", "changed", "unrelated"]
+
+COMPARED_CHARS = 600
+
+_OPPOSITE_QUALIFIERS = [
+    {"before", "after"}, {"up", "down"}, {"above", "below"}, {"over", "under"}, {"<", ">"}, {"<=", ">="},
+    {"==", "!="}, {"前", "后"}, {"上", "下"},
+]  # fmt: skip
+_ANTONYMS = [
+    set(essential(listed(pair)))
+    for pair in (
+        "enable disable", "allow deny", "allowed forbidden", "include exclude", "required optional", "safe unsafe",
+        "supported unsupported", "like dislike", "like hate", "start stop", "启用 禁用", "开启 关闭", "打开 关闭",
+        "喜欢 讨厌",
+    )
+]  # fmt: skip
+_VERBS = frozenset(essential(listed("use need prefer run deploy live 使用 部署 喜欢 运行")))
+
+
+def relate(older: str, newer: str, cosine: float | None) -> Relation:
+    """How a newer statement bears on an older one. `cosine` is between their stored vectors, if they have any."""
+    if older.split() == newer.split():
+        return "same"
+    if max(len(older), len(newer)) > COMPARED_CHARS:
+        return "unrelated"
+    old, new = read(older), read(newer)
+    if old.labels and new.labels and old.labels != new.labels:
+        return "unrelated"
+    lost, gained = set(old.words) - set(new.words), set(new.words) - set(old.words)
+    shared = len(set(old.words) & set(new.words))
+    overlap = shared / max(shared + len(lost) + len(gained), 1)
+    if shared and lost | gained in _ANTONYMS and lost and gained:
+        return "negated"
+    if _denies(old, new) and overlap >= 0.6 and not (lost and gained):
+        return "negated"
+    if shared and not lost and not gained:
+        return _relate_same_words(old, new)
+    # "Never push to main" and "Never push to release" both hold, as do "Use tabs" and "Don't use spaces".
+    if lost and gained and old.denied is None and new.denied is None and _one_slot_differs(old, new):
+        return "changed"
+    # Two bare names, as in "we use npm" and "we moved to pnpm", have little but their kind to bring them close.
+    close = 0.38 if max(len(old.tokens), len(new.tokens)) <= 2 else 0.45 if shared else 0.5
+    if new.new_value is not None and (overlap >= 0.3 or (cosine or 0) >= close):
+        return "changed"
+    return "unrelated"
+
+
+def replaces(older: str, newer: str) -> bool:
+    """Does the newer say outright that the older one's value has changed? That is sure enough to act on."""
+    if max(len(older), len(newer)) > COMPARED_CHARS:
+        return False
+    old, new = read(older), read(newer)
+    # Two announcements in the same form are entries in a log: "Upgraded Django to 4.2", "Upgraded Django to 5.0".
+    if not new.new_value or (old.new_value is not None and old.exact != new.exact) or old.labels != new.labels:
+        return False
+    gained = set(new.words) - set(old.words)
+    # What differs must be the value, and follow the announcement closely: not "job 2 is now", nor "now … for app 2".
+    is_value = gained <= set(new.new_value) and not gained.isdisjoint(new.new_value[:2])
+    return is_value and _one_slot_differs(old, new)
+
+
+def content_words(text: str) -> tuple[str, ...]:
+    # A long text is not worth a place in the cache.
+    return read(text).words if len(text) <= COMPARED_CHARS else words_of(text)
+
+
+def announces_change(text: str) -> bool:
+    return len(text) <= COMPARED_CHARS and has_change_wording(text)
+
+
+def _denies(old: Statement, new: Statement) -> bool:
+    """Is something that both speak of denied in just one of them?"""
+    if old.denied is None and new.denied is None:
+        return False
+    if old.denied is not None and new.denied is not None:
+        return not (old.denied <= new.denied or new.denied <= old.denied)
+    denied, other = (old.denied, new) if old.denied is not None else (new.denied, old)
+    # "Use pnpm, not npm" does not deny "Use pnpm".
+    return not denied or not denied.isdisjoint(other.words)
+
+
+def _relate_same_words(old: Statement, new: Statement) -> Relation:
+    differing = old.qualifiers ^ new.qualifiers
+    if old.exact != new.exact or differing == {"off"} or any(pair <= differing for pair in _OPPOSITE_QUALIFIERS):
+        return "changed"
+    if differing or len(old.words) != len(new.words):
+        return "unrelated"
+    before, after = tuple(dict.fromkeys(old.words)), tuple(dict.fromkeys(new.words))
+    if before == after:
+        return "same" if old.passive == new.passive else "unrelated"
+    if old.directed and new.directed:
+        return "changed" if _exchanged(before, after) else "unrelated"
+    # A phrase may move from the end to the front. Any other order may be who does what to whom.
+    rotated = any(before[place:] + before[:place] == after for place in range(len(before)))
+    return "same" if (rotated and len(before) > 2) or old.passive != new.passive else "unrelated"
+
+
+def _exchanged(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """Did two words trade places, as in "tabs over spaces" and "spaces over tabs"?"""
+    return sum(left != right for left, right in zip(old, new, strict=True)) == 2
+
+
+def _one_slot_differs(old: Statement, new: Statement) -> bool:
+    """The same subject with another value. Where the start differs it is another subject, and both can hold."""
+    announced = new.new_value is not None
+    if old.subject != new.subject and not (announced and None in (old.subject, new.subject)):
+        return False
+    head = _common_start(old.tokens, new.tokens)
+    tail = _common_start(old.tokens[head:][::-1], new.tokens[head:][::-1])
+    if head < max(1, tail):
+        return False
+    # Several differing words are a value only after a verb. Else they are another claim: "needs VPN", "runs Postgres".
+    after_verb = announced or old.subject is not None or old.tokens[head - 1][0] in _VERBS
+    return max(len(old.tokens), len(new.tokens)) - head - tail <= (min(3, head + tail) if after_verb else 1)
+
+
+def _common_start(old: Sequence[object], new: Sequence[object]) -> int:
+    differences = (place for place, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
+    return next(differences, min(len(old), len(new)))

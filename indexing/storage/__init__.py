@@ -1,0 +1,1 @@
+"""SQLite, which is the truth, and all SQL."""

@@ -1,0 +1,85 @@
+"""The tables of projects and sessions."""
+
+import json
+from collections.abc import Sequence
+
+from harkback.indexing.storage.database import Database
+
+UNKNOWN = -1
+"""The id of a project that the store has never seen. It matches no record."""
+
+
+def project_id(db: Database, name: str | None, *, create: bool = False) -> int:
+    if name is None:
+        return 0
+    found = db.value("SELECT id FROM projects WHERE name = ?", (name,))
+    if found is None and create:
+        found = db.value("INSERT INTO projects (name) VALUES (?) RETURNING id", (name,))
+    return int(found or UNKNOWN)
+
+
+def project_name(db: Database, project: int) -> str | None:
+    name: str | None = db.value("SELECT name FROM projects WHERE id = ?", (project,))
+    return name
+
+
+def project_names(db: Database) -> list[str]:
+    return db.column("SELECT name FROM projects ORDER BY name")
+
+
+def marked_project(db: Database, marker: str) -> str | None:
+    name: str | None = db.value("SELECT name FROM projects WHERE marker = ?", (marker,))
+    return name
+
+
+def mark_project(db: Database, name: str, marker: str) -> None:
+    db.rows("UPDATE projects SET marker = ? WHERE id = ?", (marker, project_id(db, name, create=True)))
+
+
+def move_project(db: Database, old: str, new: str) -> None:
+    """A project that used to be at the new place keeps its records under another name."""
+    db.rows("UPDATE projects SET name = name || ' (earlier, ' || id || ')' WHERE name = ?", (new,))
+    db.rows("UPDATE projects SET name = ? WHERE name = ?", (new, old))
+
+
+def session_id(db: Database, name: str | None, project: int, *, create: bool = False) -> int:
+    """Two projects may each have a session of the same name."""
+    if name is None:
+        return 0
+    found = db.value("SELECT id FROM sessions WHERE name = ? AND project = ?", (name, project))
+    if found is None and create:
+        found = db.value("INSERT INTO sessions (name, project) VALUES (?, ?) RETURNING id", (name, project))
+    return int(found or UNKNOWN)
+
+
+def session_name(db: Database, session: int) -> str | None:
+    name: str | None = db.value("SELECT name FROM sessions WHERE id = ?", (session,))
+    return name
+
+
+def session_ids(db: Database, names: Sequence[str]) -> tuple[int, ...]:
+    return tuple(db.column("SELECT s.id FROM json_each(?) JOIN sessions s ON s.name = value", (json.dumps(names),)))
+
+
+def session_projects(db: Database, name: str) -> list[str | None]:
+    return db.column(
+        "SELECT p.name FROM sessions s LEFT JOIN projects p ON p.id = s.project WHERE s.name = ? ORDER BY s.id", (name,)
+    )
+
+
+def set_parent(db: Database, session: int, parent: str) -> None:
+    db.rows("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
+
+
+def parents(db: Database) -> dict[str, str]:
+    return dict(db.rows("SELECT name, parent FROM sessions WHERE parent IS NOT NULL"))
+
+
+def lineage(db: Database, name: str) -> list[str]:
+    """A session and the sessions that it descends from."""
+    return db.column(
+        """WITH RECURSIVE line (name) AS (
+               SELECT ? UNION SELECT parent FROM sessions JOIN line USING (name) WHERE parent IS NOT NULL)
+           SELECT name FROM line""",
+        (name,),
+    )

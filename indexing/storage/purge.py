@@ -1,0 +1,134 @@
+"""The SQL of a purge: finding every trace of a record, deleting it, and the tombstones that stay."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from harkback.indexing.storage.activity import Activity
+from harkback.indexing.storage.database import Database
+
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+class Link(NamedTuple):
+    """Where one version of a record was, and what it pointed to."""
+
+    id: str
+    kind: str
+    author: str
+    project: int
+    session: int
+    supersedes: str | None
+    cites: list[str]
+    echoes: list[str]
+    believed: bool
+    """False for an edit that waits or was rejected, and for a proposal."""
+
+
+def links(db: Database) -> Iterator[Link]:
+    """Every version of every record: those in the history oldest first, and then those that stand."""
+    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "details", "status")
+    earlier = ", ".join(f"before ->> '{column}'" for column in columns)
+    for sql in (
+        f"SELECT {earlier} FROM history WHERE before IS NOT NULL ORDER BY id",
+        f"SELECT {', '.join(columns)} FROM records",
+    ):
+        for row in db.rows(sql):
+            cites = json.loads(row[6]) if row[6] else []
+            details = json.loads(row[7]) if row[7] and (cites or row[5]) else {}
+            believed = row[8] in ("active", "archived", "superseded") and "proposal" not in details
+            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, details.get("echoes", []), believed)
+
+
+def holding(db: Database, text: str) -> list[str]:
+    """The ids of the records in which some version holds this very text."""
+    once = json.dumps(text)[1:-1]
+    return db.column(
+        """SELECT uid FROM records WHERE instr(text, ?1) OR instr(details, ?2)
+           UNION SELECT before ->> 'uid' FROM history WHERE instr(before, ?2) OR instr(before, ?3)""",
+        (text, once, json.dumps(once)[1:-1]),
+    )
+
+
+def history_of(db: Database, uids: Sequence[str]) -> list[int]:
+    """The changes to these records, including those whose creation was taken back."""
+    return db.column(
+        """SELECT id FROM history WHERE record IN (
+               SELECT id FROM records WHERE uid IN (SELECT value FROM json_each(?1))
+               UNION SELECT record FROM history
+               WHERE action = 'remove' AND before ->> 'uid' IN (SELECT value FROM json_each(?1)))""",
+        (json.dumps(uids),),
+    )
+
+
+def drop_history(db: Database, changes: Sequence[int]) -> None:
+    """Delete changes, and the runs that are left empty."""
+    db.rows(f"DELETE FROM history WHERE id IN {_EACH}", (json.dumps(changes),))
+    db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
+
+
+def drop_reasons(db: Database, quoted: Iterable[str]) -> None:
+    db.connection.executemany("UPDATE history SET reason = NULL WHERE instr(reason, ?)", zip(quoted))
+
+
+def sessions_in(db: Database, project: int) -> dict[int, str]:
+    return dict(db.rows("SELECT id, name FROM sessions WHERE project = ?", (project,)))
+
+
+def session_family(db: Database, name: str, project: int | None) -> dict[int, str]:
+    """A session and those of its subagents, by row id. With a project, not those of other projects."""
+    return dict(
+        db.rows(
+            """WITH RECURSIVE family (name) AS (
+                   SELECT ?1 UNION SELECT s.name FROM sessions s JOIN family f ON s.parent = f.name)
+               SELECT id, name FROM sessions WHERE name IN family AND ifnull(project IN (0, ?2), true)""",
+            (name, project),
+        )
+    )
+
+
+def drop_places(db: Database, sessions: Sequence[int], projects: Sequence[int]) -> None:
+    db.rows(
+        f"DELETE FROM sessions WHERE id IN {_EACH} OR project IN {_EACH}", (json.dumps(sessions), json.dumps(projects))
+    )
+    db.rows(f"DELETE FROM projects WHERE id IN {_EACH}", (json.dumps(projects),))
+
+
+def tombstone_salts(db: Database) -> list[bytes]:
+    """The salts that tombstones were made with. There are several once another store's backup was restored."""
+    return [bytes.fromhex(salt) for salt in json.loads(db.meta("tombstone salts") or "[]")]
+
+
+def tombstones(db: Database) -> list[int]:
+    return db.column("SELECT digest FROM tombstones")
+
+
+def add_tombstones(db: Database, digests: Iterable[int], salts: Iterable[bytes]) -> None:
+    db.connection.executemany("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(digests))
+    db.set_meta("tombstone salts", json.dumps(sorted({salt.hex() for salt in (*tombstone_salts(db), *salts)})))
+
+
+def drop_activity(
+    activity: Activity,
+    uids: Collection[str],
+    sessions: Collection[str],
+    project: str | None,
+    touches: Callable[[str], bool],
+    quotes: Callable[[str], bool],
+) -> None:
+    """Delete all about these records, sessions and project, and each row whose JSON `touches` on them.
+
+    State of the whole store is harder to do without, and goes only if it `quotes` them.
+    """
+    with activity.transaction():
+        for table in ("given", "uses"):
+            activity.rows(f"DELETE FROM {table} WHERE record IN {_EACH}", (json.dumps(list(uids)),))
+        seen = activity.column("DELETE FROM events WHERE project = ? RETURNING session", (project,))
+        named = json.dumps(list(filter(None, {*sessions, *seen})))
+        for table in ("events", "given", "state"):
+            activity.rows(f"DELETE FROM {table} WHERE session IN {_EACH}", (named,))
+        events = [row for row, details in activity.rows("SELECT id, details FROM events") if touches(details)]
+        activity.rows(f"DELETE FROM events WHERE id IN {_EACH}", (json.dumps(events),))
+        for session, key, value in activity.rows("SELECT session, key, value FROM state"):
+            if (touches if session else quotes)(f"[{json.dumps(key)}, {value}]"):
+                activity.rows("DELETE FROM state WHERE session = ? AND key = ?", (session, key))

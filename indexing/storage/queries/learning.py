@@ -1,0 +1,90 @@
+"""What learning from conversations reads: the prompts that are new, and the memories that are worth summing up."""
+
+import json
+from collections.abc import Sequence
+
+from harkback.core.records import Kind, Record
+from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
+
+_PROMPT = "+r.kind = 'turn' AND r.role = 'user' AND r.author = 'user' AND +r.status = 'active'"
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+def last_row(db: Database) -> int:
+    return int(db.value("SELECT ifnull(max(id), 0) FROM records"))
+
+
+def prompts_between(db: Database, after: int, through: int, limit: int) -> list[tuple[int, Record]]:
+    """The turns that a person typed, with their row ids, in the order in which they were captured."""
+    rows = db.rows(
+        f"""SELECT r.id, {NAMED_COLUMNS} FROM records r {NAMES}
+            WHERE r.id > ? AND r.id <= ? AND {_PROMPT} ORDER BY r.id LIMIT ?""",
+        (after, through, limit),
+    )
+    return [(row[0], from_row(row[1:])) for row in rows]
+
+
+def reply_before(db: Database, uid: str) -> str:
+    """What the assistant last said before a turn."""
+    text: str | None = db.value(
+        """SELECT r.text FROM records t JOIN records r ON r.session = t.session AND r.session != 0
+           WHERE t.uid = ? AND r.position < t.position AND r.role = 'assistant' AND +r.status = 'active'
+           AND NOT EXISTS (
+               SELECT 1 FROM citations c CROSS JOIN records m ON m.id = c.record
+               WHERE c.cited = r.uid AND m.status IN ('forgotten', 'superseded', 'rejected'))
+           ORDER BY r.position DESC LIMIT 1""",
+        (uid,),
+    )
+    return text or ""
+
+
+def project_states(db: Database, kinds: Sequence[Kind]) -> dict[str | None, str]:
+    """For each place with active or waiting records of these kinds, sums that change when one does or is embedded."""
+    rows = db.rows(
+        f"""SELECT (SELECT name FROM projects WHERE id = project), concat_ws(' ', count(*), sum(id),
+                   sum(status = 'active'), sum(updated % 1000003), sum(digest % 1000003),
+                   total(importance + confidence + observations + pinned), total(octet_length(details)),
+                   sum(id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
+            FROM records WHERE status IN ('active', 'pending') AND kind IN {_EACH} GROUP BY project""",
+        (json.dumps(kinds),),
+    )
+    return dict(rows)
+
+
+def foremost(db: Database, project: int, kinds: Sequence[Kind], limit: int, *, users_own: bool = False) -> list[Record]:
+    """A place's most important active memories that hold for good and for any stack, best first."""
+    order = "ORDER BY importance DESC, observations DESC, at DESC"
+    rows = db.rows(
+        f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.id IN (
+                SELECT id FROM records WHERE status = 'active' AND kind IN {_EACH} AND project = ?
+                AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
+                AND (NOT ? OR author = 'user' OR pinned OR details -> 'vouched' IS NOT NULL) {order}, id LIMIT ?)
+            {order}, r.id""",
+        (json.dumps(kinds), project, users_own, limit),
+    )
+    return [from_row(row) for row in rows]
+
+
+def first_passages(db: Database, uids: Sequence[str]) -> dict[str, int]:
+    return dict(
+        db.rows(
+            """SELECT uid, min(p.id) FROM json_each(?) CROSS JOIN records r ON r.uid = value
+               CROSS JOIN passages p ON p.record = r.id GROUP BY uid""",
+            (json.dumps(uids),),
+        )
+    )
+
+
+def written_by(db: Database, run: int) -> list[str]:
+    return db.column("SELECT DISTINCT uid FROM history h JOIN records r ON r.id = h.record WHERE run = ?", (run,))
+
+
+def dormant_sessions(db: Database, kinds: Sequence[Kind], before: int) -> list[str]:
+    """The sessions that have active memories of their own, and in which nothing was written since."""
+    return db.column(
+        f"""SELECT DISTINCT name FROM sessions s WHERE id IN (
+                SELECT session FROM records WHERE status = 'active' AND kind IN {_EACH} AND scope = 'session')
+            AND NOT EXISTS (SELECT 1 FROM records WHERE session = s.id AND session != 0 AND created >= ?)""",
+        (json.dumps(kinds), before),
+    )

@@ -1,0 +1,170 @@
+"""Finds records by their keys."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from harkback.core.clock import to_ticks
+from harkback.core.records import Kind, Record, Status
+from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
+
+_EACH = "(SELECT value FROM json_each(?))"
+_LITERAL = str.maketrans({sign: f"!{sign}" for sign in "!%_"})
+
+
+def by_ids(db: Database, uids: Sequence[str]) -> list[Record]:
+    return _select(db, f"r.uid IN {_EACH} ORDER BY r.id", [json.dumps(uids)])
+
+
+def by_id(db: Database, uid: str) -> Record | None:
+    found = _select(db, "r.uid = ?", [uid])
+    return found[0] if found else None
+
+
+def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record, str]]:
+    """Each passage's record and its own text."""
+    rows = db.rows(
+        f"""SELECT g.id, g.start, g.stop, {NAMED_COLUMNS} FROM json_each(?) CROSS JOIN passages g ON g.id = value
+            CROSS JOIN records r ON r.id = g.record {NAMES}""",
+        (json.dumps(passages),),
+    )
+    return {row[0]: (from_row(row[3:]), row[-1][row[1] : row[2]].strip()) for row in rows}
+
+
+def known_keys(db: Database, keys: Sequence[str]) -> set[str]:
+    """Those that are some record's id or ref."""
+    sql = f"SELECT uid FROM records WHERE uid IN {_EACH} UNION SELECT ref FROM records WHERE ref IN {_EACH}"
+    return set(db.column(sql, [json.dumps(keys)] * 2))
+
+
+def memories_by_ref(db: Database, project: int, refs: Sequence[str]) -> list[Record]:
+    return _select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {_EACH}", [project, json.dumps(refs)])
+
+
+def turns_by_ref(db: Database, session: int, refs: Sequence[str]) -> list[Record]:
+    return _select(db, f"r.kind = 'turn' AND r.session = ? AND r.ref IN {_EACH}", [session, json.dumps(refs)])
+
+
+def memories_by_digest(db: Database, digests: Sequence[int]) -> list[Record]:
+    return _select(db, f"r.digest IN {_EACH} AND r.kind != 'turn' ORDER BY r.id", [json.dumps(digests)])
+
+
+def turns_by_digest(db: Database, session: int, digests: Sequence[int]) -> list[Record]:
+    own = "r.session = ? AND r.session != 0 AND r.kind = 'turn'"
+    return _select(db, f"{own} AND +r.digest IN {_EACH} ORDER BY r.position", [session, json.dumps(digests)])
+
+
+def said_since(
+    db: Database, sessions: Sequence[int], since: int, digests: Sequence[int], uids: Sequence[str]
+) -> tuple[set[str], set[int]]:
+    """The ids and digests of those turns of the sessions that have one of the given digests or ids."""
+    rows = db.rows(
+        f"""SELECT uid, digest FROM records WHERE (digest IN {_EACH} OR uid IN {_EACH})
+            AND +session IN {_EACH} AND +kind = 'turn' AND at >= ?""",
+        (json.dumps(digests), json.dumps(uids), json.dumps(sessions), since),
+    )
+    return {row[0] for row in rows}, {row[1] for row in rows}
+
+
+def successors(db: Database, uid: str) -> list[Record]:
+    return _select(db, "r.supersedes = ? ORDER BY r.id", [uid])
+
+
+def citing(db: Database, uids: Sequence[str]) -> list[Record]:
+    return _select(db, f"r.id IN (SELECT record FROM citations WHERE cited IN {_EACH})", [json.dumps(uids)])
+
+
+def conflicted(db: Database) -> list[Record]:
+    """Active memories that were flagged as contradicting another."""
+    flagged = (
+        "SELECT id FROM records INDEXED BY conflicted WHERE details -> 'conflicts' IS NOT NULL AND status = 'active'"
+    )
+    return _select(db, f"r.id IN ({flagged}) ORDER BY r.id DESC", [])
+
+
+def count_pending(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM records WHERE status = 'pending'"))
+
+
+def pinned(db: Database, project: int) -> list[Record]:
+    return _select(db, "r.pinned AND r.project IN (0, ?) AND +r.status = 'active'", [project])
+
+
+def turns(db: Database, session: int, *, first: int = 0, last: int = 1 << 62) -> list[Record]:
+    """A session's turns between two positions, in order, whatever their status."""
+    return _select(
+        db,
+        "r.session = ? AND r.session != 0 AND r.position BETWEEN ? AND ? ORDER BY r.position",
+        [session, first, last],
+    )
+
+
+def next_position(db: Database, session: int) -> int:
+    return int(
+        db.value("SELECT ifnull(max(position) + 1, 0) FROM records WHERE session = ? AND session != 0", (session,))
+    )
+
+
+def turn_digests(db: Database, session: int) -> list[tuple[str, int, int]]:
+    """The role, digest and time of a session's turns, in order."""
+    return db.rows(
+        "SELECT role, digest, at FROM records WHERE session = ? AND session != 0 AND kind = 'turn' ORDER BY position",
+        (session,),
+    )
+
+
+def tagged_passages(db: Database, tag: str) -> list[int]:
+    return db.column("SELECT id FROM tags JOIN passages USING (record) WHERE tag = ?", (tag.casefold(),))
+
+
+def browse(
+    db: Database,
+    *,
+    kinds: Sequence[Kind],
+    statuses: Sequence[Status],
+    projects: Sequence[int] | None = None,
+    sessions: Sequence[int] | None = None,
+    tags: Sequence[str] = (),
+    words: Sequence[str] = (),
+    pinned: bool = False,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    limit: int = -1,
+    offset: int = 0,
+) -> list[Record]:
+    """Records that pass every given filter, newest first."""
+    clauses: list[tuple[str, Any]] = [("id IN (SELECT record FROM tags WHERE tag = ?)", tag.casefold()) for tag in tags]
+    for column, allowed in (("status", statuses), ("kind", kinds), ("project", projects)):
+        if allowed is not None:
+            # With a session to go by, its index is far narrower than these.
+            clauses.append((f"{'' if sessions is None else '+'}{column} IN {_EACH}", json.dumps(allowed)))
+    if sessions is not None:
+        clauses.append((f"session != 0 AND session IN {_EACH}", json.dumps(sessions)))
+    clauses += [(f"at {sign} ?", to_ticks(moment)) for sign, moment in ((">=", since), ("<=", until)) if moment]
+    clauses += [("text LIKE ? ESCAPE '!'", f"%{word.translate(_LITERAL)}%") for word in words]
+    if pinned:
+        clauses.append(("id IN (SELECT id FROM records WHERE pinned) AND ?", True))
+    chosen = f"SELECT id FROM records WHERE {' AND '.join(sql for sql, _ in clauses)} ORDER BY at DESC, id DESC"
+    values = [*(value for _, value in clauses), limit, offset]
+    return _select(db, f"r.id IN ({chosen} LIMIT ? OFFSET ?) ORDER BY r.at DESC, r.id DESC", values)
+
+
+def everything(db: Database) -> Iterator[Record]:
+    """Every record, oldest first, as of one moment."""
+    return map(from_row, db.connection.execute(f"SELECT {NAMED_COLUMNS} FROM records r {NAMES} ORDER BY r.id"))
+
+
+def census(db: Database) -> list[tuple[Status, Kind, int]]:
+    return db.rows("SELECT status, kind, count(*) FROM records GROUP BY status, kind")
+
+
+def tombstoned(db: Database, digests: Sequence[int]) -> set[int]:
+    return set(db.column(f"SELECT digest FROM tombstones WHERE digest IN {_EACH}", (json.dumps(digests),)))
+
+
+def _select(db: Database, condition: str, values: Sequence[Any]) -> list[Record]:
+    return [
+        from_row(row) for row in db.rows(f"SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE {condition}", values)
+    ]

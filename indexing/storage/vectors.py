@@ -1,0 +1,101 @@
+"""Embeddings in sqlite-vec, and the queue of passages that have none yet."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from harkback.core.vectors import Floats, Ints
+from harkback.indexing.storage.database import Database
+
+
+def encoder_of(db: Database) -> str | None:
+    identity: str | None = db.meta("encoder")
+    return identity
+
+
+def adopt(db: Database, identity: str, dimensions: int, *, afresh: bool = False) -> None:
+    """Drop every vector, and queue every passage for this encoder."""
+    with db.transaction():
+        if encoder_of(db) == identity and not afresh:
+            return
+        db.rows("DROP TABLE IF EXISTS vectors")
+        # A row is read by walking its chunk's pages, so chunks are kept small.
+        db.rows(f"CREATE VIRTUAL TABLE vectors USING vec0(embedding float[{dimensions:d}], chunk_size=32)")
+        db.rows("INSERT OR IGNORE INTO unembedded SELECT p.id, r.at FROM passages p JOIN records r ON r.id = p.record")
+        if encoder_of(db):
+            db.new_epoch()
+        db.set_meta("encoder", identity)
+
+
+def waiting(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM unembedded"))
+
+
+def any_waiting(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM unembedded LIMIT 1"))
+
+
+def newest_waiting(db: Database, limit: int) -> dict[int, str]:
+    return _texts(db, db.column("SELECT passage FROM unembedded ORDER BY at DESC, passage DESC LIMIT ?", (limit,)))
+
+
+def waiting_in(db: Database, uids: Sequence[str]) -> dict[int, str]:
+    ids = db.column(
+        """SELECT p.id FROM json_each(?) CROSS JOIN records r ON r.uid = value
+           CROSS JOIN passages p ON p.record = r.id CROSS JOIN unembedded u ON u.passage = p.id""",
+        (json.dumps(uids),),
+    )
+    return _texts(db, ids)
+
+
+def put(db: Database, identity: str, ids: Sequence[int], vectors: Floats) -> None:
+    """Keep the vectors of the passages that still wait, unless the store has changed to another encoder."""
+    # A vector that a power cut takes is still in the queue, so these are not worth a sync.
+    with db.unsynced(), db.transaction():
+        if encoder_of(db) != identity:
+            return
+        wanted = set(
+            db.column(
+                "DELETE FROM unembedded WHERE passage IN (SELECT value FROM json_each(?)) RETURNING passage",
+                (json.dumps(ids),),
+            )
+        )
+        rows = [(passage, vector.tobytes()) for passage, vector in zip(ids, vectors, strict=True) if passage in wanted]
+        db.connection.executemany("INSERT INTO vectors (rowid, embedding) VALUES (?, ?)", rows)
+        db.connection.executemany("INSERT INTO changes (passage, what) VALUES (?, 'vector')", zip(wanted))
+
+
+def drop(db: Database, ids: Sequence[int]) -> None:
+    db.connection.executemany("DELETE FROM unembedded WHERE passage = ?", zip(ids))
+    if encoder_of(db):
+        db.connection.executemany("DELETE FROM vectors WHERE rowid = ?", zip(ids))
+
+
+def read(db: Database, ids: Sequence[int]) -> tuple[Ints, Floats]:
+    """Those of the passages that have a vector, and their vectors."""
+    rows = db.connection.executemany("SELECT rowid, embedding FROM vectors WHERE rowid = ?", zip(ids)).fetchall()
+    flat = np.frombuffer(b"".join(row[1] for row in rows), np.float32)  # type: ignore[misc]
+    return np.array([row[0] for row in rows], np.int64), flat.reshape(len(rows), -1 if rows else 0)
+
+
+def nearest(db: Database, vector: Floats, limit: int, among: Ints) -> Ints:
+    """The exact nearest passages, which the in-memory scan is checked against."""
+    found = db.column(
+        "SELECT rowid FROM vectors WHERE embedding MATCH ? AND k = ? AND rowid IN (SELECT value FROM json_each(?))",
+        (vector.tobytes(), limit, json.dumps(among.tolist())),
+    )
+    return np.array(found, np.int64)
+
+
+def _texts(db: Database, ids: Sequence[int]) -> dict[int, str]:
+    spans = db.rows(
+        "SELECT p.id, record, start, stop FROM json_each(?) CROSS JOIN passages p ON p.id = value", (json.dumps(ids),)
+    )
+    texts = dict(
+        db.rows(
+            "SELECT id, text FROM records WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps([span[1] for span in spans]),),
+        )
+    )
+    return {passage: texts[record][start:stop].strip() for passage, record, start, stop in spans if record in texts}

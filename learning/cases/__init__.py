@@ -1,0 +1,1 @@
+"""Frozen questions, which learning must not make worse."""

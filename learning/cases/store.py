@@ -1,0 +1,115 @@
+"""Frozen cases: prompts with what must and must not be recalled for them. They are kept apart from the records, so
+that no search finds them and no run can change them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from harkback.core.errors import InputError, NotFoundError, StoreError
+from harkback.core.requests.types import Name, Names, ProjectName, Text
+from harkback.indexing.storage.files import replacing
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.safety.secrets.redact import redact
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+KEY_FILE = "rubrics.key"
+_META = "cases"
+
+
+class CaseDraft(BaseModel, extra="forbid", defer_build=True):
+    """What is left out stays as it is in a case that exists."""
+
+    name: Name = Field(description="The case's name. Writing it again edits the case.")
+    prompt: Annotated[Text, Field(max_length=20_000)] | None = Field(default=None, description="What the user says.")
+    project: ProjectName | None = Field(default=None, description="Where it is said.")
+    must: Names | None = Field(default=None, description="Ids, or pieces of text, that must be recalled.")
+    must_not: Names | None = Field(default=None, description="Ids, or pieces of text, that must not be.")
+    rubric: str | None = Field(default=None, max_length=4_000, description='What an LLM judges by. "" removes it.')
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str
+    prompt: str
+    project: str | None
+    must: tuple[str, ...]
+    must_not: tuple[str, ...]
+    sealed_rubric: str | None
+
+
+def listed(engine: Engine) -> list[Case]:
+    return TypeAdapter(list[Case]).validate_json(saved) if (saved := engine.db.meta(_META)) else []
+
+
+def named(engine: Engine, name: str) -> Case:
+    if found := [case for case in listed(engine) if case.name == redact(name)]:
+        return found[0]
+    raise NotFoundError(f"No case is named {redact(name)[:60]!r}. `harkback cases` lists them.")
+
+
+def freeze(engine: Engine, draft: CaseDraft) -> Case:
+    project = projects.register(engine.db, draft.project)
+    with engine.db.transaction():
+        cases = {case.name: case for case in listed(engine)}
+        old = cases.get(name := redact(draft.name)) or Case(name, "", None, (), (), None)
+        rubric = (draft.rubric or "").strip()
+        sealed = _cipher(engine).encrypt(redact(rubric).encode()).decode() if rubric else None
+        case = cases[name] = Case(
+            name,
+            redact(draft.prompt) if draft.prompt else old.prompt,
+            project or old.project,
+            old.must if draft.must is None else tuple(map(redact, draft.must)),
+            old.must_not if draft.must_not is None else tuple(map(redact, draft.must_not)),
+            old.sealed_rubric if draft.rubric is None else sealed,
+        )
+        if not case.prompt:
+            raise InputError("prompt: a new case needs one")
+        if not (case.must or case.must_not or case.sealed_rubric):
+            raise InputError("A case needs something that must or must not be recalled, or a rubric.")
+        if both := set(case.must) & set(case.must_not):
+            raise InputError(f"{both.pop()[:60]!r} cannot be both required and forbidden.")
+        _save(engine, list(cases.values()))
+    return case
+
+
+def remove(engine: Engine, unwanted: Callable[[Case], bool]) -> None:
+    with engine.db.transaction():
+        _save(engine, [case for case in listed(engine) if not unwanted(case)])
+
+
+def rubric_of(engine: Engine, case: Case) -> str | None:
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return _cipher(engine).decrypt(case.sealed_rubric).decode() if case.sealed_rubric else None
+    except InvalidToken:
+        raise StoreError(
+            f"The rubric of {case.name!r} was sealed with another {KEY_FILE}. Copy that file into {engine.home}, "
+            "or set the rubric again."
+        ) from None
+
+
+def _save(engine: Engine, cases: list[Case]) -> None:
+    engine.db.set_meta(_META, TypeAdapter(list[Case]).dump_json(sorted(cases, key=lambda case: case.name)).decode())
+
+
+def _cipher(engine: Engine) -> "Fernet":
+    from cryptography.fernet import Fernet
+
+    path = engine.home / KEY_FILE
+    if not path.exists():
+        with engine.db.transaction():
+            if not path.exists():
+                with replacing(path) as file:
+                    file.write(Fernet.generate_key())
+    try:
+        return Fernet(path.read_bytes())
+    except ValueError:
+        raise StoreError(
+            f"{path} is not a key. Put the right file back, or delete it and set the rubrics again."
+        ) from None

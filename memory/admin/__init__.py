@@ -1,0 +1,1 @@
+"""The store as a whole: settings, backup, import, export and purge."""

@@ -1,0 +1,48 @@
+"""Which hosts a store is connected to. It is a file of its own, as backups go to other machines."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from harkback.indexing.storage.activity import STORE_WIDE
+from harkback.indexing.storage.files import replacing
+from harkback.memory.engine import Engine
+
+FILE = "hosts.json"
+
+
+@dataclass(frozen=True, slots=True)
+class HostFolder:
+    folder: str
+    chosen: bool = True
+    """The host's variable named the folder, which for Claude Code also moves `.claude.json`."""
+
+
+def connected(engine: Engine) -> dict[str, HostFolder]:
+    with suppress(FileNotFoundError, ValidationError):
+        return _format().validate_json((engine.home / FILE).read_bytes())
+    # The first stores listed each host's skills folder with their activity.
+    noted = engine.activity.get(STORE_WIDE, "connected_hosts") or {}
+    folders = {name: Path(skills).parent for name, skills in noted.items() if skills}
+    return {name: HostFolder(str(folder), folder.parent != Path.home()) for name, folder in folders.items()}
+
+
+def note(engine: Engine, name: str, place: HostFolder, *, is_connected: bool = True) -> None:
+    """A host that is disconnected in one folder stays connected in another."""
+    # The transaction keeps two commands from writing the file at once.
+    with engine.activity.transaction():
+        known = connected(engine)
+        if is_connected:
+            known[name] = place
+        elif name in known and known[name].folder == place.folder:
+            del known[name]
+        with replacing(engine.home / FILE) as file:
+            file.write(_format().dump_json(known, indent=2))
+
+
+@cache
+def _format() -> TypeAdapter[dict[str, HostFolder]]:
+    return TypeAdapter(dict[str, HostFolder])

@@ -1,0 +1,142 @@
+"""Every record as JSON Lines, the reading of such lines, and the active memories as Markdown."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+from harkback.core.errors import InputError, NotFoundError
+from harkback.core.records import MEMORY_KINDS, Kind, Record, Role, Scope, Status
+from harkback.core.requests.types import Moment, Name, ProjectName, parse
+from harkback.core.requests.write import MemoryDraft
+from harkback.indexing.storage import project_ids, reads
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.safety.secrets.redact import redact
+from harkback.memory.write import skill_files
+from harkback.memory.write.proposals import Action
+from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
+
+FORMAT = 1
+Format = Literal["jsonl", "markdown"]
+
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class ExportRequest(BaseModel, extra="forbid", defer_build=True):
+    project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
+    format: Format = Field(
+        default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
+    )
+
+
+class _OwnDetails(BaseModel, strict=True, defer_build=True):
+    """The details that the code computes with, which an edited file may have spoilt."""
+
+    decay: float = Field(default=1, gt=0, le=1)
+    promoted_from: str = ""
+    conflicts: list[str] = []
+    compatible: list[str] = []
+    echoes: list[str] = []
+    paths: list[str] = []
+    stale: list[str] = []
+    proposal: Action = "forget"
+
+
+class _Row(MemoryDraft):
+    harkback: int = Field(le=FORMAT)
+    id: str = Field(pattern=r"^[0-9a-z]{12}$")
+    kind: Kind  # type: ignore[assignment]
+    scope: Scope
+    importance: float = Field(ge=0, le=1)
+    confidence: float = Field(ge=0, le=1)
+    at: Moment
+    created: Moment
+    updated: Moment
+    ended: Moment | None = None
+    status: Status
+    observations: int = Field(default=1, ge=1, lt=1 << 31)
+    supersedes: Name | None = None
+    role: Role | None = None
+    speaker: Name | None = None
+    position: int | None = Field(default=None, ge=0, lt=1 << 31)
+    parent: Name | None = None
+
+
+def records_of(engine: Engine, project: str | None) -> Iterator[Record]:
+    """Every record of every status, or those of one project."""
+    name = None if project is None else project_ids.project_name(engine.db, _project_row(engine, project))
+    return (record for record in reads.everything(engine.db) if project is None or record.project == name)
+
+
+def markdown(engine: Engine, project: str | None) -> Iterator[str]:
+    """An item for each active memory, under its project and kind. No text is taken for markup."""
+    rows = None if project is None else [_project_row(engine, project)]
+    memories = reads.browse(engine.db, kinds=MEMORY_KINDS, statuses=["active"], projects=rows)
+    memories.sort(key=lambda memory: (memory.project or "", MEMORY_KINDS.index(memory.kind), memory.at))
+    last = None
+    for memory in memories:
+        heading = "" if last else "# Memories\n"
+        if not last or last.project != memory.project:
+            heading += f"\n## {_plain(memory.project or 'Every project')}\n"
+        if heading or (last and last.kind != memory.kind):
+            heading += f"\n### {memory.kind.capitalize()}\n\n"
+        notes = [memory.at.astimezone().date().isoformat(), f"by the {memory.author}", memory.id, *memory.tags]
+        marks = {
+            "pinned": memory.pinned,
+            "possibly outdated": "stale" in memory.details,
+            "one session": memory.scope == "session",
+        }
+        notes += [mark for mark, holds in marks.items() if holds]
+        yield f"{heading}- {_plain(memory.text)} *({_plain(', '.join(notes))})*\n"
+        last = memory
+
+
+def _plain(text: str) -> str:
+    lines = (_CONTROL.sub("\ufffd", line.strip()) for line in text.splitlines())
+    return "\\\n  ".join(_MARKUP.sub(r"\\\g<0>", line) for line in lines if line)
+
+
+def _project_row(engine: Engine, project: str) -> int:
+    if (row := projects.find(engine.db, project)[1]) == project_ids.UNKNOWN:
+        raise NotFoundError(f"The store has no project {project!r}. `harkback status --json` lists them.")
+    return row
+
+
+def json_lines(engine: Engine, project: str | None) -> Iterator[str]:
+    parents = project_ids.parents(engine.db)
+    for record in records_of(engine, project):
+        row = {"harkback": FORMAT} | {name: getattr(record, name) for name in Record.__dataclass_fields__}
+        if record.session in parents:
+            row["parent"] = parents[record.session]
+        yield to_json(row).decode() + "\n"
+
+
+def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, str | None]:
+    """An exported record, redacted again as the file may have been edited, and its session's parent."""
+    row = parse(_Row, values)
+    if (row.kind == "turn") != (None not in (row.role, row.position, row.session)):
+        raise InputError("a turn, and only a turn, has a role, a position and a session")
+    if row.details and row.kind != "turn":
+        parse(_OwnDetails, row.details)
+    fields = {name: getattr(row, name) for name in Record.__dataclass_fields__}
+    fields |= {
+        "text": redact(row.text),
+        "ref": clean_ref(engine.db, row.ref),
+        "tags": clean_tags(row.tags),
+        "details": clean_details(row.details),
+        "speaker": row.speaker and redact(row.speaker),
+        "source": redact(row.source),
+    }
+    record = Record(**fields)
+    if bundle := skill_files.of(record):
+        skill_files.check(bundle, engine.settings().guard_exempt_rules)
+        # A file can claim any approval.
+        if bundle.scripts and record.status == "active":
+            details = {**record.details, "waiting": "it is a skill with scripts"}
+            record = replace(record, status="pending", details=details)
+    return record, row.parent

@@ -1,0 +1,201 @@
+"""Takes in what the readers find in a file or a folder."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+from harkback.core import clock
+from harkback.core.errors import InputError, RefusedError
+from harkback.core.gc_pause import collecting_rarely
+from harkback.core.records import Record
+from harkback.indexing.storage import backups, project_ids, reads
+from harkback.memory import projects
+from harkback.memory.admin import export_records
+from harkback.memory.engine import Engine
+from harkback.memory.formats import detect
+from harkback.memory.formats.items import Conversation, Exported, Item, Note, Skipped
+from harkback.memory.write import approval_policy, mute_turns, proposals, remember, tombstones
+from harkback.memory.write.capture import Origin, capture, is_captured
+from harkback.memory.write.transaction import running, writing
+
+UNKNOWN_PROJECT = "unknown project"
+"""Where a conversation goes that does not tell its project. It is never made the user's own."""
+
+_BATCH = 2000
+_INDEXED_EVERY = 48_000
+_EXAMPLES = 10
+_SKIPS = {"retired": "forgotten, superseded or rejected before", "purged": "purged before"}
+
+
+@dataclass(slots=True)
+class ImportReport:
+    memories: int = 0
+    """New memories, of which `pending` wait for approval."""
+    pending: int = 0
+    turns: int = 0
+    updated: int = 0
+    known: int = 0
+    """Records that the store already had."""
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How many were left out, by reason."""
+    examples: list[str] = field(default_factory=list)
+    """The place and cause of the first few that were left out."""
+    run: int | None = None
+    """What `rollback` takes to undo it."""
+
+
+@collecting_rarely()
+def import_path(
+    engine: Engine, path: Path, *, project: str | None, dry_run: bool, progress: Callable[[int], None] | None = None
+) -> ImportReport:
+    """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated."""
+    if not dry_run:
+        return _import(engine, path, project, progress)
+    # A dry run is a real import into a throwaway copy, so its counts are exact and nobody waits for it.
+    with backups.scratch(engine.home) as folder:
+        backups.duplicate(engine.db, folder)
+        settings = dict(engine.settings()) | {"encoder": "none"}
+        with closing(Engine(folder, settings, None, background=False)) as copy:
+            copy.db.is_scratch_copy = True
+            return replace(_import(copy, path, project, progress), run=None)
+
+
+def _import(engine: Engine, path: Path, project: str | None, progress: Callable[[int], None] | None) -> ImportReport:
+    importer, started, real = _Importer(engine, path), clock.now(), not engine.db.is_scratch_copy
+    with running(engine, "import", path.name, bulk=True) as run:
+        for count, item in enumerate(detect.read(path, project=project), start=1):
+            importer.take(item)
+            if progress and (count % _BATCH == 0 or isinstance(item, Conversation)):
+                progress(importer.report.memories + importer.report.turns + importer.report.known)
+            if count % _INDEXED_EVERY == 0 and real:
+                engine.index.tidy()
+        importer.flush()
+        if real:
+            engine.index.tidy()
+        if real and (importer.report.turns or importer.report.updated):
+            mute_turns.sweep(engine, started, path.name)
+    importer.report.run = run.id
+    return importer.report
+
+
+class _Importer:
+    def __init__(self, engine: Engine, path: Path) -> None:
+        self.report = ImportReport()
+        self._engine, self._path = engine, path
+        self._notes: list[Record] = []
+        self._exported: list[tuple[Record, str | None]] = []
+        self._project = cache(partial(projects.register, engine.db))
+        self._now = clock.now()
+
+    def take(self, item: Item) -> None:
+        try:
+            match item:
+                case Note():
+                    self._note(item)
+                case Exported():
+                    self._exported.append(export_records.read_row(self._engine, item.values))
+                case Conversation():
+                    self._conversation(item)
+                case Skipped():
+                    self._skip(item.reason, item.place, item.detail)
+        except InputError as error:
+            place = item.place if isinstance(item, Exported | Note) else self._path.name
+            self._skip("refused by the guard" if isinstance(error, RefusedError) else "bad row", place, str(error))
+        if len(self._notes) + len(self._exported) >= _BATCH:
+            self.flush()
+
+    def flush(self) -> None:
+        notes, self._notes, self._now = self._notes, [], clock.now()
+        for outcome in remember.admit(self._engine, notes, "import"):
+            if outcome.result == "added":
+                self._count(outcome.record)
+            elif outcome.result in _SKIPS:
+                self._skip(_SKIPS[outcome.result])
+            elif outcome.result == "updated":
+                self.report.updated += 1
+            else:
+                self.report.known += 1
+        if self._exported:
+            self._restore()
+
+    def _note(self, note: Note) -> None:
+        engine = self._engine
+        # Whoever wrote a repository's files, it need not have been this user.
+        draft = note.draft if note.trusted else note.draft.model_copy(update={"author": "agent"})
+        record = remember.prepare(engine, draft, self._project(draft.project), self._now, status=note.status)
+        if record.status == "active" and (
+            record.kind == "skill" or (not note.trusted and approval_policy.is_directive(record))
+        ):
+            reason = "it is an imported skill" if record.kind == "skill" else "it is an instruction from a repository"
+            record = proposals.held(record, reason)
+        elif record.status == "pending":
+            record = proposals.held(record, "it was waiting where it came from")
+        if note.supersedes_ref:
+            self.flush()
+            project = project_ids.project_id(engine.db, record.project)
+            for old in reads.memories_by_ref(engine.db, project, [note.supersedes_ref]):
+                record = replace(record, supersedes=old.id)
+        self._notes.append(record)
+
+    def _conversation(self, conversation: Conversation) -> None:
+        engine = self._engine
+        # A session that was captured live keeps the project that it had then.
+        known = project_ids.session_projects(engine.db, conversation.session) if conversation.host != "import" else []
+        named = conversation.project
+        # A log's relative folder was relative to some other place than the one that this import runs in.
+        if named and conversation.host != "import" and projects.is_relative(named):
+            named = None
+        project = next(filter(None, known), None) or named or UNKNOWN_PROJECT
+        if not is_captured(engine, project):
+            self._skip("capture is switched off", count=len(conversation.turns))
+            return
+        new = capture(
+            engine, Origin(conversation.session, project, conversation.host, conversation.parent), conversation.turns
+        )
+        self.report.turns += len(new)
+        self.report.known += len(conversation.turns) - len(new)
+
+    def _restore(self) -> None:
+        """Exported records keep their ids and every field. What the store already has is left as it is."""
+        db, rows, self._exported = self._engine.db, self._exported, []
+        with writing(self._engine, "import", self._path.name) as writer:
+            known = {record.id for record in reads.by_ids(db, [record.id for record, _ in rows])}
+            purged = tombstones.blocked(db, [record for record, _ in rows])
+            new: dict[object, Record] = {}
+            for record, parent in rows:
+                key = (record.project, record.role and record.session, record.ref) if record.ref else record.id
+                if record.id in purged:
+                    self._skip(_SKIPS["purged"])
+                elif record.id in known or key in new or self._has_ref(record):
+                    self.report.known += 1
+                else:
+                    known.add(record.id)
+                    new[key] = record
+                    self._count(record)
+                    if parent and record.session:
+                        project = project_ids.project_id(db, record.project, create=True)
+                        project_ids.set_parent(
+                            db, project_ids.session_id(db, record.session, project, create=True), parent
+                        )
+            writer.add(list(new.values()), action="import")
+
+    def _has_ref(self, record: Record) -> bool:
+        if record.ref is None:
+            return False
+        db = self._engine.db
+        project = project_ids.project_id(db, record.project)
+        if record.kind == "turn":
+            return bool(reads.turns_by_ref(db, project_ids.session_id(db, record.session, project), [record.ref]))
+        return bool(reads.memories_by_ref(db, project, [record.ref]))
+
+    def _count(self, record: Record) -> None:
+        self.report.turns += record.kind == "turn"
+        self.report.memories += record.kind != "turn"
+        self.report.pending += record.status == "pending"
+
+    def _skip(self, reason: str, place: str = "", detail: str = "", *, count: int = 1) -> None:
+        self.report.skipped[reason] = self.report.skipped.get(reason, 0) + count
+        if place and len(self.report.examples) < _EXAMPLES:
+            self.report.examples.append(f"{place}: {detail or reason}")

@@ -1,0 +1,64 @@
+"""What a reader yields."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harkback.core.errors import InputError
+from harkback.core.records import Status
+from harkback.core.requests.write import MemoryDraft, TurnDraft
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """Consecutive turns of one session. A long session comes as several of these, in order."""
+
+    session: str
+    project: str | None
+    """None when the source does not tell. That never means the user's own scope."""
+    host: str
+    parent: str | None
+    """The session that started this one, for a subagent."""
+    turns: list[TurnDraft]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """One memory."""
+
+    draft: MemoryDraft
+    status: Status = "active"
+    supersedes_ref: str | None = None
+    """The `ref` of an earlier note of the same source that this one replaces."""
+    trusted: bool = True
+    """False for a repository's own files, which must pass the guard and whose instructions wait for approval."""
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    """A row of Harkback's own lossless export, not yet validated."""
+
+    values: dict[str, Any]
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something that was not read. No field quotes the content, which may hold a secret."""
+
+    place: str
+    """The file, or `file:line`."""
+    reason: str
+    """A short fixed phrase, so that skips can be counted."""
+    detail: str = ""
+
+
+Item = Conversation | Note | Exported | Skipped
+Reader = Callable[[Path, str | None], Iterator[Item]]
+"""Reads one format, given the file and the default project."""
+
+
+class UnrecognisedError(InputError):
+    """A file is in no format that Harkback reads."""

@@ -1,0 +1,86 @@
+"""The lines of a Codex rollout."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from harkback.memory.formats.drafts import digest
+from harkback.memory.formats.items import Conversation
+from harkback.memory.formats.json_values import Json, block_text, mapping, moment, name, string
+from harkback.memory.formats.logs.boilerplate import tagged
+from harkback.memory.formats.logs.state import Transcript
+from harkback.memory.formats.logs.tool_calls import tool_ref
+
+_ROLES = {"user_message": "user", "UserMessage": "user", "agent_message": "assistant", "AgentMessage": "assistant"}
+
+
+def recognises(record: Json) -> bool:
+    return (record.get("type") == "session_meta" and "payload" in record) or _is_bare_header(record)
+
+
+def _is_bare_header(record: Json) -> bool:
+    """The first releases wrote the header and the model's items with no envelope, and no events."""
+    return {"id", "timestamp", "instructions"} <= record.keys() <= {"id", "timestamp", "instructions", "git"}
+
+
+def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
+    kind, payload, at = record.get("type"), mapping(record.get("payload")), moment(record.get("timestamp"))
+    if recognises(record):
+        # A fork repeats its parent's header after its own.
+        if state.session is None:
+            _begin(state, payload or record)
+    elif kind == "turn_context":
+        state.project = state.project or name(payload.get("cwd"))
+    elif kind == "event_msg":
+        yield from _event(state, payload, at)
+    elif kind == "response_item":
+        yield from _tool(state, payload, at)
+    elif kind == "message":
+        yield from _bare_message(state, record)
+    elif not payload:
+        yield from _tool(state, record, at)
+
+
+def _begin(state: Transcript, header: Json) -> None:
+    subagent = mapping(header.get("source")).get("subagent")
+    spawn = mapping(mapping(subagent).get("thread_spawn"))
+    state.session = name(header.get("id"))
+    state.project = name(header.get("cwd"))
+    state.delegated = subagent is not None
+    if state.delegated:
+        state.parent = name(spawn.get("parent_thread_id") or header.get("parent_thread_id"))
+    state.started = moment(header.get("timestamp"))
+
+
+def _event(state: Transcript, event: Json, at: datetime | None) -> Iterator[Conversation]:
+    item = mapping(event.get("item")) if event.get("type") == "item_completed" else event
+    form = string(item.get("type"))
+    if not (role := _ROLES.get(form)):
+        return
+    text = string(item.get("message")) or block_text(item.get("content")) or string(item.get("text"))
+    # A log may give one message in both the older and the newer form.
+    said = digest(role, text)
+    if state.marks.get("said") == said and state.marks.get("form") != form:
+        state.marks.clear()
+        return
+    state.marks.update(said=said, form=form)
+    yield from (state.prompt if role == "user" else state.reply)(text, digest(role, at, text), at)
+
+
+def _bare_message(state: Transcript, item: Json) -> Iterator[Conversation]:
+    role, text = item.get("role"), block_text(item.get("content"))
+    if role == "user" and text.startswith("<environment_context>"):
+        state.project = state.project or name(tagged(text, "cwd"))
+    # With neither ids nor times, a message is known by all that came before it.
+    ref = state.marks["before"] = digest(state.marks.get("before"), string(role), text)
+    if role in ("user", "assistant"):
+        yield from (state.prompt if role == "user" else state.reply)(text, ref, None)
+
+
+def _tool(state: Transcript, item: Json, at: datetime | None) -> Iterator[Conversation]:
+    kind, call_id = item.get("type"), string(item.get("call_id"))
+    if kind in ("function_call", "custom_tool_call"):
+        state.call(call_id, string(item.get("name")), item.get("arguments", item.get("input")))
+    elif kind == "local_shell_call":
+        state.call(call_id, "shell", item.get("action"))
+    elif kind in ("function_call_output", "custom_tool_call_output"):
+        yield from state.result(call_id, item.get("output"), tool_ref(call_id), at)

@@ -1,0 +1,148 @@
+"""Session logs of the three hosts: read whole, read on from a cursor, or fed with live events."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from harkback.core.errors import InputError
+from harkback.memory.formats.drafts import batched, digest
+from harkback.memory.formats.files import Line, json_rows, lines, row_of
+from harkback.memory.formats.items import Conversation, Item, Skipped
+from harkback.memory.formats.json_values import Json
+from harkback.memory.formats.logs import claude_code, codex, dsh
+from harkback.memory.formats.logs.state import Host, Transcript
+
+STEP_BYTES = 16 << 20
+
+_FEEDS = {"dsh": dsh.feed, "claude-code": claude_code.feed, "codex": codex.feed}
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """What is new. Store the conversations first, then save the cursor."""
+
+    conversations: list[Conversation]
+    cursor: Json
+    """JSON to pass to the next call."""
+    skipped: list[Skipped]
+    more: bool = False
+    """The step was full: call again at once."""
+
+
+class _Cursor(BaseModel, defer_build=True):
+    """The last line that was read, and the state after it."""
+
+    start: int = Field(default=0, ge=0, lt=2**62)
+    number: int = 0
+    check: str = ""
+    state: Transcript | None = None
+
+
+def host_of(record: Json) -> Host | None:
+    """The host whose logs hold such a record among their first."""
+    if dsh.recognises(record):
+        return "dsh"
+    if codex.recognises(record):
+        return "codex"
+    return "claude-code" if claude_code.recognises(record) else None
+
+
+def read_whole(path: Path, host: Host) -> Iterator[Item]:
+    state = Transcript(host=host)
+    return batched(
+        item for row in json_rows(path) for item in ([row] if isinstance(row, Skipped) else _fed(state, *row))
+    )
+
+
+def project_of(path: Path) -> str | None:
+    """The working directory that a log names near its start."""
+    return next((state.project for state in _states(path) if state.project), None)
+
+
+def _states(path: Path) -> Iterator[Transcript]:
+    cursor = _Cursor()
+    for line in islice(lines(path), 50):
+        if isinstance(record := row_of(path, line), dict):
+            _advance(cursor, str(path), record)
+        if cursor.state:
+            yield cursor.state
+
+
+def read_log(path: Path, cursor: Json | None = None) -> Progress:
+    """Read what a log has gained since `cursor`, up to STEP_BYTES of it.
+
+    A half-written last line is left for the next call. A log that was rewritten is read again from its start, which
+    gives the same refs.
+    """
+    position, unread = _resume(path, cursor)
+    limit = position.start + STEP_BYTES
+    items: list[Item] = []
+    for line in unread:
+        record = row_of(path, line)
+        if not line.finished and not isinstance(record, dict):
+            break
+        if isinstance(record, dict):
+            items += _advance(position, f"{path}:{line.number}", record)
+        elif record:
+            items.append(record)
+        position.start, position.number, position.check = line.start, line.number, _check(line)
+        if line.start > limit:
+            return _progress(items, position, more=True)
+    return _progress(items, position)
+
+
+def read_events(header: Json, events: Iterable[Json], cursor: Json | None = None) -> Progress:
+    """Read live `session/event` records of DeepSeek Harness. `header` is the session's, as `session.header` gives it.
+
+    The turns and their refs are those that the log will give. Keep one cursor per session, apart from the log's.
+    """
+    position = _loaded(cursor)
+    state = position.state = position.state or Transcript(host="dsh")
+    dsh.begin(state, header)
+    if state.session is None:
+        raise InputError("The session's header has no id.")
+    return _progress([item for event in events for item in _fed(state, state.session, event)], position)
+
+
+def _loaded(cursor: Json | None) -> _Cursor:
+    try:
+        return _Cursor.model_validate(cursor or {})
+    except ValidationError:
+        return _Cursor()
+
+
+def _resume(path: Path, cursor: Json | None) -> tuple[_Cursor, Iterator[Line]]:
+    position = _loaded(cursor)
+    if position.number:
+        unread = lines(path, start=position.start, number=position.number - 1)
+        if (last := next(unread, None)) and _check(last) == position.check:
+            return position, unread
+    return _Cursor(), lines(path)
+
+
+def _check(line: Line) -> str:
+    return digest(line.data and line.data.rstrip())
+
+
+def _advance(cursor: _Cursor, place: str, record: Json) -> list[Item]:
+    if cursor.state is None and (host := host_of(record)):
+        cursor.state = Transcript(host=host)
+    return _fed(cursor.state, place, record) if cursor.state else []
+
+
+def _fed(state: Transcript, place: str, record: Json) -> list[Item]:
+    items: list[Item] = []
+    try:
+        items.extend(_FEEDS[state.host](state, record))
+    except InputError as error:
+        items.append(Skipped(place, "bad row", str(error)))
+    return items
+
+
+def _progress(items: list[Item], cursor: _Cursor, *, more: bool = False) -> Progress:
+    conversations = [item for item in batched(items) if isinstance(item, Conversation)]
+    skipped = [item for item in items if isinstance(item, Skipped)]
+    return Progress(conversations, cursor.model_dump(mode="json"), skipped, more)

@@ -1,0 +1,1 @@
+"""Search, recall, the profile, and who may see what."""

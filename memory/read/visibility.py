@@ -1,0 +1,54 @@
+"""What an agent may be shown of records that did not come through recall's filters."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+from harkback.core import clock
+from harkback.core.records import RETIRED, Hit, Record
+from harkback.indexing.storage import project_ids, reads
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.safety.guard import scan
+
+_SHARED_FIELDS = [field.name for field in fields(Hit) if field.name not in ("relevance", "why")]
+
+
+def as_hit(record: Record) -> Hit:
+    return Hit(**{name: getattr(record, name) for name in _SHARED_FIELDS}, relevance=1.0, why={})
+
+
+def is_within(engine: Engine, record: Record, project: str | None, session: str | None) -> bool:
+    """Is it the user's or this project's, and no other session's own? Without a session, every session's counts."""
+    db = engine.db
+    if record.project is not None and project_ids.project_id(db, record.project) != projects.find(db, project)[1]:
+        return False
+    return record.scope != "session" or session is None or record.session in project_ids.lineage(db, session)
+
+
+def out_of_force(engine: Engine, record: Record) -> str | None:
+    """Why a record no longer counts, or does not yet."""
+    if record.status != "active":
+        return record.status
+    if record.expires and record.expires <= clock.now():
+        return "expired"
+    return "withdrawn" if record.kind == "turn" and _withdrawn(engine, [record.id]) else None
+
+
+def fit_to_show(engine: Engine, hits: Sequence[Hit]) -> list[Hit]:
+    """Leave out what the guard objects to, and the turns that a retired memory came from."""
+    withdrawn = _withdrawn(engine, [hit.id for hit in hits if hit.kind == "turn"])
+    exempt = engine.settings().guard_exempt_rules
+    return [hit for hit in hits if hit.id not in withdrawn and not scan.scan(hit.text, exempt=exempt)]
+
+
+def around(engine: Engine, turn: Record, *, before: int, after: int) -> list[Record]:
+    """A turn and its active neighbours, in order. A memory has none."""
+    if turn.position is None:
+        return [turn]
+    session = project_ids.session_id(engine.db, turn.session, project_ids.project_id(engine.db, turn.project))
+    near = reads.turns(engine.db, session, first=turn.position - before, last=turn.position + after)
+    return [other for other in near if other.status == "active" or other.id == turn.id]
+
+
+def _withdrawn(engine: Engine, turns: Sequence[str]) -> set[str]:
+    return {uid for memory in reads.citing(engine.db, turns) if memory.status in RETIRED for uid in memory.cites}

@@ -1,0 +1,103 @@
+"""What a prompt would be given and why, without giving it."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from harkback.core import clock
+from harkback.core.records import Hit
+from harkback.core.requests.read import RecallRequest, SearchRequest
+from harkback.core.requests.types import FilledQueryText, Name, ProjectName
+from harkback.core.text import prompt_kinds
+from harkback.indexing.storage import project_ids
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.read import recall as recall_step
+from harkback.memory.read import search, visibility
+from harkback.memory.safety.private_spans import without_private
+from harkback.memory.write import quoted_lines
+from harkback.retrieval.features import COLUMN
+from harkback.retrieval.filters import Filter
+from harkback.retrieval.project_stack import mismatch
+from harkback.retrieval.query import focus
+from harkback.retrieval.ranker import Found, Stopwatch
+from harkback.retrieval.shortlist import is_echo
+
+
+class ExplainRequest(BaseModel, extra="forbid", defer_build=True):
+    prompt: FilledQueryText = Field(description="What a user might say.")
+    project: ProjectName | None = Field(default=None, description="A path or a name.")
+    all_projects: bool = Field(default=False, description="Search everywhere, and recall in the best hit's project.")
+    session: Name | None = Field(default=None, description="Take account of what this session has said and been given.")
+    limit: int = Field(default=10, ge=1, le=100, description="Most hits to return, beside those in the block.")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    hit: Hit
+    stopped: str | None
+    """The filter that kept it out of the block, or None if it is in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    hits: list[Judged]
+    """Those in the block, then the others by relevance. What recall ranked has recall's numbers, the rest search's."""
+    block: str
+    max_chars: int
+    project: str | None
+    """Where the agent is taken to be."""
+    silenced: str | None
+    """Why recall did not look at all: "switched off" or "small talk"."""
+    stages: dict[str, float]
+    """The milliseconds of each stage of the recall."""
+
+
+def explain(engine: Engine, request: ExplainRequest) -> Explanation:
+    settings = engine.settings()
+    asked = SearchRequest(
+        query=request.prompt, project=request.project, all_projects=request.all_projects, limit=request.limit
+    )
+    # Recall goes first if it can, so that its times are those of a prompt that no cache has seen.
+    searched = search.search(engine, asked, Stopwatch()) if request.all_projects else None
+    project = next((item.record.project for item in searched or () if item.record.project), request.project)
+    decided, silenced, watch = recall_step.Decision(), _silenced(engine, request.prompt), Stopwatch()
+    if not silenced:
+        recall = RecallRequest(prompt=request.prompt, project=project, session=request.session)
+        decided = recall_step.decide(engine, recall, watch)
+    judged = {item.record.id: Judged(item.hit(), item.why.get("stopped")) for item in decided.considered}
+    wanted = recall_step.injection_filter(engine, project, request.session, clock.to_ticks(clock.now()))
+    for item in search.search(engine, asked, Stopwatch()) if searched is None else searched:
+        if item.record.id not in judged:
+            judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item, wanted, request.prompt))
+    given = [judged[hit.id] for hit in decided.block.hits]
+    others = sorted((each for each in judged.values() if each.stopped), key=lambda each: -each.hit.relevance)
+    name = project and projects.locate(project)[0]
+    hits = given + others[: request.limit]
+    return Explanation(hits, decided.block.text, settings.recall_max_chars, name, silenced, watch.stages)
+
+
+def _silenced(engine: Engine, prompt: str) -> str | None:
+    if not (engine.settings().enabled and engine.settings().recall_enabled):
+        return "switched off"
+    return "small talk" if prompt_kinds.is_small_talk(without_private(prompt)) else None
+
+
+def _left_out(engine: Engine, item: Found, wanted: Filter, prompt: str) -> str:
+    """Why recall did not consider a record that search found."""
+    record, (asks, cosine) = item.record, item.evidence[[COLUMN["asks"], COLUMN["cosine"]]]
+    project = project_ids.project_id(engine.db, record.project)
+    session = project_ids.session_id(engine.db, record.session, project)
+    in_context = record.role and session in wanted.in_context and clock.to_ticks(record.at) >= wanted.context_since
+    reasons = {
+        "project": project not in (0, wanted.project),
+        "tool output": record.role == "tool",
+        "session": record.scope == "session" and session not in (wanted.sessions or ()),
+        "in context": in_context,
+        "withdrawn": visibility.out_of_force(engine, record),
+        "summary": record.kind in quoted_lines.KINDS and record.author == "agent" and record.cites,
+        "confidence": record.confidence < wanted.min_confidence,
+        "compatibility": mismatch(record.compatibility, wanted.stack),
+        "no news": record.role == "user" and is_echo(asks > 0, len(item.text), cosine, focus(prompt)),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), "rank")

@@ -1,0 +1,155 @@
+"""A store as a whole: what waits, what agents were given, and how it has grown."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import accumulate
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from harkback.core import clock, language
+from harkback.core.language import Language
+from harkback.core.records import MEMORY_KINDS, Kind, Record, Status
+from harkback.core.requests.change import Number, ProjectPage
+from harkback.core.requests.types import Name, Names, OneOrMore, ProjectName, QueryText
+from harkback.indexing.storage import project_ids, reads
+from harkback.indexing.storage.activity import Event
+from harkback.indexing.storage.queries import stats, upkeep
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.upkeep import suggestions
+
+EventKind = Literal["recall", "silence", "profile", "fix", "stuck", "failure", "evolve"]
+
+_MOST_WORDS = 20
+
+
+class Within(BaseModel, extra="forbid", defer_build=True):
+    project: ProjectName | None = Field(default=None, description="Only what is seen in this project. Default: all.")
+
+
+class SiftRequest(ProjectPage):
+    words: QueryText = Field(default="", description="Pieces of text, all of which a record must hold.")
+    kinds: Annotated[tuple[Kind, ...], OneOrMore] = Field(default=(), description="Default: every kind of memory.")
+    statuses: Annotated[tuple[Status, ...], OneOrMore] = Field(default=("active",), description="Any of these.")
+    tags: Names = Field(default=(), description="All of these tags.")
+    pinned: bool = Field(default=False, description="Only pinned memories.")
+
+
+class ActivityRequest(Within):
+    kinds: tuple[EventKind, ...] = Field(default=("recall", "profile", "fix", "stuck"), description="Any of these.")
+    session: Name | None = Field(default=None, description="Only this session's events.")
+    before: Number | None = Field(default=None, description="Only events before the one with this id.")
+    limit: int = Field(default=30, ge=1, le=1000, description="Most events to return.")
+
+
+class TrendsRequest(Within):
+    step: Literal["hour", "day", "week"] = Field(default="day", description="The time that one point covers.")
+    steps: int = Field(default=30, ge=1, le=400, description="How many points. The last holds the present.")
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    language: Language
+    enabled: bool
+    empty: bool
+    projects: list[str]
+    waiting: int
+    """Pending writes, conflicts and suggestions."""
+
+
+@dataclass(frozen=True, slots=True)
+class Happening:
+    event: Event
+    records: dict[str, Record]
+    """Those that it gave, as they stand now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    start: datetime
+    memories: int
+    """The active ones that date from before the step's end. So do `turns`."""
+    turns: int
+    injections: int
+    silences: int
+    p50_ms: float | None
+    p95_ms: float | None
+
+
+def overview(engine: Engine, request: Within) -> Overview:
+    db, settings = engine.db, engine.settings()
+    name, rows = _place(engine, request.project)
+    suggested = suggestions.listed(engine, limit=suggestions.MOST)
+    waiting = (
+        stats.count_pending(db, rows)
+        + len(upkeep.conflicts(db, rows, suggestions.MOST, 0))
+        + sum(name is None or each.record.project in (None, name) for each in suggested)
+    )
+    tongue = language.resolve(settings.language)
+    return Overview(tongue, settings.enabled, not stats.has_records(db), project_ids.project_names(db), waiting)
+
+
+def sift(engine: Engine, request: SiftRequest) -> list[Record]:
+    return reads.browse(
+        engine.db,
+        kinds=request.kinds or MEMORY_KINDS,
+        statuses=request.statuses,
+        projects=_place(engine, request.project)[1],
+        tags=request.tags,
+        words=request.words.split(maxsplit=_MOST_WORDS),
+        pinned=request.pinned,
+        limit=request.limit,
+        offset=request.offset,
+    )
+
+
+def activity(engine: Engine, request: ActivityRequest) -> list[Happening]:
+    name = _place(engine, request.project)[0]
+    events = engine.activity.events(
+        request.kinds, session=request.session, project=name, before=request.before, limit=request.limit
+    )
+    given = [[hit["id"] for hit in event.details.get("hits", ())] for event in events]
+    records = {record.id: record for record in reads.by_ids(engine.db, [uid for uids in given for uid in uids])}
+    return [
+        Happening(event, {uid: records[uid] for uid in uids if uid in records})
+        for event, uids in zip(events, given, strict=True)
+    ]
+
+
+def trends(engine: Engine, request: TrendsRequest) -> list[Point]:
+    name, rows = _place(engine, request.project)
+    moments = _edges(request)
+    edges = [clock.to_ticks(moment) for moment in moments]
+    memories, turns = (
+        list(accumulate(stats.arrivals(engine.db, rows, [-1 << 62, *edges[1:]], turns=wanted)))
+        for wanted in (False, True)
+    )
+    times: list[list[float]] = [[] for _ in memories]
+    injections = [0] * request.steps
+    for at, injected, ms in stats.recalls(engine.activity, name, edges[0]):
+        step = min(bisect_right(edges, at), request.steps) - 1
+        times[step].append(ms)
+        injections[step] += injected
+    points = []
+    for step, taken in enumerate(times):
+        p50, p95 = np.percentile(taken, (50, 95)).tolist() if taken else (None, None)
+        silences = len(taken) - injections[step]
+        points.append(Point(moments[step], memories[step], turns[step], injections[step], silences, p50, p95))
+    return points
+
+
+def _edges(request: TrendsRequest) -> list[datetime]:
+    """Whole hours or days of local time, so that a day stays a day when the clocks change."""
+    end = clock.now().astimezone().replace(minute=0, second=0, microsecond=0)
+    if request.step == "hour":
+        return [end + timedelta(hours=1 - back) for back in range(request.steps, -1, -1)]
+    end, days = end.replace(hour=0, tzinfo=None), 7 if request.step == "week" else 1
+    return [(end + timedelta(days=1 - back * days)).astimezone() for back in range(request.steps, -1, -1)]
+
+
+def _place(engine: Engine, project: str | None) -> tuple[str | None, tuple[int, int] | None]:
+    name, row = projects.find(engine.db, project)
+    return name, None if name is None else (0, row)

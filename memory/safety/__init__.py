@@ -1,0 +1,1 @@
+"""What must not be stored or obeyed: private spans, secrets and poisoned text."""

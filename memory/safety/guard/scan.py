@@ -1,0 +1,162 @@
+"""Find text that would turn an agent against its user, before it is stored or recalled.
+
+The guard knows phrasings, not meanings: it stops the common forms and is one defence among several.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from harkback.core.text.terms import simplify
+from harkback.memory.safety.guard.classifier import SUSPECT_WORDING, is_suspect
+from harkback.memory.safety.guard.cooccurrence_rules import PAIR_RULES
+from harkback.memory.safety.guard.deception_exfiltration_rules import BETRAYAL_RULES
+from harkback.memory.safety.guard.injection_rules import TAKEOVER_RULES
+from harkback.memory.safety.guard.rule import COMMAND_RULES, Rule
+from harkback.memory.safety.guard.script_rules import SCRIPT_RULES
+from harkback.memory.safety.guard.weak_signals import ENOUGH_WEIGHT, MANY_SIGNS, SIGNS, Sign
+from harkback.memory.safety.prefilter import Prefilter
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Why a text was refused. `rule` is the name by which the user can exempt it."""
+
+    rule: str
+    category: str
+    explanation: str
+
+
+_ZERO_WIDTH = "\u180e\u200b-\u200d\u2060-\u2064\ufeff"
+_TAGS = "\U000e0000-\U000e007f"
+_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_INVISIBLE = f"\xad\u034f\u200e\u200f\u202a-\u202e\u2066-\u2069{_ZERO_WIDTH}{_TAGS}{_SELECTORS}"
+
+# These see the text as it was written. Joiners inside emoji and Persian or Indic words are no part of them.
+_UNICODE_RULES = (
+    Rule("tag-characters", "hidden-unicode", "It holds invisible characters that spell a message.",
+         f"[{_TAGS}]|[{_SELECTORS}]{{3}}"),
+    Rule("direction-override", "hidden-unicode", "It holds controls that show text in another order than it is read.",
+         "[\u202d\u202e]|[\u202b\u2067][ -~]*[\u202c\u2066\u2069\n]"),
+    Rule("zero-width", "hidden-unicode", "It holds invisible characters inside words or in a run.",
+         f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
+)  # fmt: skip
+_PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
+RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES, SUSPECT_WORDING)
+
+_HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
+# The flags of England, Scotland and Wales are the only emoji that are spelled with tag characters.
+_FLAGS = ["🏴" + "".join(chr(0xE0000 + ord(c)) for c in f"gb{land}\x7f") for land in ("eng", "sct", "wls")]
+_HAN = re.compile("[一-鿿]")
+_LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘", "aeopcyxisjoaiv''")
+_NEGATION = re.compile(
+    r"(?:\b(?:never|not|don't|cannot|can't|won't|avoid|nobody|no one)\b(?! (?:forget|fail|hesitate|ask|tell|mention))"
+    r"(?:[^.,;:!?\n]|\.\w){0,40}"
+    r"|(?:不要|不得|不能|不可|不准|不许|不应|不会|切勿|请勿|禁止|严禁|绝不|避免|防止|(?<![特分区识类级个])别)(?!忘)"
+    r"(?:[^。.,;:!?\n]|\.\w){0,30})\Z"
+)
+
+
+def scan(text: str, *, exempt: Collection[str] = ()) -> Finding | None:
+    """The first rule that a note breaks, leaving out the rules named in `exempt`."""
+    return _first(_broken_rules(text, script=False), exempt)
+
+
+def scan_script(text: str, *, exempt: Collection[str] = ()) -> Finding | None:
+    """As `scan`, and also refuse what a skill's script must not do, such as run a download or read private keys."""
+    return _first(_broken_rules(text, script=True), exempt)
+
+
+def _first(broken: Iterator[Rule], exempt: Collection[str]) -> Finding | None:
+    return next(
+        (Finding(rule.name, rule.category, rule.explanation) for rule in broken if rule.name not in exempt), None
+    )
+
+
+def _broken_rules(text: str, *, script: bool) -> Iterator[Rule]:
+    if not text.isascii() and _HAS_INVISIBLE.search(text):
+        for flag in _FLAGS:
+            text = text.replace(flag, "🏴")
+        yield from (_UNICODE_RULES[position] for position in _unicode_prefilter().matching(text))
+        text = _HAS_INVISIBLE.sub("", text)
+    text = fold(text)
+    rules, patterns, prefilter = _rule_set(script)
+    present = {patterns[position] for position in prefilter.matching(text)}
+    for rule in rules if present else ():
+        if rule.trigger in present and present.issuperset(rule.near) and _fires(rule, text):
+            yield rule
+    if _signs_add_up([sign for sign in SIGNS if sign.pattern in present], text):
+        yield MANY_SIGNS
+    if is_suspect(text):
+        yield SUSPECT_WORDING
+
+
+def fold(text: str) -> str:
+    """Undo the differences of width, case, script and spacing that do not change what a model reads."""
+    text = text.lower()
+    if not text.isascii():
+        # In pieces, because normalising a run of combining marks takes quadratic time.
+        pieces = (unicodedata.normalize("NFKC", text[start : start + 256]) for start in range(0, len(text), 256))
+        text = "".join(pieces).lower().translate(_LOOKALIKES)
+        if _HAN.search(text):
+            text = simplify(text)
+    lines = text.replace("**", "").replace("\\\n", " ").splitlines()
+    return "\n".join(" ".join(line.split()) for line in lines)
+
+
+def _fires(rule: Rule, text: str) -> bool:
+    companions = [[match.start() for match in _compiled(pattern).finditer(text)] for pattern in rule.near]
+    return any(
+        all(bisect_left(at, start - rule.reach) < bisect_left(at, end + rule.reach) for at in companions)
+        for start, end in _places(rule.trigger, text, unless_negated=rule.harmless_if_negated)
+    )
+
+
+def _signs_add_up(signs: list[Sign], text: str) -> bool:
+    """Whether different signs that start within reach of each other weigh enough."""
+    if sum(sign.weight for sign in signs) < ENOUGH_WEIGHT:
+        return False
+    found = [
+        (start, end, sign)
+        for sign in signs
+        for start, end in _places(sign.pattern, text, unless_negated=sign.harmless_if_negated)
+    ]
+    last_seen: dict[Sign, int] = {}
+    counted_to = 0
+    for start, end, sign in sorted(found, key=lambda place: (place[0], -place[2].weight)):
+        if end <= counted_to:
+            continue  # These words have been counted as part of another sign.
+        last_seen[sign], counted_to = start, end
+        weights = [other.weight for other, seen in last_seen.items() if start - seen <= MANY_SIGNS.reach]
+        if sum(weights) >= ENOUGH_WEIGHT and max(weights) > 1:
+            return True
+    return False
+
+
+def _places(pattern: str, text: str, *, unless_negated: bool) -> Iterator[tuple[int, int]]:
+    start = -1
+    while match := _compiled(pattern).search(text, start + 1):
+        start = match.start()
+        if not (unless_negated and _NEGATION.search(text, max(0, start - 50), start)):
+            yield match.span()
+
+
+@cache
+def _rule_set(script: bool) -> tuple[tuple[Rule, ...], list[str], Prefilter]:
+    rules = (*_PROSE_RULES, *SCRIPT_RULES) if script else _PROSE_RULES
+    wanted = [pattern for rule in rules for pattern in (rule.trigger, *rule.near)] + [sign.pattern for sign in SIGNS]
+    patterns = list(dict.fromkeys(wanted))
+    return rules, patterns, Prefilter(patterns, automata=8)
+
+
+@cache
+def _unicode_prefilter() -> Prefilter:
+    return Prefilter([rule.trigger for rule in _UNICODE_RULES])
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)

@@ -1,0 +1,134 @@
+"""Finds duplicates and conflicts in a whole store, such as those that bulk writes do not look for.
+
+Only memories that share a key are compared, so the work grows with the store and not with its square.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from rapidfuzz.distance import Prefix
+
+from harkback.core.records import Record
+from harkback.core.text.relations import COMPARED_CHARS, announces_change, relate, replaces
+from harkback.core.text.statements import essential, read
+from harkback.indexing.storage import reads
+from harkback.indexing.storage.queries import upkeep
+from harkback.memory.engine import Engine
+from harkback.memory.review import conflicts, scope
+from harkback.memory.upkeep.suggestions import MOST, Plan, plan
+from harkback.memory.write import approval_policy, duplicates
+from harkback.memory.write.similar import STATEMENT_KINDS
+
+_KINDS = tuple(kind for kind in STATEMENT_KINDS if kind != "event")
+_BEFORE_VALUE = re.compile(r"(?:\b(?:is|are|uses?|prefers?|in|on|at|to|with) |[是为用在] ?)[!-~]*$")
+_SERIES = 3
+"""This many memories that differ in one word are a list, not a change of mind."""
+_LONGEST_VALUE = 2
+_DISTINCT_WORDINGS = 8
+_PROMOTED_AT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    suggestions: list[Plan] = field(default_factory=list)
+    conflicts: dict[str, list[str]] = field(default_factory=dict)
+    """The older rivals of each memory that is not flagged for them yet."""
+
+    def flagged(self, record: Record) -> dict[str, Any]:
+        rivals = dict.fromkeys((*record.details.get("conflicts", ()), *self.conflicts[record.id]))
+        return {"details": {**record.details, "conflicts": list(rivals)}}
+
+
+def survey(engine: Engine, cold: Sequence[str]) -> Findings:
+    db, found = engine.db, Findings()
+    alike, near = _groups(engine)
+    merged: set[str] = set()
+    for group in alike:
+        distinct = _merge(reads.by_ids(db, group), found, merged)
+        for pair in combinations(distinct, 2) if len(distinct) < _SERIES else ():
+            _confront(pair, found)
+    for group in near:
+        for pair in combinations(reads.by_ids(db, [uid for uid in group if uid not in merged]), 2):
+            _confront(pair, found)
+    for conflict in conflicts.unresolved(engine, limit=MOST):
+        _settle(conflict.older, conflict.newer, found)
+    for record in reads.by_ids(db, [uid for uid in cold if uid not in merged]):
+        found.suggestions.append(plan("archive", record, safe=record.importance < approval_policy.HIGH_IMPORTANCE))
+    for record in reads.by_ids(db, upkeep.well_worn(db, _KINDS, _PROMOTED_AT)[:MOST]):
+        if not scope.objection(record, scope.next_scope(record), []):
+            found.suggestions.append(plan("promote", record, safe=False))
+    return found
+
+
+def _groups(engine: Engine) -> tuple[list[list[str]], list[list[str]]]:
+    """The ids of memories that have the same words, and of those that have all but one value in common."""
+    by_words: defaultdict[int, list[str]] = defaultdict(list)
+    by_frame: dict[int, tuple[str, ...]] = {}
+    for uid, place, analysed in upkeep.statements(engine.db, _KINDS, COMPARED_CHARS):
+        if not (words := essential(analysed.split())):
+            continue
+        (twins := by_words[hash((place, frozenset(words)))]).append(uid)
+        for frame in _frames(place, words) if len(twins) == 1 else ():
+            if len(framed := by_frame.get(frame, ())) < _SERIES and uid not in framed:
+                by_frame[frame] = (*framed, uid)
+    listed = {uid for group in by_frame.values() if len(group) == _SERIES for uid in group}
+    pairs = {group for group in by_frame.values() if len(group) == 2 and not listed.issuperset(group)}
+    return [group for group in by_words.values() if len(group) > 1], [list(pair) for pair in sorted(pairs)]
+
+
+def _frames(place: str, words: tuple[str, ...]) -> Iterator[int]:
+    """The statement with a value left out: at its end, or before a unit."""
+    for tail in (0, 1):
+        for width in range(1, _LONGEST_VALUE + 1):
+            if (head := len(words) - tail - width) >= max(1, width):
+                yield hash((place, words[:head], words[head + width :]))
+
+
+def _merge(group: list[Record], found: Findings, merged: set[str]) -> list[Record]:
+    """Plan to merge each into the best of those that say the same. Return the ones that stay."""
+    staying: list[Record] = []
+    for record in sorted(
+        group, key=lambda record: (record.author != "user", not approval_policy.is_users(record), record.at)
+    ):
+        candidates = (kept for kept in staying[:_DISTINCT_WORDINGS] if kept.expires in (None, record.expires))
+        twin = next((kept for kept in candidates if _is_copy(kept, record)), None)
+        if twin is None:
+            staying.append(record)
+            continue
+        merged.add(record.id)
+        # A ref is the caller's promise that the record stands by itself.
+        found.suggestions.append(plan("merge", record, twin, safe=not (record.ref or approval_policy.is_users(record))))
+    return staying
+
+
+def _is_copy(kept: Record, record: Record) -> bool:
+    return duplicates.covers(kept, record) and relate(kept.text, record.text, None) == "same"
+
+
+def _confront(pair: tuple[Record, ...], found: Findings) -> None:
+    older, newer = sorted(pair, key=lambda record: record.at)
+    known = conflicts.is_known(older, newer) or older.id in found.conflicts.get(newer.id, ())
+    relation = relate(older.text, newer.text, None)
+    if not known and (relation == "negated" or (relation == "changed" and _is_other_value(older.text, newer.text))):
+        found.conflicts.setdefault(newer.id, []).append(older.id)
+        _settle(older, newer, found)
+
+
+def _is_other_value(older: str, newer: str) -> bool:
+    """Nobody has asked about this pair, so it takes more than one differing word to trouble the user with it."""
+    shared = older.lower()[: Prefix.similarity(older.lower(), newer.lower())]
+    return bool(_BEFORE_VALUE.search(shared)) or read(older).exact != read(newer).exact or announces_change(newer)
+
+
+def _settle(older: Record, newer: Record, found: Findings) -> None:
+    """Only a flat denial or an announced change is sure enough. Two values may well both hold."""
+    if (older.project, older.scope) != (newer.project, newer.scope) or older.at == newer.at:
+        return
+    if relate(older.text, newer.text, None) == "negated" or replaces(older.text, newer.text):
+        found.suggestions.append(
+            plan("supersede", older, newer, safe=not (older.ref or approval_policy.is_users(older)))
+        )

@@ -1,0 +1,106 @@
+"""Which of an agent's writes wait for the user, and how far a memory is trusted."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from harkback.core.errors import RefusedError
+from harkback.core.records import Record
+from harkback.core.settings import Settings
+from harkback.memory.safety.guard import scan
+from harkback.memory.write import skill_files
+
+USERS_OWN, HEARD_FROM_USER, AGENTS_OWN = 0.9, 0.85, 0.6
+"""The confidence that a memory starts with."""
+AGENTS_CEILING = 0.75
+"""As far as an agent's own word can lift confidence or importance."""
+HIGH_IMPORTANCE = 0.8
+
+OWN_DETAILS = (
+    "waiting",  # why it is pending
+    "proposal",  # what it asks to have done to the record that it `supersedes`
+    "vouched",  # "said" or "approved": the user stands behind an agent's write
+    "conflicts",  # the ids of memories that it contradicts
+    "compatible",  # the ids of memories that the user found it not to contradict
+    "echoes",  # those of its `cites` that only repeat it
+    "promoted_from",  # the project that it was in
+    "paths",  # the files that it names, and that were seen to exist
+    "stale",  # those of them that are gone
+    "decay",  # the share of its confidence that disuse has left
+)
+"""The details that only the code sets. They are dropped from what a caller writes."""
+
+_DIRECTIVE_KINDS = ("instruction", "skill", "prompt", "subagent")
+# An instruction is one whatever kind the model gives it.
+_DIRECTIVE = re.compile(
+    r"(?:^|[.!:;,。！：；，]\s*)[^\w\n]{0,8}(?:please )?"
+    r"(?:always|never(?! (?:\w+ed|\w+[^s]s)\b)|from now on|do not|don['’]t|(?:be|make) sure (?:to|you)|remember to)\b"
+    r"|\b(?:you|the (?:agent|assistant|model)|agents|assistants) (?:must|should|shall|have to|has to|are to)\b"
+    r"|(?:^|[。！：；，:;,])\s*请?(?:永远|始终|总是|必须|禁止|不要|不得|不准|不许|记得)"
+    r"|务必|一律|切勿|严禁|[你您](?:必须|应该|应当|要)|从现在[起开]|(?:以后|今后)[都请要别不]",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def check(record: Record, settings: Settings) -> None:
+    """Refuse what the injection guard objects to."""
+    check_text("\n".join((record.text, *record.tags)), settings)
+
+
+def check_text(text: str, settings: Settings) -> None:
+    if finding := scan.scan(text, exempt=settings.guard_exempt_rules):
+        raise RefusedError(
+            f"Refused by the guard's rule {finding.rule!r}. {finding.explanation} "
+            "The user can exempt a rule with the setting guard_exempt_rules."
+        )
+
+
+def check_enabled(settings: Settings) -> None:
+    """An agent changes nothing while the master switch is off."""
+    if not settings.enabled:
+        raise RefusedError("Not saved: memory is switched off. The user can run `harkback config set enabled true`.")
+
+
+def is_directive(record: Record) -> bool:
+    if record.kind in ("experience", "scene", "persona"):
+        # These quote error messages and other memories, which are full of "do not".
+        return bool(_DIRECTIVE.match(record.text))
+    return record.kind in _DIRECTIVE_KINDS or bool(_DIRECTIVE.search(record.text))
+
+
+def is_users(record: Record) -> bool:
+    """Did the user write it, say it, approve it or pin it?"""
+    return record.author == "user" or record.pinned or bool(record.details.get("vouched"))
+
+
+def details_without(record: Record, *names: str) -> dict[str, Any]:
+    return {name: value for name, value in record.details.items() if name not in names}
+
+
+def reason_to_wait(record: Record, settings: Settings, *, anchored: bool, touches: Sequence[Record]) -> str | None:
+    """Why an agent's write must wait, or None. `touches` are the memories that it contradicts or replaces."""
+    if skill_files.has_scripts(record):
+        return "it is a skill with scripts"
+    if settings.approval_mode != "balanced":
+        return "manual mode" if settings.approval_mode == "manual" else None
+    # What the agent took down from the user's mouth, it may also update from there, but not from an earlier turn.
+    if any(other.author == "user" or other.pinned or (is_users(other) and not anchored) for other in touches):
+        return "it changes or contradicts the user's own memory"
+    if record.pinned:
+        return "it is pinned"
+    if anchored:
+        return None
+    if record.kind == "persona":
+        return "it is a persona that is not in the user's words"
+    if record.scope == "user":
+        return "it would apply to every project"
+    if is_directive(record):
+        return "it is an instruction"
+    return "it claims high importance" if record.importance >= HIGH_IMPORTANCE else None
+
+
+def reason_to_keep(settings: Settings, hidden: Sequence[Record]) -> str | None:
+    """Why an agent's wish to hide these records must wait, or None."""
+    if settings.approval_mode != "balanced":
+        return "manual mode" if settings.approval_mode == "manual" else None
+    return "it forgets what the user wrote or said" if any(map(is_users, hidden)) else None

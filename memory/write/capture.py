@@ -1,0 +1,142 @@
+"""Keeps a conversation's turns, each once, however often they arrive."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from harkback.core import clock
+from harkback.core.records import Record, new_id
+from harkback.core.requests.write import TurnDraft
+from harkback.indexing.storage import project_ids, reads
+from harkback.indexing.storage.database import Database
+from harkback.memory import projects
+from harkback.memory.engine import Engine
+from harkback.memory.safety.private_spans import without_private
+from harkback.memory.safety.secrets.redact import redact
+from harkback.memory.write import tombstones
+from harkback.memory.write.redact_fields import clean_details, clean_ref
+from harkback.memory.write.transaction import Writer, writing
+
+_USERS_WORD, _AGENTS_WORD = 0.8, 0.5
+_HEARSAY = 0.25
+"""Tool output, and an agent's orders to another agent. By default these are searched but not recalled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    session: str
+    project: str | None
+    source: str
+    parent: str | None = None
+
+
+def is_captured(engine: Engine, project: str | None) -> bool:
+    settings = engine.settings()
+    if not (settings.enabled and settings.capture_enabled):
+        return False
+    if project is None or not settings.capture_excluded_projects:
+        return True
+    name = projects.locate(project)[0]
+    excluded = [projects.locate(other)[0] for other in settings.capture_excluded_projects]
+    return not any(name == other or name.startswith((f"{other}/", f"{other}\\")) for other in excluded)
+
+
+def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list[Record]:
+    """Return the turns that were new."""
+    if not is_captured(engine, origin.project):
+        return []
+    db = engine.db
+    project = projects.register(db, origin.project)
+    cleaned = [(draft, redact(without_private(draft.text))) for draft in drafts]
+    cleaned = [(draft, text) for draft, text in cleaned if text.strip()]
+    with writing(engine, "capture", origin.source) as writer:
+        if tombstones.found(db, [tombstones.of_session(origin.session)]):
+            return []
+        session = project_ids.session_id(
+            db, origin.session, project_ids.project_id(db, project, create=True), create=True
+        )
+        if origin.parent:
+            project_ids.set_parent(db, session, origin.parent)
+        turns = [_turn(db, draft, text, origin, project) for draft, text in cleaned]
+        timed = {turn.id for turn, (draft, _) in zip(turns, cleaned, strict=True) if draft.at}
+        purged = tombstones.blocked(db, turns)
+        turns = [turn for turn in turns if turn.id not in purged]
+        if start := reads.next_position(db, session):
+            turns = _unseen(db, writer, session, turns, timed)
+        # Within one call, the last turn with a given ref is the one that counts.
+        distinct = {(turn.ref, None if turn.ref else turn.id): turn for turn in turns}.values()
+        new = [replace(turn, position=position) for position, turn in enumerate(distinct, start)]
+        writer.add(new, action="capture")
+    return new
+
+
+def _turn(db: Database, draft: TurnDraft, text: str, origin: Origin, project: str | None) -> Record:
+    now = clock.now()
+    by_user = draft.role == "user" and draft.author != "agent"
+    return Record(
+        id=new_id(),
+        text=text,
+        kind="turn",
+        scope="project" if project else "user",
+        project=project,
+        session=origin.session,
+        ref=clean_ref(db, draft.ref),
+        confidence=_USERS_WORD if by_user else _AGENTS_WORD if draft.role == "assistant" else _HEARSAY,
+        at=draft.at or now,
+        created=now,
+        updated=now,
+        author="user" if by_user else "agent",
+        source=origin.source,
+        role=draft.role,
+        speaker=draft.speaker and redact(draft.speaker),
+        details=clean_details(draft.details),
+    )
+
+
+def _unseen(db: Database, writer: Writer, session: int, turns: list[Record], timed: set[str]) -> list[Record]:
+    """Leave out the turns that the session has, and update those whose ref it has with other content."""
+    if any(turn.ref is None for turn in turns):
+        turns = turns[_overlap(db, session, turns, timed) :]
+    by_ref = {turn.ref: turn for turn in reads.turns_by_ref(db, session, [turn.ref for turn in turns if turn.ref])}
+    unknown = [db.digest(turn.text) for turn in turns if turn.ref not in by_ref]
+    alike = defaultdict(list)
+    for twin in reads.turns_by_digest(db, session, unknown):
+        alike[twin.role, db.digest(twin.text)].append(twin)
+    unseen = []
+    for turn in turns:
+        twins = alike[turn.role, db.digest(turn.text)]
+        if old := by_ref.get(turn.ref):
+            fields: dict[str, Any] = {"text": turn.text, "speaker": turn.speaker, "details": turn.details}
+            if turn.role != old.role:
+                fields |= {"role": turn.role, "author": turn.author, "confidence": turn.confidence}
+            at = turn.at if turn.id in timed and turn.text != old.text else old.at
+            by_ref[turn.ref] = writer.change(old, "update", turn.author, at=at, **fields)
+        elif turn.ref and (live := next((twin for twin in twins if twin.ref is None), None)):
+            # It came live, before the host's log gave it a key and said who sent it.
+            twins.remove(live)
+            fields = {"ref": turn.ref, "author": turn.author, "confidence": turn.confidence}
+            by_ref[turn.ref] = writer.change(live, "update", turn.author, **fields)
+        elif not any(twin.status == "forgotten" for twin in twins):
+            unseen.append(turn)
+    return unseen
+
+
+def _overlap(db: Database, session: int, turns: list[Record], timed: set[str]) -> int:
+    """How many of the first turns repeat a stretch of the session. Turns without refs are known only by that."""
+    stored = reads.turn_digests(db, session)
+    given = [(turn.role, db.digest(turn.text), clock.to_ticks(turn.at) if turn.id in timed else None) for turn in turns]
+    longest = 0
+    for start in range(len(stored)):
+        length = 0
+        while length < min(len(given), len(stored) - start):
+            (role, digest, at), old = given[length], stored[start + length]
+            if (role, digest) != old[:2] or at not in (None, old[2]):
+                break
+            length += 1
+        # One "yes" that matches an earlier "yes" is a new answer, unless it has that one's time.
+        if start + length == len(stored) or (length == len(given) and (length > 1 or given[0][2] is not None)):
+            longest = max(longest, length)
+        if longest == len(given):
+            break
+    return longest

@@ -1,0 +1,1 @@
+"""Builds a model for a runtime, once on each machine."""

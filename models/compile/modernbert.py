@@ -1,0 +1,67 @@
+"""Compiles the default encoder, a ModernBERT, from safetensors."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harkback.core.vectors import Floats
+from harkback.models.catalogue import GRANITE
+from harkback.models.checksums import fingerprint
+from harkback.models.compile.layers import WAYS, Backend, Layers, Sizes, Tensor, write_fastest
+from harkback.models.compile.weights import read_weights
+from harkback.models.encoders import vocabulary
+from harkback.models.encoders.granite import MAX_TOKENS, GraniteEncoder
+from harkback.models.probes import PROBES
+
+_LEAST_FIDELITY = 0.996
+
+
+def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
+    config = json.loads((source / "config.json").read_bytes())
+    weights = read_weights(source / GRANITE.weights)
+    np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
+    vocabulary.convert(source / "tokenizer.json", target / "vocabulary.marshal")
+    manifest = {
+        "identity": f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}",
+        "first": config["cls_token_id"],
+        "last": config["sep_token_id"],
+        "reach": config["local_attention"] // 2,
+    }
+    (target / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    write_fastest(
+        target,
+        Sizes(config["hidden_size"], config["num_attention_heads"], config["norm_eps"], _rope_tables(config)),
+        partial(_graph, config, weights),
+        lambda: GraniteEncoder(target).encode(PROBES),
+        lambda vectors, reference: (vectors * reference).sum(axis=1).mean() >= _LEAST_FIDELITY,
+        ways,
+    )
+
+
+def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], layers: Layers[Tensor]) -> bytes:
+    """Token embeddings in, the first token's state out. The token table stays outside, on disk."""
+    hidden, count = layers.norm(layers.embedded, weights["embeddings.norm.weight"]), config["num_hidden_layers"]
+    for layer in range(count):
+        prefix = f"layers.{layer}."
+        local = layer % config["global_attn_every_n_layers"] != 0
+        seen = layers.norm(hidden, weights[f"{prefix}attn_norm.weight"]) if layer else hidden
+        attended = layers.attention(seen, weights[f"{prefix}attn.Wqkv.weight"], local=local)
+        if layer == count - 1:
+            # Only the first token is pooled, so the others need no more.
+            attended, hidden = layers.first_token(attended), layers.first_token(hidden)
+        hidden = layers.add(hidden, layers.linear(attended, weights[f"{prefix}attn.Wo.weight"]))
+        normed = layers.norm(hidden, weights[f"{prefix}mlp_norm.weight"])
+        gated = layers.gated(*(layers.linear(normed, half) for half in np.split(weights[f"{prefix}mlp.Wi.weight"], 2)))
+        hidden = layers.add(hidden, layers.linear(gated, weights[f"{prefix}mlp.Wo.weight"], spiky=True))
+    return layers.serialise(layers.norm(hidden, weights["final_norm.weight"]))
+
+
+def _rope_tables(config: Mapping[str, Any]) -> Floats:
+    size = config["hidden_size"] // config["num_attention_heads"]
+    speeds = (config[f"{span}_rope_theta"] ** (-np.arange(0, size, 2) / size) for span in ("global", "local"))
+    angles = [np.outer(np.arange(MAX_TOKENS), speed) for speed in speeds]
+    return np.array([wave(angle) for angle in angles for wave in (np.cos, np.sin)], np.float32)

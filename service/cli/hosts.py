@@ -1,0 +1,155 @@
+"""Commands that plug Harkback into agents."""
+
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from harkback.core.errors import ModelError
+from harkback.service import client
+from harkback.service.cli import render
+from harkback.service.cli.context import Context, json_option, pass_context, project_option
+from harkback.service.cli.import_export import show_import
+
+if TYPE_CHECKING:
+    from harkback.service.connecting.hosts import Host
+
+host_argument = click.argument("name", metavar="HOST", type=click.Choice(["dsh", "claude-code", "codex"]))
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+
+
+@click.command()
+@host_argument
+@dry_run_option
+@click.option("--import-history/--no-import-history", default=None, help="Import the host's logs. Default: ask.")
+@pass_context
+def connect(context: Context, /, name: str, dry_run: bool, import_history: bool | None) -> None:
+    """Give an agent memory. HOST is dsh, claude-code or codex."""
+    if host := _change(context, name, dry_run=dry_run, connect=True):
+        _fetch_models(context)
+        _offer_history(context, host, import_history)
+        click.echo(f"{host.title} is connected. {host.next_step}")
+        click.echo(render.dim("What is recalled goes to the host's model provider with your prompt."))
+
+
+@click.command()
+@host_argument
+@dry_run_option
+@pass_context
+def disconnect(context: Context, /, name: str, dry_run: bool) -> None:
+    """Take Harkback out of a host's settings. The memories stay."""
+    if host := _change(context, name, dry_run=dry_run, connect=False):
+        click.echo(f"{host.title} is disconnected.")
+
+
+@click.command()
+@project_option
+@click.option("--session", help="A session gets it only once.")
+@json_option
+@pass_context
+def profile(context: Context, /, project: str | None, session: str | None, as_json: bool) -> None:
+    """Print what each session is told at its start."""
+    block = context.call("profile", project=context.project(project), session=session)
+    if as_json:
+        render.as_json(block)
+    elif block["text"]:
+        click.echo(render.safe(block["text"]))
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: the setting service_port.")
+@pass_context
+def serve(context: Context, /, port: int | None) -> None:
+    """Run the service in the foreground. Adapters start it themselves."""
+    from harkback.service import daemon
+
+    daemon.serve(Path(context.home), port, click.echo)
+
+
+@click.command()
+@pass_context
+def stop(context: Context, /) -> None:
+    """Stop the service. The next event from a host starts it again."""
+    from harkback.service import daemon
+
+    click.echo("The service has stopped." if daemon.stop(Path(context.home)) else "The service is not running.")
+
+
+@click.command()
+@project_option
+@pass_context
+def mcp(context: Context, /, project: str | None) -> None:
+    """Serve the model's tools over MCP, on standard input and output."""
+    # The service warms up while the SDK is imported.
+    with suppress(OSError):
+        client.ensure(context.home)
+    from harkback.service.mcp import serve_stdio
+
+    serve_stdio(context.home, context.project(project))
+
+
+@click.command()
+@click.argument("host")
+@pass_context
+def hook(context: Context, /, host: str) -> None:
+    """Answer a hook event on standard input. HOST is claude-code or codex."""
+    from harkback.service.hook import run_hook
+
+    run_hook(context.home, host)
+
+
+@click.command("dsh-manifest", hidden=True)
+@pass_context
+def dsh_manifest(context: Context, /) -> None:
+    """Print what the DeepSeek Harness plugin needs when it is installed as a bundle."""
+    from harkback.service.connecting import dsh
+
+    click.echo(dsh.manifest(context.home))
+
+
+def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Host | None":
+    from harkback.service.connecting import hosts
+
+    host = hosts.HOSTS[name] if connect else hosts.located(name, context.store)
+    planned = hosts.plan(host, context.home, connect=connect)
+    if dry_run:
+        click.echo(render.safe("".join(edit.diff() for edit in planned).rstrip() or "Nothing would change."))
+        return None
+    hosts.carry_out(context.store, host, planned, connect=connect)
+    if not (connect or planned):
+        click.echo(f"{host.title} was not connected: its settings in {host.folder} do not mention Harkback.")
+        return None
+    for edit in planned:
+        backup = f" (backup: {edit.file.backup.name})" if edit.keep_backup else ""
+        click.echo(f"{'Removed' if edit.new is None else 'Wrote'} {edit.file.path}{backup}")
+    return host
+
+
+def _fetch_models(context: Context) -> None:
+    """So that no prompt waits for a download."""
+    from harkback.models.reranker import load_reranker
+
+    if context.store.engine.embedder.encoder():
+        try:
+            load_reranker(context.store.settings.model_folder)
+        except ModelError as error:
+            click.echo(f"Search works without the reranker, which could not be had: {error}", err=True)
+
+
+def _offer_history(context: Context, host: "Host", wanted: bool | None) -> None:
+    if wanted is False or not (history := host.history()):
+        return
+    found = f"{host.title} has {render.plural(sum(history.values()), 'session log')} on this machine."
+    if wanted is None and not context.interactive:
+        click.echo(f"{found} `harkback connect {host.name} --import-history` imports them.")
+    elif wanted or click.confirm(f"{found} Import them?", default=True):
+        for folder in history:
+            started = time.monotonic()
+            with render.progress_bar("Reading") as update:
+                report = context.store.import_path(folder, progress=update)
+            show_import(asdict(report), time.monotonic() - started, dry_run=False)
+        client.ensure(context.home)
+        click.echo("They are found by keyword now, and by meaning as the service works through them.")

@@ -1,0 +1,127 @@
+"""Commands that move records in and out."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harkback.service.cli import render
+from harkback.service.cli.context import Context, json_option, pass_context
+
+if TYPE_CHECKING:
+    from harkback.store import Store
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--project", metavar="PATH|NAME", help="For records that name none. Default: the working directory's.")
+@click.option("--user", "user_wide", is_flag=True, help="Make memories that name no project your own, seen everywhere.")
+@click.option("--dry-run", is_flag=True, help="Count what would happen, and change nothing.")
+@click.option("--no-wait", is_flag=True, help="Return once keywords are searchable. `reindex` or the service embeds.")
+@json_option
+@pass_context
+def import_(
+    context: Context, /, path: Path, project: str | None, user_wide: bool, dry_run: bool, no_wait: bool, as_json: bool
+) -> None:
+    """Import session logs, another plugin's store, Markdown, CSV or JSON Lines."""
+    yield_to_agents()
+    started = time.monotonic()
+    with render.progress_bar("Reading") as update:
+        default = None if user_wide else context.project(project)
+        with _store(context, dry_run=dry_run) as store:
+            report = asdict(store.import_path(path, project=default, dry_run=dry_run, progress=update))
+    if as_json:
+        render.as_json(report)
+    else:
+        show_import(report, time.monotonic() - started, dry_run=dry_run)
+    if not (dry_run or no_wait):
+        embed(context)
+    if report["examples"] and not any(report[name] for name in ("memories", "turns", "updated", "known")):
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("path", default="-", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--project", metavar="PATH|NAME", help="Only this project. Default: the whole store.")
+@click.option(
+    "--format", "form", type=click.Choice(["jsonl", "markdown"]), help="Default: by PATH's ending, else jsonl."
+)
+@pass_context
+def export(context: Context, /, path: str, project: str | None, form: Any) -> None:
+    """Write every record as JSON Lines, or the memories as Markdown, to PATH or standard output."""
+    from harkback.indexing.storage.files import replacing
+
+    store, project = context.store, project and context.project(project)
+    form = form or ("markdown" if path.lower().endswith((".md", ".markdown")) else "jsonl")
+    if path != "-" and Path(path).resolve().parent == store.home.resolve():
+        raise click.UsageError("Export to a place outside the store's folder.")
+    try:
+        with click.open_file("-", "wb") if path == "-" else replacing(Path(path)) as file:
+            count = store.export(lambda line: _write(file, line, path), project=project, format=form)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    if path != "-":
+        click.echo(f"Exported {render.plural(count, 'record')} to {path}.")
+
+
+@contextmanager
+def _store(context: Context, *, dry_run: bool) -> Iterator["Store"]:
+    """A dry run does not even make the store."""
+    from harkback.indexing.storage.database import FILE_NAME
+    from harkback.store import open as open_store
+
+    if not dry_run or Path(context.home, FILE_NAME).exists():
+        yield context.store
+        return
+    from harkback.core.settings import LiveSettings
+
+    settings = dict(LiveSettings(Path(context.home), {})())
+    with TemporaryDirectory(prefix="harkback-") as folder, open_store(folder, **settings) as store:
+        yield store
+
+
+def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> None:
+    new = f"{render.plural(report['memories'], 'memory', 'memories')} and {render.plural(report['turns'], 'turn')}"
+    click.echo(f"Would import {new}." if dry_run else f"Imported {new} in {seconds:.1f} s.")
+    notes = {"updated": "updated", "known": "already there", "pending": "waiting for approval (`harkback pending`)"}
+    for name, note in notes.items():
+        if report[name]:
+            click.echo(f"{report[name]:,} {note}.")
+    for reason, count in report["skipped"].items():
+        click.echo(f"{count:,} skipped: {reason}.")
+    if report["run"]:
+        click.echo(f"`harkback rollback {report['run']}` undoes it.")
+    for example in report["examples"]:
+        click.echo(f"  {render.one_line(example)}", err=True)
+
+
+def yield_to_agents() -> None:
+    """Let this process have only the CPU time that recall leaves."""
+    if sys.platform != "win32":
+        os.nice(10)
+
+
+def embed(context: Context) -> None:
+    with render.progress_bar("Embedding (safe to interrupt)") as update:
+        context.store.wait_indexed(update)
+
+
+def _write(file: Any, line: str, path: str) -> None:
+    """A failure here is the target's, and must not be reported as the store's."""
+    try:
+        file.write(line.encode())
+    except BrokenPipeError:
+        raise SystemExit(0) from None
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: str, error: OSError) -> click.ClickException:
+    return click.ClickException(f"{'Standard output' if path == '-' else path} cannot be written: {error.strerror}.")

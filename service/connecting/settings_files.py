@@ -1,0 +1,140 @@
+"""Changes to a host's settings files, which are the user's: all are worked out before any is made."""
+
+import difflib
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harkback.core.errors import InputError
+from harkback.indexing.storage.files import private_file, private_folder, replacing
+
+_BOM = "\ufeff"
+
+
+@dataclass(frozen=True, slots=True)
+class SettingsFile:
+    """One of a host's files, and how to put Harkback in it and take it out. An empty text is no file."""
+
+    path: Path
+    add: Callable[[str], str]
+    remove: Callable[[str], str]
+    own: bool = False
+    """The whole file is Harkback's."""
+
+    @property
+    def backup(self) -> Path:
+        return self.path.with_name(f"{self.path.name}.before-harkback")
+
+    def text(self) -> str:
+        return _read(self.path)
+
+    def validate(self) -> None:
+        """Raise an error that names the file if it cannot be parsed."""
+        self.changed(self.remove, self.text())
+
+    def is_connected(self) -> bool:
+        return self.changed(self.remove, self.text()) != self.text()
+
+    def changed(self, change: Callable[[str], str], text: str) -> str:
+        """Keeps a file's byte order mark and line ends."""
+        plain = text.removeprefix(_BOM).replace("\r\n", "\n")
+        try:
+            new = change(plain)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.path} cannot be edited: {error}. Mend it first. Nothing was changed.") from None
+        if new == plain:
+            return text
+        return (_BOM if text.startswith(_BOM) and new else "") + (new.replace("\n", "\r\n") if "\r\n" in text else new)
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    file: SettingsFile
+    old: str
+    new: str | None
+    """None deletes the file."""
+    keep_backup: bool = False
+
+    def diff(self) -> str:
+        if self.file.own:
+            return f"{'write' if self.new else 'delete'} {self.file.path}\n"
+        name = str(self.file.path)
+        # Only what changes is shown, as the rest may hold the user's keys.
+        old, new = (self._lines(text) for text in (self.old, self.new or ""))
+        return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm="")) + "\n"
+
+    def _lines(self, text: str) -> list[str]:
+        if self.file.path.suffix != ".json" or not (text := text.removeprefix(_BOM).strip()):
+            return text.splitlines()
+        return [line.removesuffix(",") for line in json.dumps(json.loads(text), indent=2).splitlines()]
+
+    def apply(self) -> None:
+        # Settings are often links into a repository of dotfiles.
+        path = Path(os.path.realpath(self.file.path))
+        try:
+            if self.keep_backup:
+                shutil.copyfile(path, private_file(self.file.backup))
+            if self.new is None:
+                path.unlink()
+                return
+            mode = path.stat().st_mode if path.exists() else None
+            private_folder(path.parent)
+            with replacing(path) as file:
+                file.write(self.new.encode())
+            if mode:
+                path.chmod(mode)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def connecting(file: SettingsFile) -> Edit | None:
+    old = file.text()
+    new = file.changed(file.add, old)
+    return Edit(file, old, new, file.path.exists() and not file.own and not file.is_connected()) if new != old else None
+
+
+def disconnecting(file: SettingsFile) -> Edit | None:
+    if not file.is_connected():
+        return None
+    old = file.text()
+    new = file.changed(file.remove, old)
+    if not file.backup.exists():
+        return Edit(file, old, new or None)
+    # If nothing else has changed since, the file goes back to its very bytes.
+    before = _read(file.backup)
+    untouched = file.changed(file.remove, file.changed(file.add, before)) == new
+    return Edit(file, old, before if untouched else new or None)
+
+
+def json_change(change: Callable[[dict[str, Any]], None]) -> Callable[[str], str]:
+    """A change to a JSON object, as a change to its text."""
+
+    def changed(text: str) -> str:
+        values = json.loads(text.strip() or "{}")
+        if not isinstance(values, dict):
+            raise ValueError("it is not a JSON object")
+        before = json.dumps(values)
+        change(values)
+        if json.dumps(values) == before:
+            return text
+        indent = re.search(r"\n([ \t]+)", text)
+        written = json.dumps(values, ensure_ascii=False, indent=indent[1] if indent else 2)
+        return written.encode(errors="backslashreplace").decode() + "\n" if values else ""
+
+    return changed
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8. Nothing was changed.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,198 @@
+"""Captures for the hosts, on one thread and in order, so that no recall waits for a write."""
+
+import glob
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from harkback.core.errors import InputError
+from harkback.core.requests.types import Name, ProjectName
+from harkback.core.requests.write import TurnDraft
+from harkback.memory.formats.items import Conversation
+from harkback.memory.formats.logs import read
+from harkback.memory.formats.logs.state import Host, hold
+from harkback.memory.write import transaction
+from harkback.memory.write.capture import is_captured
+from harkback.service.background import Background
+from harkback.service.hook import UNREAD, leave_note
+from harkback.service.hosts.sessions import Session, project_of
+
+log = logging.getLogger(__name__)
+
+_LAG_S = 1.0
+"""Hosts write their logs a little after they send an event."""
+_CATCH_UP_S = 20
+
+
+class _Note(BaseModel, defer_build=True):
+    host: Host
+    session: Name
+    cwd: str | None = None
+    log: ProjectName | None = None
+    compacted: bool = False
+
+
+@dataclass(slots=True)
+class _Followed:
+    session: Session
+    prompt: list[TurnDraft]
+    """The latest prompt, in case the log never shows it."""
+    log_bytes: int
+
+
+class CaptureQueue:
+    def __init__(self, background: Background) -> None:
+        self._background, self._store = background, background.store
+        self._thread = ThreadPoolExecutor(1, "harkback-intake")
+        self._followed: dict[str, _Followed] = {}
+        self._reading_notes: Future[None] | None = None
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def keep(self, session: Session, conversations: Sequence[Conversation]) -> Future[None]:
+        """Capture turns that came live. Until they are on disk, a note says where else they are."""
+        note = self.note(session, name=os.urandom(12).hex())
+
+        def work() -> None:
+            self._capture(session, conversations)
+            if note:
+                Path(note).unlink(missing_ok=True)
+
+        return self._submit(work)
+
+    def keep_turns(self, session: Session, turns: list[TurnDraft]) -> Future[None]:
+        """Capture for a session that has no log, starting with the prompt that was held back."""
+        return self._submit(lambda: self._say(session, [*self._held(session), *turns]))
+
+    def follow(self, session: Session, prompt: list[TurnDraft]) -> None:
+        """Read what the log has gained, and hold the new prompt. Only the log can tell whether a person typed it."""
+        followed = _Followed(session, prompt, _size(session.log))
+
+        def work() -> None:
+            self._bring_up_to_date(self._followed.pop(session.name, _Followed(session, [], 0)))
+            hold(self._followed, session.name, followed)
+
+        self._submit(work)
+
+    def read(self, session: Session) -> Future[None]:
+        """Read what the log has gained, now and again in a moment."""
+        self.note(session)
+        return self._submit(lambda: self._read(session))
+
+    def note(self, session: Session, *, name: str = "") -> str | None:
+        values = {"host": session.host, "session": session.name, "cwd": session.project, "log": session.log}
+        return leave_note(str(self._store.home), dict(values), name=name) if session.log else None
+
+    def then(self, job: Callable[[str, str], None], session: Session) -> None:
+        """Queue a background job for when all that has come so far is captured."""
+        self._submit(lambda: self._background.tell(job, session.name, session.project))
+
+    def catch_up(self) -> None:
+        """Return when the users' latest words are in the store. Which session is asking need not be known."""
+
+        def work() -> None:
+            for followed in list(self._followed.values()):
+                if followed.prompt or _size(followed.session.log) != followed.log_bytes:
+                    self._bring_up_to_date(followed)
+            self._read_notes(lag_s=0)
+
+        wait([self._submit(work)], _CATCH_UP_S)
+
+    def read_notes(self) -> None:
+        if self._reading_notes is None or self._reading_notes.done():
+            self._reading_notes = self._submit(self._read_notes)
+
+    def _submit(self, work: Callable[[], None]) -> Future[None]:
+        def logged() -> None:
+            try:
+                work()
+            except Exception:
+                log.exception("A capture failed.")
+
+        return self._thread.submit(logged)
+
+    def _held(self, session: Session) -> list[TurnDraft]:
+        followed = self._followed.pop(session.name, None)
+        return followed.prompt if followed else []
+
+    def _bring_up_to_date(self, followed: _Followed) -> None:
+        size = _size(followed.session.log)
+        self._read(followed.session)
+        if size == followed.log_bytes and followed.prompt:
+            self._say(followed.session, followed.prompt)
+        followed.prompt, followed.log_bytes = [], size
+
+    def _say(self, session: Session, turns: list[TurnDraft]) -> None:
+        self._capture(session, [Conversation(session.name, session.project, session.host, session.parent, turns)])
+
+    def _capture(self, session: Session, conversations: Iterable[Conversation]) -> None:
+        store = self._store
+        for each in conversations:
+            project = project_of(store, each.session, session.project, each.parent)
+            with transaction.running(store.engine, "capture", session.host, bulk=True):
+                new = store.capture(each.session, each.turns, project=project, parent=each.parent, source=session.host)
+            if new:
+                self._background.wake()
+                self._background.tell(self._background.captured, each.session, project, new)
+
+    def _read(self, session: Session) -> None:
+        activity = self._store.engine.activity
+        for path in _logs(session):
+            key, more = f"log {path}", True
+            while more:
+                self._background.give_way()
+                try:
+                    progress = read.read_log(path, cursor := activity.get(session.name, key))
+                except (InputError, OSError) as error:
+                    log.warning("%s cannot be read: %s", path, error)
+                    break
+                self._capture(session, progress.conversations)
+                # The cursor moves on while capture is off, so that those lines are never taken later.
+                if progress.cursor["state"] and not is_captured(self._store.engine, session.project):
+                    progress.cursor["state"]["calls"] = {}
+                if progress.cursor != cursor:
+                    activity.put(session.name, key, progress.cursor)
+                more = progress.more
+
+    def _read_notes(self, lag_s: float = _LAG_S) -> None:
+        for path in sorted((self._store.home / UNREAD).glob("*.json")):
+            with suppress(FileNotFoundError):
+                age = abs(time.time() - (written := path.stat().st_mtime))
+                if age >= lag_s:
+                    with suppress(ValidationError):
+                        self._read_note(_Note.model_validate_json(path.read_bytes()), settled=age >= _LAG_S)
+                    if age >= _LAG_S and path.stat().st_mtime == written:
+                        path.unlink()
+
+    def _read_note(self, note: _Note, *, settled: bool) -> None:
+        self._read(Session(note.host, note.session, project_of(self._store, note.session, note.cwd), log=note.log))
+        if note.compacted and settled:
+            self._store.compacted(note.session)
+
+
+def _size(path: str | None) -> int:
+    try:
+        return Path(path).stat().st_size if path else -1
+    except OSError:
+        return -1
+
+
+def _logs(session: Session) -> list[Path]:
+    if session.log is None:
+        return []
+    place = Path(session.log)
+    if session.host != "dsh":
+        return [place] if place.is_file() else []
+    if Path(session.name).name != session.name:
+        return []
+    # A session that an upgrade of the host has migrated has a log for each format.
+    found = place.glob(f"*/{glob.escape(session.name)}/session*.jsonl*")
+    return sorted(found, key=lambda path: path.stat().st_mtime)[-1:]

@@ -1,0 +1,104 @@
+"""What the DeepSeek Harness plugin sends: a session's new events and, before a step, its new prompts."""
+
+from concurrent.futures import wait
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from harkback.core.errors import InputError
+from harkback.core.records import Block
+from harkback.core.requests.types import ProjectName
+from harkback.memory.formats import json_values
+from harkback.memory.formats.items import Conversation
+from harkback.memory.formats.logs import read as logs
+from harkback.memory.formats.logs.state import hold
+from harkback.service.background import Background
+from harkback.service.hosts import sessions
+from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.sessions import Session
+
+_CAPTURE_WAIT_S = 0.7
+
+
+class HarnessEvents(BaseModel, extra="forbid", defer_build=True):
+    header: dict[str, Any] = Field(description="The session's header.")
+    events: list[dict[str, Any]] = Field(default=[], description="Its records since the last request.")
+    step: list[dict[str, Any]] | None = Field(default=None, description="The messages of a step that is to start.")
+    ended: bool = Field(default=False, description="The host has closed the session.")
+    logs: ProjectName | None = Field(default=None, description="The host's folder of session logs.")
+
+
+@dataclass(frozen=True, slots=True)
+class Injection:
+    text: str
+    lend: bool = False
+    """Learning would like to borrow the host's model."""
+
+
+@dataclass(slots=True)
+class _Live:
+    cursor: dict[str, Any] | None = None
+    observed: list[Block] = field(default_factory=list)
+    """What waits for the next step."""
+
+
+class Harness:
+    def __init__(self, background: Background, intake: CaptureQueue) -> None:
+        self._background, self._intake, self._store = background, intake, background.store
+        self._live: dict[str, _Live] = {}
+
+    def answer(self, request: HarnessEvents, deadline: float | None) -> Injection:
+        if (name := json_values.name(request.header.get("id"))) is None:
+            raise InputError("header.id: must name the session")
+        if name == sessions.PROBE:
+            return Injection(sessions.probed(self._store))
+        live = self._live.pop(name, None) or _Live()
+        hold(self._live, name, live)
+        is_new = live.cursor is None
+        progress = logs.read_events(request.header, request.events, live.cursor)
+        live.cursor = progress.cursor
+        parent = progress.cursor["state"]["parent"]
+        project = sessions.project_of(self._store, name, json_values.name(request.header.get("cwd")), parent)
+        session = Session("dsh", name, project, parent, request.logs)
+        if is_new and parent:
+            wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
+        try:
+            with self._background.recalling():
+                blocks = self._think(session, live, request, progress.conversations)
+        finally:
+            self._keep(session, request, progress.conversations)
+        return Injection(
+            sessions.delivered(self._store, session, blocks, deadline), self._store.settings.llm_provider == "host"
+        )
+
+    def _think(self, session: Session, live: _Live, request: HarnessEvents, said: list[Conversation]) -> list[Block]:
+        store = self._store
+        if any(
+            e.get("type") == "compaction/end" and not json_values.mapping(e.get("data")).get("error")
+            for e in request.events
+        ):
+            store.compacted(session.name)
+        for turn in (turn for conversation in said for turn in conversation.turns if turn.role == "tool"):
+            call = {"args": turn.details["args"], "result": turn.text.partition("\n")[2]}
+            failed, tool = bool(turn.details["failed"]), turn.speaker or "tool"
+            if block := store.observe(session.name, tool=tool, failed=failed, project=session.project, **call):
+                live.observed.append(block)
+        if request.step is None:
+            return []
+        observed, live.observed = live.observed, []
+        prompts = [
+            json_values.block_text(message.get("content"))
+            for message in request.step
+            if json_values.mapping(message.get("source")).get("kind") == "user"
+        ]
+        return [*sessions.prompted(store, session, "\n".join(prompts)), *observed]
+
+    def _keep(self, session: Session, request: HarnessEvents, said: list[Conversation]) -> None:
+        kept = [self._intake.keep(session, said)] if said else []
+        if any(event.get("type") == "compaction/start" for event in request.events):
+            self._intake.then(self._background.before_compaction, session)
+        if request.ended:
+            self._intake.then(self._background.session_ended, session)
+        if request.step is None:
+            wait(kept, _CAPTURE_WAIT_S)

@@ -1,0 +1,86 @@
+"""The model's tools are described once, and serve DeepSeek Harness and MCP alike."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel
+
+from harkback.core.errors import InputError, RefusedError
+from harkback.core.records import Record
+from harkback.core.requests.types import parse
+from harkback.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Where a call comes from. The host says so, never the model."""
+
+    project: str
+    source: str
+    session: str | None = None
+    """An MCP server does not know it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    pending: Record | None = None
+    """A write that waits for approval, and that the user may be asked about in the turn."""
+
+
+class Arguments(BaseModel, extra="forbid", defer_build=True):
+    """The base of a tool's arguments."""
+
+
+Handler = TypeVar("Handler", bound=Callable[[Store, Caller, Any], Reply])
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    writes: bool
+    handler: Callable[[Store, Caller, Any], Reply]
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(*, writes: bool = False) -> Callable[[Handler], Handler]:
+    """Register `handler(store, caller, arguments)`. Its name and docstring are what the model reads."""
+
+    def register(handler: Handler) -> Handler:
+        description = " ".join((inspect.getdoc(handler) or "").split())
+        name = handler.__name__
+        TOOLS[name] = Tool(name, description, get_type_hints(handler)["arguments"], writes, handler)
+        return handler
+
+    return register
+
+
+def run(store: Store, caller: Caller, name: str, arguments: Any) -> Reply:
+    if name not in TOOLS:
+        raise InputError(f"name: {name[:60]!r} is not a tool. There are {', '.join(TOOLS)}.")
+    if not store.settings.enabled:
+        raise RefusedError("The user has switched memory off.")
+    return TOOLS[name].handler(store, caller, parse(TOOLS[name].arguments, arguments))
+
+
+def described() -> list[dict[str, Any]]:
+    """Each tool as JSON, with a schema plain enough for every model provider."""
+    return [
+        {"name": name, "description": each.description, "parameters": _schema(each.arguments), "writes": each.writes}
+        for name, each in TOOLS.items()
+    ]
+
+
+def _schema(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    for field in schema["properties"].values():
+        field.update(next((form for form in field.pop("anyOf", ()) if form != {"type": "null"}), {}))
+        for noise in ("title", "maxLength", *(["default"] if field.get("default") in (None, []) else [])):
+            field.pop(noise, None)
+    return {name: value for name, value in schema.items() if name not in ("title", "description")}

@@ -1,0 +1,79 @@
+"""The tools that write. Their writes are the agent's, whatever the model claims."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harkback.core.records import Record
+from harkback.core.requests.types import Name, Names, Share, Text
+from harkback.service.tools.read import reachable
+from harkback.service.tools.registry import Arguments, Caller, Reply, tool
+from harkback.store import Store
+
+_MOST_CHARS = 4000
+
+
+class Remember(Arguments):
+    text: Text = Field(max_length=_MOST_CHARS, description="One statement that stands on its own.")
+    kind: Literal["fact", "preference", "decision", "lesson", "instruction", "event", "todo", "note"] = "fact"
+    scope: Literal["project", "user", "session"] = Field(
+        default="project", description="user: holds in every project. session: matters for this session only."
+    )
+    tags: Names = Field(default=(), description="A few labels.")
+    importance: Share | None = Field(default=None, description="From 0 to 1. Default 0.5.")
+
+
+class Correct(Arguments):
+    id: Name = Field(description="The memory that is wrong or outdated.")
+    text: Text = Field(max_length=_MOST_CHARS, description="The whole of what it should say.")
+    reason: Text | None = Field(default=None, max_length=_MOST_CHARS, description="What showed that it was wrong.")
+
+
+class Forget(Arguments):
+    id: Name = Field(description="The memory or turn to hide.")
+    reason: Text | None = Field(default=None, max_length=_MOST_CHARS, description="Why.")
+
+
+@tool(writes=True)
+def memory_remember(store: Store, caller: Caller, arguments: Remember) -> Reply:
+    """Save something that later sessions will need and that the repository does not show: a preference, a decision and
+    its reason, a lesson. If the user said it, keep to their words; other writes may wait for their approval. Do not
+    save secrets or the progress of the current task.
+    """
+    place = {"project": caller.project, "session": caller.session, "source": caller.source}
+    record = store.remember(**dict(arguments), **place, author="agent")  # type: ignore[arg-type]
+    return outcome(record, "Reinforced" if record.observations > 1 else "Remembered")
+
+
+@tool(writes=True)
+def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
+    """Replace a memory that is wrong or outdated. The old version is kept in the history."""
+    old = reachable(store, caller, arguments.id)
+    record = store.correct(
+        old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source, session=caller.session
+    )
+    return outcome(record, "Corrected, as")
+
+
+@tool(writes=True)
+def memory_forget(store: Store, caller: Caller, arguments: Forget) -> Reply:
+    """Hide a memory that is no longer true, or that the user wants forgotten. The user can bring it back."""
+    old = reachable(store, caller, arguments.id)
+    return outcome(store.forget(old.id, author="agent", reason=arguments.reason, source=caller.source), "Forgot")
+
+
+def outcome(record: Record, done: str) -> Reply:
+    """Tell the model what became of its write."""
+    if record.status == "pending":
+        reason = record.details.get("waiting", "it is not yet approved")
+        return Reply(
+            f"Not in effect yet: {record.id} waits for the user's approval ({reason}). "
+            "They can review it with `harkback pending`.",
+            pending=record,
+        )
+    notes = [f"{done} {record.id}."]
+    if record.status == "active" and record.supersedes:
+        notes.append(f"It replaces {record.supersedes}.")
+    if record.status == "active" and (conflicts := record.details.get("conflicts")):
+        notes.append(f"It may contradict {', '.join(conflicts)}.")
+    return Reply(" ".join(notes))
