@@ -5,20 +5,20 @@ import sys
 import time
 
 from harkback.core.home import default_home
+from harkback.core.hosts import HOOKED
 from harkback.service import client
 
-HOSTS = ("claude-code", "codex")
 UNREAD = "unread"
 """The folder of notes that say which logs have lines that the store lacks."""
 
 _WARM_S, _COLD_S = 2.0, 2.9
-_AWAITED = ("SessionStart", "UserPromptSubmit")
+_AWAITED = ("start", "prompt")
 
 
 def run_hook(home: str | None, host: str) -> None:
     try:
-        if host not in HOSTS:
-            raise ValueError(f"HOST must be {' or '.join(HOSTS)}")
+        if host not in HOOKED:
+            raise ValueError(f"HOST must be {' or '.join(HOOKED)}")
         answer = _relay(os.path.abspath(os.path.expanduser(home)) if home else default_home(), host)
         sys.stdout.buffer.write(answer)
         sys.stdout.buffer.flush()
@@ -51,7 +51,8 @@ def _relay(home: str, host: str) -> bytes:
     deadline = began + (_COLD_S if client.is_starting(home) else _WARM_S)
     try:
         if not (link := client.find(home, deadline)):
-            deadline = began + (_COLD_S if _event(body).get("hook_event_name") in _AWAITED else 0)
+            step = HOOKED[host].events.get(str(_event(body).get("hook_event_name")))
+            deadline = began + (_COLD_S if step in _AWAITED else 0)
             link = client.reach(home, deadline)
         status, answer = link.post(f"/adapter/hook/{host}", body, client.ADAPTER_TOKEN, deadline)
         if status != 200:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from harkback.core.errors import InputError
+from harkback.core.hosts import HOSTS
 
 MAX_RECORD_CHARS = 2_000_000
 MAX_QUERY_CHARS = 1_000_000
@@ -62,6 +63,12 @@ def _zoned(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.astimezone()
 
 
+def _host(name: str) -> str:
+    if name not in HOSTS:
+        raise ValueError(f"must be one of {', '.join(HOSTS)}")
+    return name
+
+
 def _several(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -73,6 +80,7 @@ Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), BeforeValidator(_name), 
 ProjectName = Annotated[
     str, Field(max_length=MAX_NAME_CHARS, pattern=r"^[^\x00]*$"), BeforeValidator(_project), AfterValidator(_filled)
 ]
+HostName = Annotated[str, AfterValidator(_host)]
 Moment = Annotated[datetime, BeforeValidator(_moment), AfterValidator(_zoned)]
 """A time without a zone is local time."""
 LastMoment = Annotated[datetime, BeforeValidator(_through_day), AfterValidator(_zoned)]

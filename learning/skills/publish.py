@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
+from harkback.core.hosts import HOSTS
 from harkback.indexing.storage import project_ids, reads
 from harkback.learning.skills import published_folders, queries
 from harkback.learning.skills.folder import Copy, Folder
@@ -22,7 +23,6 @@ from harkback.memory.write import approval_policy, skill_files
 
 log = logging.getLogger(__name__)
 
-_PROJECT_FOLDERS = {"dsh": ".dsh/skills", "claude-code": ".claude/skills", "codex": ".agents/skills"}
 _EDITED = "it was edited there, and stays as it is"
 
 
@@ -182,8 +182,8 @@ def _project_folders(project: str, hosts: dict[str, Path]) -> Iterator[Path]:
     """Only a repository has a skills folder that hosts read for it alone. Elsewhere the skill is only recalled."""
     root = Path(project)
     if root.is_absolute() and os.path.lexists(root / ".git") and not Path.home().resolve().is_relative_to(root):
-        for host in hosts.keys() & _PROJECT_FOLDERS.keys():
-            path = Path(os.path.realpath(root / _PROJECT_FOLDERS[host]))
+        for host in hosts.keys() & HOSTS.keys():
+            path = Path(os.path.realpath(root / HOSTS[host].project_skills))
             if path.is_relative_to(root) and not any(shared.is_relative_to(root) for shared in hosts.values()):
                 yield path
 

@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-HOST_FOLDERS = (".claude", ".codex", ".dsh", ".agents", ".openclaw")
-_HOME_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "OPENCLAW_STATE_DIR")
+from harkback.core.hosts import HOSTS
+
+HOST_FOLDERS = (*(host.folder for host in HOSTS.values()), ".agents", ".openclaw")
+_HOME_VARIABLES = {host.variable: host.under_variable for host in HOSTS.values()} | {"OPENCLAW_STATE_DIR": ""}
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +19,11 @@ class Owner:
 def in_host_home(path: Path) -> bool:
     """Whether a path is, or lies in, the folder where one of the hosts keeps this user's own files."""
     homes = [Path.home() / name for name in HOST_FOLDERS]
-    homes += [Path(value).expanduser().absolute() for name in _HOME_VARIABLES if (value := os.environ.get(name))]
+    homes += [
+        Path(value, under).expanduser().absolute()
+        for name, under in _HOME_VARIABLES.items()
+        if (value := os.environ.get(name))
+    ]
     home = next((home for home in homes if path.is_relative_to(home)), None)
     # Hosts check out worktrees and plugins under their homes, and those are not the user's word.
     return home is not None and path.relative_to(home).parts[:1] not in (("worktrees",), ("plugins",))

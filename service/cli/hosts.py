@@ -9,29 +9,29 @@ from typing import TYPE_CHECKING
 import click
 
 from harkback.core.errors import ModelError
+from harkback.core.hosts import HOOKED, HOSTS
 from harkback.service import client
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
 from harkback.service.cli.import_export import show_import
 
 if TYPE_CHECKING:
-    from harkback.service.connecting.hosts import Host
+    from harkback.service.connecting.hosts import Installation
 
-host_argument = click.argument("name", metavar="HOST", type=click.Choice(["dsh", "claude-code", "codex"]))
+host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HOSTS)))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
-@click.command()
+@click.command(help=f"Give an agent memory. HOST is one of {', '.join(HOSTS)}.")
 @host_argument
 @dry_run_option
 @click.option("--import-history/--no-import-history", default=None, help="Import the host's logs. Default: ask.")
 @pass_context
 def connect(context: Context, /, name: str, dry_run: bool, import_history: bool | None) -> None:
-    """Give an agent memory. HOST is dsh, claude-code or codex."""
-    if host := _change(context, name, dry_run=dry_run, connect=True):
+    if found := _change(context, name, dry_run=dry_run, connect=True):
         _fetch_models(context)
-        _offer_history(context, host, import_history)
-        click.echo(f"{host.title} is connected. {host.next_step}")
+        _offer_history(context, found, import_history)
+        click.echo(f"{found.host.title} is connected. {found.host.next_step}")
         click.echo(render.dim("What is recalled goes to the host's model provider with your prompt."))
 
 
@@ -41,8 +41,8 @@ def connect(context: Context, /, name: str, dry_run: bool, import_history: bool 
 @pass_context
 def disconnect(context: Context, /, name: str, dry_run: bool) -> None:
     """Take Harkback out of a host's settings. The memories stay."""
-    if host := _change(context, name, dry_run=dry_run, connect=False):
-        click.echo(f"{host.title} is disconnected.")
+    if found := _change(context, name, dry_run=dry_run, connect=False):
+        click.echo(f"{found.host.title} is disconnected.")
 
 
 @click.command()
@@ -91,11 +91,10 @@ def mcp(context: Context, /, project: str | None) -> None:
     serve_stdio(context.home, context.project(project))
 
 
-@click.command()
+@click.command(help=f"Answer a hook event on standard input. HOST is one of {', '.join(HOOKED)}.")
 @click.argument("host")
 @pass_context
 def hook(context: Context, /, host: str) -> None:
-    """Answer a hook event on standard input. HOST is claude-code or codex."""
     from harkback.service.hook import run_hook
 
     run_hook(context.home, host)
@@ -110,22 +109,22 @@ def dsh_manifest(context: Context, /) -> None:
     click.echo(dsh.manifest(context.home))
 
 
-def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Host | None":
+def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Installation | None":
     from harkback.service.connecting import hosts
 
-    host = hosts.HOSTS[name] if connect else hosts.located(name, context.store)
-    planned = hosts.plan(host, context.home, connect=connect)
+    found = hosts.Installation(HOSTS[name]) if connect else hosts.located(name, context.store)
+    planned = hosts.plan(found, context.home, connect=connect)
     if dry_run:
         click.echo(render.safe("".join(edit.diff() for edit in planned).rstrip() or "Nothing would change."))
         return None
-    hosts.carry_out(context.store, host, planned, connect=connect)
+    hosts.carry_out(context.store, found, planned, connect=connect)
     if not (connect or planned):
-        click.echo(f"{host.title} was not connected: its settings in {host.folder} do not mention Harkback.")
+        click.echo(f"{found.host.title} was not connected: its settings in {found.folder} do not mention Harkback.")
         return None
     for edit in planned:
         backup = f" (backup: {edit.file.backup.name})" if edit.keep_backup else ""
         click.echo(f"{'Removed' if edit.new is None else 'Wrote'} {edit.file.path}{backup}")
-    return host
+    return found
 
 
 def _fetch_models(context: Context) -> None:
@@ -139,13 +138,13 @@ def _fetch_models(context: Context) -> None:
             click.echo(f"Search works without the reranker, which could not be had: {error}", err=True)
 
 
-def _offer_history(context: Context, host: "Host", wanted: bool | None) -> None:
-    if wanted is False or not (history := host.history()):
+def _offer_history(context: Context, found: "Installation", wanted: bool | None) -> None:
+    if wanted is False or not (history := found.history()):
         return
-    found = f"{host.title} has {render.plural(sum(history.values()), 'session log')} on this machine."
+    logs = f"{found.host.title} has {render.plural(sum(history.values()), 'session log')} on this machine."
     if wanted is None and not context.interactive:
-        click.echo(f"{found} `harkback connect {host.name} --import-history` imports them.")
-    elif wanted or click.confirm(f"{found} Import them?", default=True):
+        click.echo(f"{logs} `harkback connect {found.host.name} --import-history` imports them.")
+    elif wanted or click.confirm(f"{logs} Import them?", default=True):
         for folder in history:
             started = time.monotonic()
             with render.progress_bar("Reading") as update:

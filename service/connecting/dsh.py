@@ -1,6 +1,7 @@
 """The settings of DeepSeek Harness: a copy of the plugin, and a row in the patch that every profile reads."""
 
 import json
+import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,9 @@ import yaml
 
 from harkback.memory.admin import connected_hosts
 from harkback.service import client
+from harkback.service.connecting.probe import PATIENCE_S, PROMPT, Probe
 from harkback.service.connecting.settings_files import SettingsFile, connecting
+from harkback.service.hosts.sessions import PROBE, PROBE_ANSWER
 from harkback.service.tools import registry
 from harkback.store import Store
 
@@ -23,7 +26,7 @@ def manifest(home: str) -> str:
     return json.dumps({"home": home, "command": client.command(home), "tools": registry.described()}, indent=2) + "\n"
 
 
-def files(folder: Path, home: str) -> list[SettingsFile]:
+def files(folder: Path, home: str, *, chosen: bool = False) -> list[SettingsFile]:
     """The plugin, its manifest and the patch. The first is a copy, as the package moves when Python is upgraded."""
     plugin, described = folder / "harkback" / "plugin.mjs", folder / "harkback" / "manifest.json"
     entry = json.dumps(
@@ -61,6 +64,25 @@ def drive(node: str, plugin: Path, described: Path, steps: list[dict[str, Any]],
     if done.returncode:
         raise ValueError(next((line for line in done.stderr.splitlines() if "Error" in line), done.stderr[-200:]))
     return json.loads(done.stdout)
+
+
+def probes(plugin: SettingsFile, described: SettingsFile, patch: SettingsFile) -> dict[str, Probe]:
+    return {"plugin": partial(_probe, plugin, described, patch)}
+
+
+def _probe(plugin: SettingsFile, described: SettingsFile, patch: SettingsFile) -> str:
+    if not patch.is_connected():
+        raise ValueError(f"{patch.path} has no row for the plugin")
+    for file in (plugin, described):
+        if not file.is_current():
+            raise ValueError(f"{file.path} is missing, changed, or belongs to another store or installation")
+    node = shutil.which("node")
+    if not node or subprocess.run([node, "-e", "process.getBuiltinModule('fs')"], capture_output=True).returncode:
+        return "Its files are in place. Without Node.js 20.16 or later it can be run only by the host."
+    (step,) = drive(node, plugin.path, described.path, [{"header": {"id": PROBE}, "prompt": PROMPT}], PATIENCE_S)
+    if step["text"] != PROBE_ANSWER:
+        raise ValueError("The plugin loads, but gets no answer")
+    return f"A prompt was answered in {step['ms']:.0f} ms."
 
 
 # The patch is edited as text, as it holds comments and `!!js` expressions that no round trip would keep.

@@ -3,43 +3,42 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from harkback.core.errors import HarkbackError
+from harkback.core.hosts import HOSTS, Host
 from harkback.memory.admin import connected_hosts as register
 from harkback.memory.admin.connected_hosts import HostFolder
-from harkback.service.connecting import dsh, hook_settings, settings_files
+from harkback.service.connecting import settings_files
+from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import Edit, SettingsFile
 from harkback.store import Store
 
 
 @dataclass(frozen=True, slots=True)
-class Host:
-    name: str
-    title: str
-    variable: str
-    default_folder: str
-    log_folders: tuple[str, ...]
-    next_step: str
+class Installation:
+    """A host on this machine."""
+
+    host: Host
     remembered: HostFolder | None = None
     """Where it was connected, if that counts instead of this process's variables."""
 
     @property
     def place(self) -> HostFolder:
-        chosen = os.environ.get(self.variable)
-        return self.remembered or HostFolder(
-            str(Path(chosen or self.default_folder).expanduser().absolute()), bool(chosen)
-        )
+        chosen = os.environ.get(self.host.variable)
+        folder = Path(chosen, self.host.under_variable) if chosen else Path.home() / self.host.folder
+        return self.remembered or HostFolder(str(folder.expanduser().absolute()), bool(chosen))
 
     @property
     def folder(self) -> Path:
         return Path(self.place.folder)
 
     def files(self, home: str) -> list[SettingsFile]:
-        if self.name == "dsh":
-            return dsh.files(self.folder, home)
-        return hook_settings.files(self.name, self.folder, home, chosen=self.place.chosen)
+        return list(self.host.module("harkback.service.connecting").files(self.folder, home, chosen=self.place.chosen))
+
+    def probes(self, home: str) -> dict[str, Probe]:
+        return dict(self.host.module("harkback.service.connecting").probes(*self.files(home)))
 
     def names(self, home: str) -> bool:
         """Do its settings point at this store?"""
@@ -50,32 +49,14 @@ class Host:
 
     def history(self) -> dict[Path, int]:
         """The folders that hold its session logs, and how many each has."""
-        counts = {
-            self.folder / name: sum(1 for _ in (self.folder / name).rglob("*.jsonl*")) for name in self.log_folders
-        }
+        folders = (self.folder / Path(name).expanduser() for name in self.host.log_folders)
+        counts = {folder: sum(1 for _ in folder.rglob(self.host.log_files)) for folder in folders}
         return {folder: count for folder, count in counts.items() if count}
 
 
-HOSTS = {
-    host.name: host
-    for host in (
-        Host("dsh", "DeepSeek Harness", "DSH_HOME", "~/.dsh", ("sessions",), "Restart it to load the plugin."),
-        Host("claude-code", "Claude Code", "CLAUDE_CONFIG_DIR", "~/.claude", ("projects",), "Start a new session."),
-        Host(
-            "codex",
-            "Codex",
-            "CODEX_HOME",
-            "~/.codex",
-            ("sessions", "archived_sessions"),
-            "Codex skips new hooks until you trust them: start it and run /hooks.",
-        ),
-    )
-}
-
-
-def plan(host: Host, home: str, *, connect: bool) -> list[Edit]:
+def plan(found: Installation, home: str, *, connect: bool) -> list[Edit]:
     """The order is such that a host never names a file that is not there."""
-    files = host.files(home)
+    files = found.files(home)
     return list(
         filter(
             None,
@@ -84,31 +65,31 @@ def plan(host: Host, home: str, *, connect: bool) -> list[Edit]:
     )
 
 
-def carry_out(store: Store, host: Host, planned: list[Edit], *, connect: bool) -> None:
+def carry_out(store: Store, found: Installation, planned: list[Edit], *, connect: bool) -> None:
     for edit in planned:
         edit.apply()
         if edit.file.own and edit.new is None:
             with suppress(OSError):
                 edit.file.path.parent.rmdir()
-    register.note(store.engine, host.name, host.place, is_connected=connect)
+    register.note(store.engine, found.host.name, found.place, is_connected=connect)
     store.publish_skills()
 
 
-def located(name: str, store: Store) -> Host:
+def located(name: str, store: Store) -> Installation:
     """The host in the folder that its variable names, or else in the one where this store was connected to it."""
-    host = HOSTS[name]
-    if os.environ.get(host.variable) or host.names(str(store.home)):
-        return host
-    return replace(host, remembered=register.connected(store.engine).get(name))
+    found = Installation(HOSTS[name])
+    if os.environ.get(found.host.variable) or found.names(str(store.home)):
+        return found
+    return Installation(found.host, register.connected(store.engine).get(name))
 
 
-def connected(store: Store) -> list[Host]:
+def connected(store: Store) -> list[Installation]:
     """The hosts that were connected to this store, and those whose own files name it."""
     home, known = str(store.home), register.connected(store.engine)
     found = []
     for host in HOSTS.values():
-        if host.names(home):
-            found.append(host)
+        if Installation(host).names(home):
+            found.append(Installation(host))
         elif host.name in known:
-            found.append(replace(host, remembered=known[host.name]))
+            found.append(Installation(host, known[host.name]))
     return found

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable
+import tomllib
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,15 @@ class SettingsFile:
     def validate(self) -> None:
         """Raise an error that names the file if it cannot be parsed."""
         self.changed(self.remove, self.text())
+
+    def values(self) -> dict[str, Any]:
+        """What a JSON or TOML file holds."""
+        self.validate()
+        text = self.text().removeprefix(_BOM)
+        return tomllib.loads(text) if self.path.suffix == ".toml" else dict(json.loads(text.strip() or "{}"))
+
+    def is_current(self) -> bool:
+        return self.changed(self.add, self.text()) == self.text()
 
     def is_connected(self) -> bool:
         return self.changed(self.remove, self.text()) != self.text()
@@ -127,6 +137,13 @@ def json_change(change: Callable[[dict[str, Any]], None]) -> Callable[[str], str
         return written.encode(errors="backslashreplace").decode() + "\n" if values else ""
 
     return changed
+
+
+def section(values: MutableMapping[str, Any], name: str, empty: Any) -> Any:
+    found = values.setdefault(name, empty)
+    if not isinstance(found, list if isinstance(empty, list) else MutableMapping):
+        raise ValueError(f"{name} is not {'a list' if isinstance(empty, list) else 'a table'}")
+    return found
 
 
 def _read(path: Path) -> str:

@@ -13,11 +13,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from harkback.core.errors import InputError
-from harkback.core.requests.types import Name, ProjectName
+from harkback.core.hosts import HOSTS
+from harkback.core.requests.types import HostName, Name, ProjectName
 from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.logs import read
-from harkback.memory.formats.logs.state import Host, hold
+from harkback.memory.formats.logs.state import hold
 from harkback.memory.write import transaction
 from harkback.memory.write.capture import is_captured
 from harkback.service.background import Background
@@ -32,7 +33,7 @@ _CATCH_UP_S = 20
 
 
 class _Note(BaseModel, defer_build=True):
-    host: Host
+    host: HostName
     session: Name
     cwd: str | None = None
     log: ProjectName | None = None
@@ -189,10 +190,10 @@ def _logs(session: Session) -> list[Path]:
     if session.log is None:
         return []
     place = Path(session.log)
-    if session.host != "dsh":
+    if not (pattern := HOSTS[session.host].session_log):
         return [place] if place.is_file() else []
     if Path(session.name).name != session.name:
         return []
     # A session that an upgrade of the host has migrated has a log for each format.
-    found = place.glob(f"*/{glob.escape(session.name)}/session*.jsonl*")
+    found = place.glob(pattern.format(session=glob.escape(session.name)))
     return sorted(found, key=lambda path: path.stat().st_mtime)[-1:]

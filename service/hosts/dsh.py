@@ -2,19 +2,23 @@
 
 from concurrent.futures import wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from harkback.core.errors import InputError
+from harkback.core.hosts import Host
 from harkback.core.records import Block
 from harkback.core.requests.types import ProjectName
+from harkback.learning.llm.host_relay import Question
 from harkback.memory.formats import json_values
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.logs import read as logs
 from harkback.memory.formats.logs.state import hold
 from harkback.service.background import Background
-from harkback.service.hosts import sessions
+from harkback.service.endpoint import Endpoint
+from harkback.service.hosts import dsh_llm, sessions
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.sessions import Session
 
@@ -43,10 +47,17 @@ class _Live:
     """What waits for the next step."""
 
 
-class Harness:
-    def __init__(self, background: Background, intake: CaptureQueue) -> None:
-        self._background, self._intake, self._store = background, intake, background.store
+class Adapter:
+    def __init__(self, host: Host, background: Background, intake: CaptureQueue) -> None:
+        self._host, self._background, self._intake, self._store = host, background, intake, background.store
         self._live: dict[str, _Live] = {}
+
+    def endpoints(self) -> list[Endpoint]:
+        lend = partial(dsh_llm.exchange, self._store)
+        return [
+            Endpoint("/adapter/dsh", "Events of DeepSeek Harness.", HarnessEvents, Injection, self.answer, True),
+            Endpoint(dsh_llm.PATH, "Work for the host's model.", dsh_llm.Offer, Question | None, lend, True),
+        ]
 
     def answer(self, request: HarnessEvents, deadline: float | None) -> Injection:
         if (name := json_values.name(request.header.get("id"))) is None:
@@ -60,7 +71,7 @@ class Harness:
         live.cursor = progress.cursor
         parent = progress.cursor["state"]["parent"]
         project = sessions.project_of(self._store, name, json_values.name(request.header.get("cwd")), parent)
-        session = Session("dsh", name, project, parent, request.logs)
+        session = Session(self._host.name, name, project, parent, request.logs)
         if is_new and parent:
             wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
         try:

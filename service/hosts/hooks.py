@@ -1,4 +1,4 @@
-"""The hook events of Claude Code and Codex, which differ in little but their logs."""
+"""The hook events of every host that has hooks. A host's adapter overrides what it spells otherwise."""
 
 from concurrent.futures import wait
 from pathlib import Path
@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from harkback.core.hosts import Host
 from harkback.core.records import Block
 from harkback.core.requests.types import MAX_RECORD_CHARS, Name
 from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats import json_values
 from harkback.memory.formats.logs.boilerplate import is_synthetic, prompt_text
-from harkback.memory.formats.logs.claude_code import subagent_session
-from harkback.memory.formats.logs.state import Host
 from harkback.memory.formats.logs.tool_calls import tool_ref, tool_turn
 from harkback.service.background import Background
+from harkback.service.endpoint import Endpoint
 from harkback.service.hosts import sessions
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.sessions import Session
@@ -31,44 +31,56 @@ class HookEvent(BaseModel, extra="allow", defer_build=True):
 
 
 class Hooks:
-    def __init__(self, background: Background, intake: CaptureQueue) -> None:
-        self._background, self._intake, self._store = background, intake, background.store
+    def __init__(self, host: Host, background: Background, intake: CaptureQueue) -> None:
+        self._host, self._background, self._intake, self._store = host, background, intake, background.store
 
-    def answer(self, host: Host, event: HookEvent, deadline: float | None) -> dict[str, Any]:
+    def endpoints(self) -> list[Endpoint]:
+        name = self._host.name
+        return [
+            Endpoint(f"/adapter/hook/{name}", f"A hook event of {name}.", HookEvent, dict[str, Any], self.answer, True)
+        ]
+
+    def subagent(self, session: str, agent: str) -> str:
+        """A subagent's session, as the host's log reader names it."""
+        return agent
+
+    def reply(self, event: HookEvent, text: str) -> dict[str, Any]:
+        """What makes the host give a text to its model."""
+        return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}}
+
+    def answer(self, event: HookEvent, deadline: float | None) -> dict[str, Any]:
         if event.session_id == sessions.PROBE:
             text = sessions.probed(self._store)
         else:
             given = event.model_extra or {}
-            session = self._session(host, event.session_id, given)
+            session = self._session(event.session_id, given)
             text = sessions.delivered(
                 self._store, session, self._handle(event.hook_event_name, session, given), deadline
             )
-        if not text:
-            return {}
-        return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}}
+        return self.reply(event, text) if text else {}
 
-    def _session(self, host: Host, name: str, given: dict[str, Any]) -> Session:
+    def _session(self, name: str, given: dict[str, Any]) -> Session:
         parent, log = None, given.get("transcript_path")
         if agent := json_values.name(given.get("agent_id")):
             parent, log = name, given.get("agent_transcript_path")
-            name = subagent_session(name, agent) if host == "claude-code" else agent
+            name = self.subagent(name, agent)
         project = sessions.project_of(self._store, name, json_values.name(given.get("cwd")), parent)
-        return Session(host, name, project, parent, json_values.name(log))
+        return Session(self._host.name, name, project, parent, json_values.name(log))
 
-    def _handle(self, kind: str, session: Session, given: dict[str, Any]) -> list[Block]:
-        match kind:
-            case "SessionStart" | "SubagentStart":
+    def _handle(self, event: str, session: Session, given: dict[str, Any]) -> list[Block]:
+        match step := self._host.events.get(event):
+            case "start" | "subagent start":
                 if given.get("source") in ("compact", "clear"):
                     self._store.compacted(session.name)
                 self._adopt(session)
                 return sessions.opening(self._store, session)
-            case "UserPromptSubmit":
+            case "prompt":
                 return self._prompt(session, given)
-            case "PostToolUse" | "PostToolUseFailure":
-                return self._tool(session, given, failed=kind == "PostToolUseFailure")
-            case "Stop" | "SubagentStop" | "PreCompact" | "SessionEnd":
+            case "tool" | "failed tool":
+                return self._tool(session, given, failed=step == "failed tool")
+            case "stop" | "subagent end" | "compaction" | "end":
                 # Text that is returned here would make the agent go on.
-                self._stop(kind, session, given)
+                self._stop(step, session, given)
         return []
 
     def _adopt(self, session: Session) -> None:
@@ -110,16 +122,16 @@ class Hooks:
                 self._store.observe(session.name, tool=tool, args=args, result=result, failed=failed, project=place)
             ]
 
-    def _stop(self, kind: str, session: Session, given: dict[str, Any]) -> None:
+    def _stop(self, step: str, session: Session, given: dict[str, Any]) -> None:
         if _is_logged(given):
             done = self._intake.read(session)
         else:
             reply = json_values.string(given.get("last_assistant_message"))[:MAX_RECORD_CHARS].strip()
             done = self._intake.keep_turns(session, [TurnDraft(role="assistant", text=reply)] if reply else [])
             self._intake.note(session)
-        if kind == "PreCompact":
+        if step == "compaction":
             self._intake.then(self._background.before_compaction, session)
-        elif kind in ("SessionEnd", "SubagentStop"):
+        elif step in ("end", "subagent end"):
             self._intake.then(self._background.session_ended, session)
         wait([done], _CAPTURE_WAIT_S)
 

@@ -10,7 +10,6 @@ from harkback.core.requests.types import MAX_QUERY_CHARS
 from harkback.indexing.storage import project_ids
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.formats.logs.boilerplate import prompt_text
-from harkback.memory.formats.logs.state import Host
 from harkback.memory.read import profile
 from harkback.store import Store
 
@@ -21,13 +20,13 @@ PROBE_ANSWER = "Harkback answers."
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    host: Host
+    host: str
     name: str
     project: str
     parent: str | None = None
     """Only a subagent has one."""
     log: str | None = None
-    """The host's log or, for DeepSeek Harness, the folder of all its logs."""
+    """The host's log or, where its row has a `session_log`, the folder of all its logs."""
 
 
 def project_of(store: Store, session: str | None, cwd: str | None, parent: str | None = None) -> str:

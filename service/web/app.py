@@ -27,11 +27,12 @@ from harkback.service.background import Background
 from harkback.service.client import MOST_BODY_BYTES
 from harkback.service.console import site
 from harkback.service.console.sign_in import Passes
+from harkback.service.endpoint import Endpoint
 from harkback.service.hosts import dsh_llm
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.web import openapi
 from harkback.service.web.auth import Gate, Keys
-from harkback.service.web.endpoints import Endpoint, endpoints
+from harkback.service.web.endpoints import endpoints
 from harkback.service.web.mcp_route import McpRoute
 from harkback.service.web.metrics import Metrics
 

@@ -8,7 +8,7 @@ from pydantic.json_schema import JsonSchemaMode
 
 from harkback import __version__
 from harkback.service import http_errors
-from harkback.service.web.endpoints import Endpoint
+from harkback.service.endpoint import Endpoint
 
 _REF = "#/components/schemas/{model}"
 

@@ -8,6 +8,7 @@ import yaml
 
 import harkback
 from harkback import InputError
+from harkback.core.hosts import HOSTS
 from harkback.service.connecting import dsh, hosts
 
 THEIR_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "name": "小明"}
@@ -30,8 +31,8 @@ SETTINGS = [
 @pytest.fixture
 def change(keyword_store):
     def run(name, *, connect=True):
-        planned = hosts.plan(hosts.HOSTS[name], str(keyword_store.home), connect=connect)
-        hosts.carry_out(keyword_store, hosts.HOSTS[name], planned, connect=connect)
+        planned = hosts.plan(hosts.Installation(HOSTS[name]), str(keyword_store.home), connect=connect)
+        hosts.carry_out(keyword_store, hosts.Installation(HOSTS[name]), planned, connect=connect)
         return planned
 
     return run
@@ -65,13 +66,13 @@ def test_connect_disturbs_nothing_is_safe_to_repeat_and_is_undone(change, keywor
     assert "harkback" in path.read_text("utf-8") and is_within(before, parsed(path))
     assert all(comment in path.read_text("utf-8") for comment in ("# mine", "# why", "!!js") if comment in text)
     assert path.with_name(f"{path.name}.before-harkback").read_bytes() == text.encode()
-    assert [found.name for found in hosts.connected(keyword_store)] == [host]
+    assert [found.host.name for found in hosts.connected(keyword_store)] == [host]
     assert change(host) == []
     change(host, connect=False)
     assert path.read_bytes() == text.encode() and hosts.connected(keyword_store) == []
 
 
-@pytest.mark.parametrize("host", hosts.HOSTS)
+@pytest.mark.parametrize("host", HOSTS)
 def test_disconnect_leaves_no_file_that_connect_made(change, host):
     made = [edit.file.path for edit in change(host)]
     change(host, connect=False)
@@ -110,7 +111,7 @@ def test_settings_that_cannot_be_read_are_named_and_nothing_changes(change, host
     path = saved(name, text)
     with pytest.raises(InputError, match=path.name):
         change(host)
-    assert [file.path for file in hosts.HOSTS[host].files("store") if file.path.exists()] == [path]
+    assert [file.path for file in hosts.Installation(HOSTS[host]).files("store") if file.path.exists()] == [path]
     assert path.read_text() == text
 
 

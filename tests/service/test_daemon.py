@@ -8,10 +8,11 @@ import time
 import pytest
 from service_fixtures import eventually
 
+from harkback.core.hosts import HOSTS
 from harkback.service import client
 from harkback.service.background import Background
 from harkback.service.hosts.capture_queue import CaptureQueue
-from harkback.service.hosts.dsh import Harness, HarnessEvents
+from harkback.service.hosts.dsh import Adapter, HarnessEvents
 
 
 def serve_as(version):
@@ -87,7 +88,7 @@ def test_the_background_hears_of_turns_compactions_and_ends_in_order(keyword_sto
     keyword_store.remember("Be brief.", kind="preference")
     background = Listening(keyword_store)
     intake = CaptureQueue(background)
-    harness, header = Harness(background, intake), {"id": "s", "cwd": str(tmp_path)}
+    harness, header = Adapter(HOSTS["dsh"], background, intake), {"id": "s", "cwd": str(tmp_path)}
 
     def send(*events, **more):
         return harness.answer(HarnessEvents(header=header, events=list(events), **more), None).text

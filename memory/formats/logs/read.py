@@ -1,4 +1,4 @@
-"""Session logs of the three hosts: read whole, read on from a cursor, or fed with live events."""
+"""Session logs of the hosts: read whole, read on from a cursor, or fed with live events."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,16 +8,18 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from harkback.core.errors import InputError
+from harkback.core.hosts import HOSTS
 from harkback.memory.formats.drafts import batched, digest
 from harkback.memory.formats.files import Line, json_rows, lines, row_of
 from harkback.memory.formats.items import Conversation, Item, Skipped
 from harkback.memory.formats.json_values import Json
-from harkback.memory.formats.logs import claude_code, codex, dsh
-from harkback.memory.formats.logs.state import Host, Transcript
+from harkback.memory.formats.logs import dsh
+from harkback.memory.formats.logs.state import Transcript
 
 STEP_BYTES = 16 << 20
 
-_FEEDS = {"dsh": dsh.feed, "claude-code": claude_code.feed, "codex": codex.feed}
+_READERS = {name: host.module("harkback.memory.formats.logs") for name, host in HOSTS.items()}
+"""Each has `recognises(record)` and `feed(state, record)`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,16 +43,12 @@ class _Cursor(BaseModel, defer_build=True):
     state: Transcript | None = None
 
 
-def host_of(record: Json) -> Host | None:
+def host_of(record: Json) -> str | None:
     """The host whose logs hold such a record among their first."""
-    if dsh.recognises(record):
-        return "dsh"
-    if codex.recognises(record):
-        return "codex"
-    return "claude-code" if claude_code.recognises(record) else None
+    return next((name for name, reader in _READERS.items() if reader.recognises(record)), None)
 
 
-def read_whole(path: Path, host: Host) -> Iterator[Item]:
+def read_whole(path: Path, host: str) -> Iterator[Item]:
     state = Transcript(host=host)
     return batched(
         item for row in json_rows(path) for item in ([row] if isinstance(row, Skipped) else _fed(state, *row))
@@ -136,7 +134,7 @@ def _advance(cursor: _Cursor, place: str, record: Json) -> list[Item]:
 def _fed(state: Transcript, place: str, record: Json) -> list[Item]:
     items: list[Item] = []
     try:
-        items.extend(_FEEDS[state.host](state, record))
+        items.extend(_READERS[state.host].feed(state, record))
     except InputError as error:
         items.append(Skipped(place, "bad row", str(error)))
     return items

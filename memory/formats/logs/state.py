@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
-from harkback.core.requests.types import parse
+from harkback.core.requests.types import HostName, parse
 from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.logs.boilerplate import is_synthetic, prompt_text
 from harkback.memory.formats.logs.tool_calls import Call, finished_call, kept_call
 from harkback.memory.safety.private_spans import without_private
-
-Host = Literal["dsh", "claude-code", "codex"]
 
 _MOST_WAITING = 100
 
@@ -21,7 +19,7 @@ _MOST_WAITING = 100
 class Transcript(BaseModel, defer_build=True):
     """The state between two records. It is saved in cursors, so the only text in it is redacted calls."""
 
-    host: Host
+    host: HostName
     session: str | None = None
     project: str | None = None
     parent: str | None = None
