@@ -46,7 +46,7 @@ class Review(StoreBase):
 
     @public
     def pending(self, *, project: Project = None, limit: int = 50, offset: int = 0) -> list[Record]:
-        """What waits for approval, newest first. `details["waiting"]` says why, and `supersedes` what it changes."""
+        """What waits for approval, newest first. `waiting` says why, and `supersedes` what it changes."""
         return approval.pending(self.engine, **dict(request(change.ProjectPage, locals())))
 
     @public
@@ -108,6 +108,7 @@ class Review(StoreBase):
         *,
         kind: MemoryKind | None = None,
         tags: Sequence[str] | None = None,
+        applies_to: Sequence[str] | None = None,
         importance: float | None = None,
         confidence: float | None = None,
         compatibility: Mapping[Trait, str] | None = None,

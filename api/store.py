@@ -88,6 +88,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         scope: Scope | None = None,
         ref: str | None = None,
         tags: Sequence[str] | None = None,
+        applies_to: Sequence[str] | None = None,
         importance: float | None = None,
         confidence: float | None = None,
         compatibility: Mapping[Trait, str] | None = None,

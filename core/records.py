@@ -17,6 +17,10 @@ Status = Literal["active", "pending", "rejected", "superseded", "archived", "for
 Author = Literal["user", "agent"]
 Role = Literal["user", "assistant", "tool"]
 Trait = Literal["language", "framework", "package_manager"]
+TurnVerdict = Literal["useful", "chore", "momentary", "undone"]
+Proposal = Literal["forget", "promote to project", "promote to user"]
+Vouched = Literal["said", "approved"]
+Extractor = Literal["rules", "llm"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MEMORY_KINDS: tuple[Kind, ...] = get_args(MemoryKind)
@@ -75,6 +79,45 @@ class Record:
     """A turn's place in its session, from 0."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON that belongs to one kind, such as a tool turn's arguments."""
+    applies_to: tuple[str, ...] = ()
+    """The paths, globs and commands that it bears on."""
+
+    # Only the code sets the rest.
+    breadth: float | None = None
+    """On how many tasks a memory bears, from 0 to 1."""
+    verdict: TurnVerdict | None = None
+    """What learning made of a turn."""
+    written_by: str | None = None
+    """Who wrote it, if it came from another store."""
+    waiting: str | None = None
+    """Why it is pending."""
+    proposal: Proposal | None = None
+    """What it asks to have done to the record that it `supersedes`."""
+    vouched: Vouched | None = None
+    """How the user stands behind an agent's write."""
+    extracted: Extractor | None = None
+    """What found it in the turns that it cites."""
+    promoted_from: str | None = None
+    """The project that it was in."""
+    conflicts: tuple[str, ...] = ()
+    """The ids of the memories that it contradicts."""
+    compatible: tuple[str, ...] = ()
+    """The ids of the memories that the user found it not to contradict."""
+    echoes: tuple[str, ...] = ()
+    """Those of its `cites` that only repeat it."""
+    paths: tuple[str, ...] = ()
+    """The files that it names, and that were seen to exist."""
+    stale: tuple[str, ...] = ()
+    """Those of its `paths` that are gone."""
+    stale_since: datetime | None = None
+    """When the curator found a skill unused."""
+    decay: float = 1.0
+    """The share of its confidence that disuse has left."""
+
+
+_FIELDS = tuple(Record.__dataclass_fields__)
+OWN_FIELDS = _FIELDS[_FIELDS.index("breadth") :]
+"""The fields of a record that only the code sets."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -172,7 +172,7 @@ class Ranker:
         fetched = reads.by_passages(self._db, passages)
         found = [Found(passage, *fetched[passage], *rest) for passage, *rest in ranked if passage in fetched]
         for item in found:
-            if stale := item.record.details.get("stale"):
+            if stale := list(item.record.stale):
                 item.why["stale"] = stale
         watch.lap("fetch")
         return found

@@ -58,6 +58,7 @@ class Feedback(Authored):
 class Edit(OnRecord):
     kind: MemoryKind | None = Field(default=None, description="What sort of memory it is.")
     tags: Names | None = Field(default=None, description="All of its labels.")
+    applies_to: Names | None = Field(default=None, description="All paths, globs and commands that it bears on.")
     importance: Share | None = Field(default=None, description="From 0 to 1.")
     confidence: Share | None = Field(default=None, description="From 0 to 1.")
     compatibility: dict[Trait, Name] | None = Field(default=None, description="The stack that it holds for.")

@@ -14,6 +14,7 @@ class MemoryDraft(BaseModel, extra="forbid", defer_build=True):
     scope: Scope | None = Field(default=None, description="Who sees it. Default: the narrowest that is given.")
     ref: Name | None = Field(default=None, description="Your own key. Writing it again updates the record.")
     tags: Names = Field(default=(), description="Labels to filter by.")
+    applies_to: Names = Field(default=(), description="The paths, globs and commands that it bears on.")
     importance: Share | None = Field(default=None, description="From 0 to 1. Default 0.5.")
     confidence: Share | None = Field(default=None, description="From 0 to 1. The default depends on the author.")
     compatibility: dict[Trait, Name] = Field(default_factory=dict, description="The stack that it holds for.")

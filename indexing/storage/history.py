@@ -129,7 +129,8 @@ def changes(db: Database, ids: Sequence[int]) -> list[Change]:
     def record_of(image: dict[str, Any] | None, text: str) -> Record | None:
         if not image or image["uid"] is None:
             return None
-        middle = (image[column] for column in COLUMNS[2:-1])
+        # An image lacks the columns that were added after it.
+        middle = (image.get(column) for column in COLUMNS[2:-1])
         return from_row((project(image["project"]), session(image["session"]), *middle, image.get("text", text)))
 
     found = []

@@ -75,6 +75,19 @@ def parents(db: Database) -> dict[str, str]:
     return dict(db.rows("SELECT name, parent FROM sessions WHERE parent IS NOT NULL"))
 
 
+def set_branch(db: Database, session: int, branch: str) -> None:
+    db.rows("UPDATE sessions SET branch = ? WHERE id = ?", (branch, session))
+
+
+def branches(db: Database) -> dict[tuple[str | None, str], str]:
+    """The git branch that each session worked on, by its project and name."""
+    rows = db.rows(
+        """SELECT p.name, s.name, branch FROM sessions s LEFT JOIN projects p ON p.id = s.project
+           WHERE branch IS NOT NULL"""
+    )
+    return {(project, session): branch for project, session, branch in rows}
+
+
 def lineage(db: Database, name: str) -> list[str]:
     """A session and the sessions that it descends from."""
     return db.column(

@@ -27,17 +27,16 @@ class Link(NamedTuple):
 
 def links(db: Database) -> Iterator[Link]:
     """Every version of every record: those in the history oldest first, and then those that stand."""
-    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "details", "status")
+    columns = ("uid", "kind", "author", "project", "session", "supersedes", "cites", "echoes", "status", "proposal")
     earlier = ", ".join(f"before ->> '{column}'" for column in columns)
     for sql in (
         f"SELECT {earlier} FROM history WHERE before IS NOT NULL ORDER BY id",
         f"SELECT {', '.join(columns)} FROM records",
     ):
         for row in db.rows(sql):
-            cites = json.loads(row[6]) if row[6] else []
-            details = json.loads(row[7]) if row[7] and (cites or row[5]) else {}
-            believed = row[8] in ("active", "archived", "superseded") and "proposal" not in details
-            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, details.get("echoes", []), believed)
+            cites, echoes = json.loads(row[6]) if row[6] else [], json.loads(row[7]) if row[7] else []
+            believed = row[8] in ("active", "archived", "superseded") and not row[9]
+            yield Link(row[0], row[1], row[2], row[3], row[4], row[5], cites, echoes, believed)
 
 
 def holding(db: Database, text: str) -> list[str]:

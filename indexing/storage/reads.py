@@ -78,9 +78,7 @@ def citing(db: Database, uids: Sequence[str]) -> list[Record]:
 
 def conflicted(db: Database) -> list[Record]:
     """Active memories that were flagged as contradicting another."""
-    flagged = (
-        "SELECT id FROM records INDEXED BY conflicted WHERE details -> 'conflicts' IS NOT NULL AND status = 'active'"
-    )
+    flagged = "SELECT id FROM records INDEXED BY conflicted WHERE conflicts IS NOT NULL AND status = 'active'"
     return _select(db, f"r.id IN ({flagged}) ORDER BY r.id DESC", [])
 
 

@@ -10,7 +10,9 @@ from harkback.core.records import Record
 COLUMNS = (
     "project", "session", "uid", "kind", "scope", "ref", "tags", "importance", "confidence", "compatibility", "at",
     "created", "updated", "expires", "ended", "status", "author", "source", "pinned", "observations", "supersedes",
-    "cites", "role", "speaker", "position", "details", "text",
+    "cites", "role", "speaker", "position", "details", "applies_to", "breadth", "verdict", "written_by", "waiting",
+    "proposal", "vouched", "extracted", "promoted_from", "conflicts", "compatible", "echoes", "paths", "stale",
+    "stale_since", "decay", "text",
 )  # fmt: skip
 NAMED_COLUMNS = "p.name, s.name, " + ", ".join(f"r.{column}" for column in COLUMNS[2:])
 NAMES = "LEFT JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session"
@@ -44,6 +46,22 @@ def to_row(record: Record, project: int, session: int) -> tuple[Any, ...]:
         record.speaker,
         record.position,
         _dump(record.details),
+        _dump(record.applies_to),
+        record.breadth,
+        record.verdict,
+        record.written_by,
+        record.waiting,
+        record.proposal,
+        record.vouched,
+        record.extracted,
+        record.promoted_from,
+        _dump(record.conflicts),
+        _dump(record.compatible),
+        _dump(record.echoes),
+        _dump(record.paths),
+        _dump(record.stale),
+        record.stale_since and to_ticks(record.stale_since),
+        None if record.decay == 1 else record.decay,
         record.text,
     )
 
@@ -52,7 +70,8 @@ def from_row(row: Sequence[Any]) -> Record:
     """The row has names, not ids, for its project and session."""
     (project, session, uid, kind, scope, ref, tags, importance, confidence, compatibility, at, created, updated,
      expires, ended, status, author, source, pinned, observations, supersedes, cites, role, speaker, position, details,
-     text) = row  # fmt: skip
+     applies_to, breadth, verdict, written_by, waiting, proposal, vouched, extracted, promoted_from, conflicts,
+     compatible, echoes, paths, stale, stale_since, decay, text) = row  # fmt: skip
     return Record(
         id=uid,
         text=text,
@@ -81,6 +100,22 @@ def from_row(row: Sequence[Any]) -> Record:
         speaker=speaker,
         position=position,
         details=json.loads(details) if details else {},
+        applies_to=tuple(json.loads(applies_to)) if applies_to else (),
+        breadth=breadth,
+        verdict=verdict,
+        written_by=written_by,
+        waiting=waiting,
+        proposal=proposal,
+        vouched=vouched,
+        extracted=extracted,
+        promoted_from=promoted_from,
+        conflicts=tuple(json.loads(conflicts)) if conflicts else (),
+        compatible=tuple(json.loads(compatible)) if compatible else (),
+        echoes=tuple(json.loads(echoes)) if echoes else (),
+        paths=tuple(json.loads(paths)) if paths else (),
+        stale=tuple(json.loads(stale)) if stale else (),
+        stale_since=None if stale_since is None else from_ticks(stale_since),
+        decay=decay or 1.0,
     )
 
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
-from harkback.core.records import Record, Scope
+from harkback.core.records import Extractor, Record, Scope
 from harkback.core.requests.write import MemoryDraft
 from harkback.core.text import lasting_statements
 from harkback.core.text.lasting_statements import Statement
@@ -74,7 +74,7 @@ def _study(engine: Engine, pace: Pace, turns: Sequence[Record], report: Extracti
         for memory in reads.citing(engine.db, [turn.id for turn in turns])
         if memory.status not in ("active", "pending") or memory.author == "user"
         for uid in memory.cites
-        if "extracted" in memory.details or memory.status != "active"
+        if memory.extracted or memory.status != "active"
     }
     wanted = {project for project in {turn.project for turn in turns} if is_captured(engine, project)}
     turns = [turn for turn in turns if turn.status == "active" and turn.id not in settled and turn.project in wanted]
@@ -82,12 +82,14 @@ def _study(engine: Engine, pace: Pace, turns: Sequence[Record], report: Extracti
     deferred: list[str] = []
     # Oldest first, so that a later "we moved to pnpm" finds the statement that it replaces.
     for statement, cited, method in sorted(_findings(engine, pace, turns), key=lambda found: found[1][-1].at):
-        if not _keep(engine, pace, _draft(statement, cited, method), report):
+        if not _keep(engine, pace, _draft(statement, cited), method, report):
             deferred += [turn.id for turn in cited]
     return list(dict.fromkeys(deferred))
 
 
-def _findings(engine: Engine, pace: Pace, turns: Sequence[Record]) -> Iterator[tuple[Statement, list[Record], str]]:
+def _findings(
+    engine: Engine, pace: Pace, turns: Sequence[Record]
+) -> Iterator[tuple[Statement, list[Record], Extractor]]:
     """The rules always run, so an LLM can add to what they find and can lose none of it."""
     sessions = defaultdict(list)
     known = defaultdict(list)
@@ -104,7 +106,7 @@ def _findings(engine: Engine, pace: Pace, turns: Sequence[Record]) -> Iterator[t
                 yield statement, cited, "llm"
 
 
-def _draft(statement: Statement, cited: Sequence[Record], method: str) -> MemoryDraft:
+def _draft(statement: Statement, cited: Sequence[Record]) -> MemoryDraft:
     turn = cited[-1]
     scope: Scope = "project" if turn.project and statement.reach == "project" else "user"
     return MemoryDraft(
@@ -118,14 +120,13 @@ def _draft(statement: Statement, cited: Sequence[Record], method: str) -> Memory
         author="agent",
         source="evolve",
         cites=tuple(turn.id for turn in cited),
-        details={"extracted": method},
     )
 
 
-def _keep(engine: Engine, pace: Pace, draft: MemoryDraft, report: Extraction) -> bool:
+def _keep(engine: Engine, pace: Pace, draft: MemoryDraft, method: Extractor, report: Extraction) -> bool:
     """False if it must be tried again."""
     try:
-        record = remember.prepare(engine, draft, draft.project, clock.now())
+        record = replace(remember.prepare(engine, draft, draft.project, clock.now()), extracted=method)
     except InputError:
         report.refused += 1
         return True

@@ -138,7 +138,7 @@ def _due_state(engine: Engine, skill: Skill, last_use: datetime | None) -> str:
     if now - max(record.updated, last_use or record.updated) < timedelta(days=settings.curator_stale_days):
         return "active"
     # It is stale for a while first, so that a long holiday does not empty the hosts' folders at once.
-    since = datetime.fromisoformat(record.details["stale"]) if skill.state == "stale" else now
+    since = record.stale_since if record.stale_since and skill.state == "stale" else now
     unused = last_use is None or last_use < since
     return "archived" if unused and now - since >= timedelta(days=settings.curator_archive_days) else "stale"
 
@@ -148,9 +148,8 @@ def _move(engine: Engine, writer: Writer, skill: Skill, state: str, hand: Hand) 
     if state == "archived":
         edit.archive(engine, skill, hand, "unused" if hand is _HAND else None)
     elif state == "stale":
-        details = {**record.details, "stale": clock.now().isoformat()}
         # Marking it is no sign of life.
-        writer.change(record, "stale", hand.author, details=details, updated=record.updated)
+        writer.change(record, "stale", hand.author, stale_since=clock.now(), updated=record.updated)
     else:
         edit.restore(engine, skill, hand)
 

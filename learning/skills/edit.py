@@ -76,10 +76,12 @@ def restore(engine: Engine, skill: Skill, hand: Hand) -> Record:
     with batch(engine, "restore", hand.source, vectors=False) as writer:
         if record.status == "forgotten":
             record = correct_forget.unforget(engine, record.id, source=hand.source)
-        new = replace(record, status="active", details=approval_policy.details_without(record, "stale"))
+        new = replace(record, status="active")
         if skill.bundle.scripts and not approval_policy.is_users(record):
             new = proposals.held(new, "it is a skill with scripts")
-        return writer.change(record, "restore", hand.author, status=new.status, ended=None, details=new.details)
+        return writer.change(
+            record, "restore", hand.author, status=new.status, ended=None, stale_since=None, waiting=new.waiting
+        )
 
 
 def roll_back(engine: Engine, skill: Skill, hand: Hand, *, number: int | None) -> Record:

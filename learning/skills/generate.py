@@ -133,7 +133,7 @@ def _lasting(engine: Engine, project: str | None, *kinds: Kind) -> list[Record]:
 def _settled(lessons: Sequence[Record]) -> list[Record]:
     """Leave out both sides of a contradiction, until the user has chosen one."""
     active = {lesson.id for lesson in lessons}
-    pairs = [(each.id, other) for each in lessons for other in each.details.get("conflicts", ()) if other in active]
+    pairs = [(each.id, other) for each in lessons for other in each.conflicts if other in active]
     disputed = {uid for pair in pairs for uid in pair}
     return [lesson for lesson in lessons if lesson.id not in disputed]
 

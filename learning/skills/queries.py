@@ -36,7 +36,7 @@ class Skill:
 
     @property
     def state(self) -> State:
-        return "stale" if self.record.status == "active" and self.record.details.get("stale") else self.record.status
+        return "stale" if self.record.status == "active" and self.record.stale_since else self.record.status
 
     @property
     def origin(self) -> Origin:

@@ -71,17 +71,17 @@ def revise(
     if bundle == base.bundle:
         return base.record
     values = {name: getattr(old, name) for name in ("scope", "session", "tags", "importance", "compatibility")}
-    values |= {"ref": old.ref or f"skill:{old.id}", "expires": old.expires}
+    values |= {"ref": old.ref or f"skill:{old.id}", "expires": old.expires, "applies_to": old.applies_to}
     values["cites"] = tuple(dict.fromkeys((*base.record.cites, *cites)))[-_MOST_CITED:]
     extra = {name: base.record.details[name] for name in _KEPT_DETAILS if name in base.record.details}
     # To edit a skill is not to approve it.
     status = old.status if hand.author == "user" else "active"
     record = _prepare(engine, bundle, old.project, hand, values, extra | dict(details or {}), status)
-    if "waiting" in old.details and status == "pending":
-        record = replace(record, details={**record.details, "waiting": old.details["waiting"]})
+    if status == "pending":
+        record = replace(record, waiting=old.waiting)
     with batch(engine, "skill", hand.source, vectors=False) as writer:
         if base is proposal:
-            amended = {**skill_files.follow(old, record).details, "waiting": base.record.details.get("waiting")}
+            amended = skill_files.follow(old, record).details
             return writer.change(base.record, "update", "agent", text=record.text, details=amended, cites=record.cites)
         writer.change(old, "update", hand.author, ref=record.ref)
         if proposal:

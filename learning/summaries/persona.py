@@ -55,7 +55,7 @@ def reset(engine: Engine, project: str | None, source: str) -> None:
                 raise NotFoundError("There is no persona here yet. `harkback evolve` makes one.")
             details = {"version": old.details.get("version", 0)}
             blank = {"text": quoted_lines.EMPTY, "cites": (), "status": "archived", "details": details}
-            writer.change(old, "reset", "user", author="agent", pinned=False, **blank)
+            writer.change(old, "reset", "user", author="agent", pinned=False, waiting=None, vouched=None, **blank)
         refresh(engine, project, Assembled())
 
 

@@ -32,7 +32,7 @@ def is_open(engine: Engine, summary: Record) -> bool:
 
 def quotable(engine: Engine, memories: Sequence[Record]) -> list[Record]:
     """Leave out the older side of a contradiction, and what would make the guard refuse the whole."""
-    disputed = {uid for memory in memories for uid in memory.details.get("conflicts", ())}
+    disputed = {uid for memory in memories for uid in memory.conflicts}
     exempt = engine.settings().guard_exempt_rules
     return [
         memory
@@ -81,7 +81,7 @@ def reword(engine: Engine, uid: str, text: str, source: str) -> Record:
             raise InputError(f"{old.id} has been replaced. Edit its latest version.")
         if (old.text, old.status) == (text := redact(text.strip()), "active"):
             return old
-        details = approval_policy.details_without(old, "waiting") | {"version": old.details.get("version", 0) + 1}
+        details = {**old.details, "version": old.details.get("version", 0) + 1}
         fields = {"author": "user", "status": "active", "ended": None, "confidence": approval_policy.USERS_OWN}
-        writer.change(old, "update", "user", text=text, details=details, **fields)
+        writer.change(old, "update", "user", text=text, details=details, waiting=None, **fields)
     return engine.get(uid)

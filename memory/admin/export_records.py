@@ -3,26 +3,40 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from harkback.core.errors import InputError, NotFoundError
-from harkback.core.records import MEMORY_KINDS, Kind, Record, Role, Scope, Status
-from harkback.core.requests.types import Moment, Name, ProjectName, parse
+from harkback.core.records import (
+    MEMORY_KINDS,
+    Extractor,
+    Kind,
+    Proposal,
+    Record,
+    Role,
+    Scope,
+    Status,
+    TurnVerdict,
+    Vouched,
+)
+from harkback.core.requests.types import Moment, Name, ProjectName, Share, parse
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import skill_files
-from harkback.memory.write.proposals import Action
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
 
-FORMAT = 1
+FORMAT = 2
 Format = Literal["jsonl", "markdown"]
 
+_IN_DETAILS = (
+    "waiting", "proposal", "vouched", "promoted_from", "conflicts", "compatible", "echoes", "paths", "stale", "decay",
+)  # fmt: skip
+"""The fields that format 1 has in a memory's details."""
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -34,17 +48,11 @@ class ExportRequest(BaseModel, extra="forbid", defer_build=True):
     )
 
 
-class _OwnDetails(BaseModel, strict=True, defer_build=True):
-    """The details that the code computes with, which an edited file may have spoilt."""
+class Session(NamedTuple):
+    """What a row says of its record's session."""
 
-    decay: float = Field(default=1, gt=0, le=1)
-    promoted_from: str = ""
-    conflicts: list[str] = []
-    compatible: list[str] = []
-    echoes: list[str] = []
-    paths: list[str] = []
-    stale: list[str] = []
-    proposal: Action = "forget"
+    parent: str | None
+    branch: str | None
 
 
 class _Row(MemoryDraft):
@@ -64,7 +72,23 @@ class _Row(MemoryDraft):
     role: Role | None = None
     speaker: Name | None = None
     position: int | None = Field(default=None, ge=0, lt=1 << 31)
+    breadth: Share | None = None
+    verdict: TurnVerdict | None = None
+    written_by: Name | None = None
+    waiting: Name | None = None
+    proposal: Proposal | None = None
+    vouched: Vouched | None = None
+    extracted: Extractor | None = None
+    promoted_from: ProjectName | None = None
+    conflicts: tuple[Name, ...] = ()
+    compatible: tuple[Name, ...] = ()
+    echoes: tuple[Name, ...] = ()
+    paths: tuple[Name, ...] = ()
+    stale: tuple[Name, ...] = ()
+    stale_since: Moment | None = None
+    decay: float = Field(default=1.0, gt=0, le=1)
     parent: Name | None = None
+    branch: Name | None = None
 
 
 def records_of(engine: Engine, project: str | None) -> Iterator[Record]:
@@ -88,7 +112,7 @@ def markdown(engine: Engine, project: str | None) -> Iterator[str]:
         notes = [memory.at.astimezone().date().isoformat(), f"by the {memory.author}", memory.id, *memory.tags]
         marks = {
             "pinned": memory.pinned,
-            "possibly outdated": "stale" in memory.details,
+            "possibly outdated": bool(memory.stale),
             "one session": memory.scope == "session",
         }
         notes += [mark for mark, holds in marks.items() if holds]
@@ -108,26 +132,31 @@ def _project_row(engine: Engine, project: str) -> int:
 
 
 def json_lines(engine: Engine, project: str | None) -> Iterator[str]:
-    parents = project_ids.parents(engine.db)
+    parents, branches = project_ids.parents(engine.db), project_ids.branches(engine.db)
     for record in records_of(engine, project):
         row = {"harkback": FORMAT} | {name: getattr(record, name) for name in Record.__dataclass_fields__}
         if record.session in parents:
             row["parent"] = parents[record.session]
+        if record.session and (branch := branches.get((record.project, record.session))):
+            row["branch"] = branch
         yield to_json(row).decode() + "\n"
 
 
-def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, str | None]:
-    """An exported record, redacted again as the file may have been edited, and its session's parent."""
-    row = parse(_Row, values)
+def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, Session]:
+    """An exported record, redacted again as the file may have been edited, and its session."""
+    row = parse(_Row, _upgraded(values) if values.get("harkback") == 1 else values)
     if (row.kind == "turn") != (None not in (row.role, row.position, row.session)):
         raise InputError("a turn, and only a turn, has a role, a position and a session")
-    if row.details and row.kind != "turn":
-        parse(_OwnDetails, row.details)
     fields = {name: getattr(row, name) for name in Record.__dataclass_fields__}
     fields |= {
         "text": redact(row.text),
         "ref": clean_ref(engine.db, row.ref),
         "tags": clean_tags(row.tags),
+        "applies_to": clean_tags(row.applies_to),
+        "paths": clean_tags(row.paths),
+        "stale": clean_tags(row.stale),
+        "waiting": row.waiting and redact(row.waiting),
+        "written_by": row.written_by and redact(row.written_by),
         "details": clean_details(row.details),
         "speaker": row.speaker and redact(row.speaker),
         "source": redact(row.source),
@@ -137,6 +166,16 @@ def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, str | None
         skill_files.check(bundle, engine.settings().guard_exempt_rules)
         # A file can claim any approval.
         if bundle.scripts and record.status == "active":
-            details = {**record.details, "waiting": "it is a skill with scripts"}
-            record = replace(record, status="pending", details=details)
-    return record, row.parent
+            record = replace(record, status="pending", waiting="it is a skill with scripts")
+    return record, Session(row.parent, row.branch and redact(row.branch))
+
+
+def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
+    """A row of format 1, as one of today's."""
+    if values.get("kind") == "turn" or not isinstance(details := values.get("details"), dict):
+        return values
+    names = (*_IN_DETAILS, "extracted") if details.get("extracted") in get_args(Extractor) else _IN_DETAILS
+    own = {name: details[name] for name in names if name in details}
+    if isinstance(own.get("stale"), str):
+        own["stale_since"] = own.pop("stale")
+    return values | own | {"details": {name: value for name, value in details.items() if name not in names}}

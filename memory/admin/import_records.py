@@ -85,7 +85,7 @@ class _Importer:
         self.report = ImportReport()
         self._engine, self._path = engine, path
         self._notes: list[Record] = []
-        self._exported: list[tuple[Record, str | None]] = []
+        self._exported: list[tuple[Record, export_records.Session]] = []
         self._project = cache(partial(projects.register, engine.db))
         self._now = clock.now()
 
@@ -164,7 +164,7 @@ class _Importer:
             known = {record.id for record in reads.by_ids(db, [record.id for record, _ in rows])}
             purged = tombstones.blocked(db, [record for record, _ in rows])
             new: dict[object, Record] = {}
-            for record, parent in rows:
+            for record, session in rows:
                 key = (record.project, record.role and record.session, record.ref) if record.ref else record.id
                 if record.id in purged:
                     self._skip(_SKIPS["purged"])
@@ -174,12 +174,19 @@ class _Importer:
                     known.add(record.id)
                     new[key] = record
                     self._count(record)
-                    if parent and record.session:
-                        project = project_ids.project_id(db, record.project, create=True)
-                        project_ids.set_parent(
-                            db, project_ids.session_id(db, record.session, project, create=True), parent
-                        )
+                    if record.session and any(session):
+                        self._describe(record, session)
             writer.add(list(new.values()), action="import")
+
+    def _describe(self, record: Record, session: export_records.Session) -> None:
+        db = self._engine.db
+        row = project_ids.session_id(
+            db, record.session, project_ids.project_id(db, record.project, create=True), create=True
+        )
+        if session.parent:
+            project_ids.set_parent(db, row, session.parent)
+        if session.branch:
+            project_ids.set_branch(db, row, session.branch)
 
     def _has_ref(self, record: Record) -> bool:
         if record.ref is None:

@@ -109,7 +109,7 @@ def links(engine: Engine, uid: str) -> Links:
 def evidence(engine: Engine, uid: str) -> Evidence:
     record = engine.get(uid)
     old = reads.by_id(engine.db, record.supersedes) if record.supersedes else None
-    rivals = reads.by_ids(engine.db, record.details.get("conflicts", ()))
+    rivals = reads.by_ids(engine.db, record.conflicts)
     return Evidence(old and versions.latest(engine, old), rivals, links(engine, record.id))
 
 

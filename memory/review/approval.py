@@ -24,7 +24,7 @@ def approve(engine: Engine, uids: Sequence[str], *, source: str, reason: str | N
     with batch(engine, "approve", source, vectors=False) as writer:
         waiting = _waiting(engine, uids)
         done = {
-            record.id: (_carry_out if "proposal" in record.details else _activate)(engine, writer, record, reason).id
+            record.id: (_carry_out if record.proposal else _activate)(engine, writer, record, reason).id
             for record in sorted(waiting, key=lambda record: record.created)
         }
         return [engine.get(done[record.id]) for record in waiting]
@@ -35,8 +35,7 @@ def reject(engine: Engine, uids: Sequence[str], *, source: str, reason: str | No
     with batch(engine, "reject", source, vectors=False) as writer:
         rejected = []
         for record in _waiting(engine, uids):
-            details = approval_policy.details_without(record, "waiting")
-            rejected.append(writer.change(record, "reject", "user", reason, status="rejected", details=details))
+            rejected.append(writer.change(record, "reject", "user", reason, status="rejected", waiting=None))
         # The user turned down the agent's note, not their own words.
         return [mute_turns.mute(engine, writer, record, "agent") for record in rejected]
 
@@ -70,7 +69,8 @@ def _activate(engine: Engine, writer: Writer, record: Record, reason: str | None
         reason,
         status="active",
         confidence=max(record.confidence, approval_policy.HEARD_FROM_USER),
-        details=approval_policy.details_without(record, "waiting") | {"vouched": "approved"},
+        waiting=None,
+        vouched="approved",
         supersedes=new.supersedes,
         ref=new.ref,
         pinned=new.pinned,
@@ -79,13 +79,12 @@ def _activate(engine: Engine, writer: Writer, record: Record, reason: str | None
 
 def _carry_out(engine: Engine, writer: Writer, proposal: Record, reason: str | None) -> Record:
     # A proposal was never believed, so it ends as it began.
-    details = approval_policy.details_without(proposal, "waiting")
-    closed = writer.change(proposal, "approve", "user", reason, status="superseded", ended=proposal.at, details=details)
+    closed = writer.change(proposal, "approve", "user", reason, status="superseded", ended=proposal.at, waiting=None)
     target = reads.by_id(engine.db, proposal.supersedes or "")
     if target is None or target.status not in ("active", "archived", "pending"):
         # It was corrected or forgotten meanwhile, and the proposal quotes words that no longer stand.
         return target or closed
     reason = reason or f"proposed in {proposal.id}"
-    if (action := proposal.details["proposal"]) == "forget":
+    if (action := proposal.proposal) == "forget":
         return correct_forget.hide(engine, writer, target, "user", reason)
     return scope.widen(engine, writer, target, "user" if action == "promote to user" else "project", "user", reason)

@@ -1,4 +1,4 @@
-"""Active memories that cannot both hold. One of each pair names the other in `details["conflicts"]`."""
+"""Active memories that cannot both hold. One of each pair names the other in `conflicts`."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory import projects
 from harkback.memory.engine import Engine
-from harkback.memory.write import approval_policy, mute_turns, versions
+from harkback.memory.write import mute_turns, versions
 from harkback.memory.write.transaction import Writer, batch
 
 
@@ -57,11 +57,7 @@ def prefer(engine: Engine, writer: Writer, kept: Record, rival: Record, by: Auth
 
 def is_known(one: Record, other: Record) -> bool:
     """Was the pair flagged before, or found to be no conflict?"""
-    return any(
-        second.id in first.details.get(name, ())
-        for first, second in ((one, other), (other, one))
-        for name in ("conflicts", "compatible")
-    )
+    return other.id in (*one.conflicts, *one.compatible) or one.id in (*other.conflicts, *other.compatible)
 
 
 def _rivals(engine: Engine, record: Record) -> list[str]:
@@ -70,9 +66,6 @@ def _rivals(engine: Engine, record: Record) -> list[str]:
 
 
 def _unflag(writer: Writer, record: Record, other: str, by: Author, reason: str | None, *, compatible: bool) -> Record:
-    details = approval_policy.details_without(record, "conflicts")
-    if left := [uid for uid in record.details.get("conflicts", ()) if uid != other]:
-        details["conflicts"] = left
-    if compatible:
-        details["compatible"] = list(dict.fromkeys((*details.get("compatible", ()), other)))
-    return writer.change(record, "resolve", by, reason, details=details)
+    left = tuple(uid for uid in record.conflicts if uid != other)
+    cleared = tuple(dict.fromkeys((*record.compatible, other))) if compatible else record.compatible
+    return writer.change(record, "resolve", by, reason, conflicts=left, compatible=cleared)

@@ -47,13 +47,15 @@ def correct(
     new = replace(
         remember.prepare(engine, draft, old.project, now),
         tags=old.tags,
+        applies_to=old.applies_to,
         importance=old.importance,
         compatibility=old.compatibility,
         expires=old.expires if old.expires and old.expires > now else None,
         pinned=old.pinned,
         supersedes=old.id,
         cites=old.cites if old.kind in quoted_lines.KINDS else (),
-        details=approval_policy.details_without(old, *approval_policy.OWN_DETAILS),
+        details=old.details,
+        extracted=old.extracted,
     )
     if new.text == old.text:
         return old
@@ -92,10 +94,7 @@ def unforget(engine: Engine, uid: str, *, source: str) -> Record:
             raise InputError(f"{record.id} is {record.status}, not forgotten or archived. `rollback` undoes that.")
         if (newest := versions.latest(engine, replace(record, status="superseded"))).status == "active":
             raise RefusedError(f"{record.id} was replaced by {newest.id}. Correct or forget that one instead.")
-        fields: dict[str, Any] = mute_turns.unmuted(record)
-        fields["details"].pop("waiting", None)
+        fields: dict[str, Any] = mute_turns.unmuted(record) | approval_policy.undecayed(record)
         if record.expires and record.expires <= clock.now():
             fields["expires"] = None
-        if (decay := fields["details"].pop("decay", None)) is not None:
-            fields["confidence"] = min(1.0, record.confidence / decay)
-        return writer.change(record, "unforget", "user", status="active", ended=None, **fields)
+        return writer.change(record, "unforget", "user", status="active", ended=None, waiting=None, **fields)

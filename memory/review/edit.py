@@ -36,19 +36,17 @@ def pin(engine: Engine, request: OnRecord, *, pinned: bool) -> Record:
         record = _memory(engine, request.id)
         if pinned and record.status != "active":
             raise InputError(f"{record.id} is {record.status}. Only an active memory can be pinned.")
-        fields: dict[str, Any] = {"pinned": pinned}
-        if pinned and (decay := record.details.get("decay")):
-            fields["confidence"] = min(1.0, record.confidence / decay)
-            fields["details"] = approval_policy.details_without(record, "decay")
-        return writer.change(record, action, "user", request.reason, **fields)
+        fields = approval_policy.undecayed(record) if pinned else {}
+        return writer.change(record, action, "user", request.reason, pinned=pinned, **fields)
 
 
 def edit(engine: Engine, request: Edit) -> Record:
     fields = {name: value for name, value in request if name not in OnRecord.model_fields and value is not None}
     if not fields:
-        raise InputError("Name a field to change: kind, tags, importance, confidence, compatibility or expires.")
-    if request.tags is not None:
-        fields["tags"] = clean_tags(request.tags)
+        raise InputError(
+            "Name a field to change: kind, tags, applies_to, importance, confidence, compatibility or expires."
+        )
+    fields |= {name: clean_tags(fields[name]) for name in ("tags", "applies_to") if name in fields}
     if request.compatibility:
         fields["compatibility"] = canonical(request.compatibility)
     if request.expires == "never":
@@ -56,7 +54,7 @@ def edit(engine: Engine, request: Edit) -> Record:
     with writing(engine, "edit", request.source) as writer:
         record = _memory(engine, request.id)
         if request.confidence is not None:
-            fields["details"] = approval_policy.details_without(record, "decay")
+            fields["decay"] = 1.0
         return writer.change(record, "edit", "user", request.reason, **fields)
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import apsw
 
 from harkback.core.errors import InputError, NotFoundError, RefusedError
-from harkback.core.records import Author, Record
+from harkback.core.records import OWN_FIELDS, Author, Record
 from harkback.indexing.storage import history, reads
 from harkback.indexing.storage.history import Change, RunSummary
 from harkback.memory.engine import Engine
 from harkback.memory.write.transaction import Writer, writing
 
 _FIELDS = tuple(name for name in Record.__dataclass_fields__ if name not in ("details", "updated"))
-_DRIFTING = ("confidence", "cites")
+_DRIFTING = ("confidence", "cites", *OWN_FIELDS)
 """Upkeep moves these, and details, by itself. That must not stand in the way of a rollback."""
 _PAGE = 1000
 

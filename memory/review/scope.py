@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from harkback.core.errors import InputError, RefusedError
-from harkback.core.records import Author, Record, Scope
+from harkback.core.records import Author, Proposal, Record, Scope
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
@@ -44,11 +44,11 @@ def promote(
         if author == "agent":
             approval_policy.check_enabled(settings := engine.settings())
             if waiting := approval_policy.reason_to_wait(moved, settings, anchored=False, touches=[record, *rivals]):
-                action: proposals.Action = "promote to user" if to == "user" else "promote to project"
+                action: Proposal = "promote to user" if to == "user" else "promote to project"
                 return proposals.propose(engine, writer, record, action, waiting, reason)
         record = widen(engine, writer, record, to, author, reason)
-        if flagged := [rival.id for rival in rivals]:
-            record = writer.change(record, "flag", author, details={**record.details, "conflicts": flagged})
+        if flagged := tuple(rival.id for rival in rivals):
+            record = writer.change(record, "flag", author, conflicts=flagged)
         return record
 
 
@@ -67,13 +67,12 @@ def demote(
         record = _movable(engine, uid)
         if record.scope == "session":
             raise InputError(f"{record.id} already has session scope, the narrowest.")
-        home = record.project or named or record.details.get("promoted_from")
+        home = record.project or named or record.promoted_from
         to: Scope = "session" if session or record.scope == "project" else "project"
         if not (session or record.session if to == "session" else home):
             raise InputError(f"Name the {to} that {record.id} should be kept to.")
         _check_ref(engine, record, home)
-        details = approval_policy.details_without(record, "promoted_from")
-        fields = {"scope": to, "project": home, "session": session or record.session, "details": details}
+        fields = {"scope": to, "project": home, "session": session or record.session, "promoted_from": None}
         return writer.change(record, "demote", "user", reason, **fields)
 
 
@@ -86,7 +85,9 @@ def widen(engine: Engine, writer: Writer, record: Record, to: Scope, by: Author,
         return record
     moved = _widened(record, to)
     _check_ref(engine, record, moved.project)
-    return writer.change(record, "promote", by, reason, scope=to, project=moved.project, details=moved.details)
+    return writer.change(
+        record, "promote", by, reason, scope=to, project=moved.project, promoted_from=moved.promoted_from
+    )
 
 
 def objection(record: Record, to: Scope, same: list[Record]) -> str | None:
@@ -112,7 +113,7 @@ def _movable(engine: Engine, uid: str) -> Record:
 def _widened(record: Record, to: Scope) -> Record:
     if to == "project" or not record.project:
         return replace(record, scope=to)
-    return replace(record, scope=to, project=None, details={**record.details, "promoted_from": record.project})
+    return replace(record, scope=to, project=None, promoted_from=record.project)
 
 
 def _check_ref(engine: Engine, record: Record, project: str | None) -> None:

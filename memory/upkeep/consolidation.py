@@ -39,8 +39,7 @@ class Findings:
     """The older rivals of each memory that is not flagged for them yet."""
 
     def flagged(self, record: Record) -> dict[str, Any]:
-        rivals = dict.fromkeys((*record.details.get("conflicts", ()), *self.conflicts[record.id]))
-        return {"details": {**record.details, "conflicts": list(rivals)}}
+        return {"conflicts": tuple(dict.fromkeys((*record.conflicts, *self.conflicts[record.id])))}
 
 
 def survey(engine: Engine, cold: Sequence[str]) -> Findings:

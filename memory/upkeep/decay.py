@@ -58,6 +58,4 @@ def worn(record: Record, share: float) -> dict[str, Any]:
     """The fields of a memory that is left with this share of its confidence."""
     if approval_policy.is_users(record):
         return {}
-    confidence = min(1.0, round(record.confidence / record.details.get("decay", 1.0) * share, 6))
-    details = approval_policy.details_without(record, "decay") | ({"decay": share} if share < 1 else {})
-    return {"confidence": confidence, "details": details}
+    return {"confidence": min(1.0, round(record.confidence / record.decay * share, 6)), "decay": share}

@@ -16,20 +16,6 @@ AGENTS_CEILING = 0.75
 """As far as an agent's own word can lift confidence or importance."""
 HIGH_IMPORTANCE = 0.8
 
-OWN_DETAILS = (
-    "waiting",  # why it is pending
-    "proposal",  # what it asks to have done to the record that it `supersedes`
-    "vouched",  # "said" or "approved": the user stands behind an agent's write
-    "conflicts",  # the ids of memories that it contradicts
-    "compatible",  # the ids of memories that the user found it not to contradict
-    "echoes",  # those of its `cites` that only repeat it
-    "promoted_from",  # the project that it was in
-    "paths",  # the files that it names, and that were seen to exist
-    "stale",  # those of them that are gone
-    "decay",  # the share of its confidence that disuse has left
-)
-"""The details that only the code sets. They are dropped from what a caller writes."""
-
 _DIRECTIVE_KINDS = ("instruction", "skill", "prompt", "subagent")
 # An instruction is one whatever kind the model gives it.
 _DIRECTIVE = re.compile(
@@ -44,7 +30,7 @@ _DIRECTIVE = re.compile(
 
 def check(record: Record, settings: Settings) -> None:
     """Refuse what the injection guard objects to."""
-    check_text("\n".join((record.text, *record.tags)), settings)
+    check_text("\n".join((record.text, *record.tags, *record.applies_to)), settings)
 
 
 def check_text(text: str, settings: Settings) -> None:
@@ -70,11 +56,12 @@ def is_directive(record: Record) -> bool:
 
 def is_users(record: Record) -> bool:
     """Did the user write it, say it, approve it or pin it?"""
-    return record.author == "user" or record.pinned or bool(record.details.get("vouched"))
+    return record.author == "user" or record.pinned or bool(record.vouched)
 
 
-def details_without(record: Record, *names: str) -> dict[str, Any]:
-    return {name: value for name, value in record.details.items() if name not in names}
+def undecayed(record: Record) -> dict[str, Any]:
+    """The fields of a memory that gets back the confidence that disuse took."""
+    return {"confidence": min(1.0, record.confidence / record.decay), "decay": 1.0}
 
 
 def reason_to_wait(record: Record, settings: Settings, *, anchored: bool, touches: Sequence[Record]) -> str | None:

@@ -26,7 +26,7 @@ def covers(old: Record, new: Record) -> bool:
     if new.author == "agent" and old.status == "active" and wider and not old.compatibility:
         return True
     # A memory that was promoted is still seen where it came from.
-    promoted = old.scope == "user" and new.project is not None and old.details.get("promoted_from") == new.project
+    promoted = old.scope == "user" and new.project is not None and old.promoted_from == new.project
     return promoted and old.compatibility == new.compatibility
 
 
@@ -39,26 +39,26 @@ def is_reworded(old: Record, new: Record) -> bool:
 def reinforced(old: Record, new: Record) -> dict[str, Any]:
     """The fields of a memory that has been stated again. An agent's own word lifts it only so far."""
     ceiling = 1.0 if approval_policy.is_users(new) else approval_policy.AGENTS_CEILING
-    confidence = min(1.0, old.confidence / old.details.get("decay", 1.0))
+    confidence = min(1.0, old.confidence / old.decay)
     return {
         "observations": old.observations + new.observations,
         "importance": _raised(old.importance, new.importance, 1 / 10, ceiling),
         "confidence": _raised(confidence, new.confidence, 1 / 4, ceiling),
         "tags": tuple(dict.fromkeys((*old.tags, *new.tags)))[:_MOST_TAGS],
         "cites": tuple(dict.fromkeys((*old.cites, *new.cites)))[-max(_MOST_CITES, len(old.cites)) :],
-        "details": approval_policy.details_without(old, "decay"),
+        "applies_to": tuple(dict.fromkeys((*old.applies_to, *new.applies_to)))[:_MOST_TAGS],
+        "decay": 1.0,
     }
 
 
 def restated(old: Record, new: Record) -> dict[str, Any]:
     """As `reinforced`, for a memory that may also have been waiting, archived or expired."""
     fields = reinforced(old, new)
-    fields |= {"status": "active", "ended": None, "pinned": old.pinned or new.pinned}
-    fields["details"].pop("waiting", None)
+    fields |= {"status": "active", "ended": None, "waiting": None, "pinned": old.pinned or new.pinned}
     if new.author == "user":
         fields |= {"author": "user", "kind": old.kind if new.kind == "note" else new.kind}
     elif approval_policy.is_users(new) and old.author == "agent":
-        fields["details"].setdefault("vouched", "said")
+        fields["vouched"] = old.vouched or "said"
     if (new.author == "user" and new.expires) or (old.expires and old.expires <= new.created):
         fields["expires"] = new.expires
     return fields

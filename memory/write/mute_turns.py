@@ -48,16 +48,13 @@ def mute(engine: Engine, writer: Writer, memory: Record, by: Author) -> Record:
     ][: max(_MOST_CITES - len(memory.cites), 0)]
     if not found:
         return memory
-    details = {**memory.details, "echoes": [*memory.details.get("echoes", ()), *found]}
-    fields = {"cites": (*memory.cites, *found), "details": details, "updated": memory.updated}
+    fields = {"cites": (*memory.cites, *found), "echoes": (*memory.echoes, *found), "updated": memory.updated}
     return writer.change(memory, "mute", by, "turns that repeat it are no longer injected", **fields)
 
 
 def unmuted(memory: Record) -> dict[str, object]:
     """The fields of a memory that is brought back."""
-    echoes = memory.details.get("echoes", ())
-    cites = tuple(cited for cited in memory.cites if cited not in echoes)
-    return {"cites": cites, "details": approval_policy.details_without(memory, "echoes")}
+    return {"cites": tuple(cited for cited in memory.cites if cited not in memory.echoes), "echoes": ()}
 
 
 def sweep(engine: Engine, since: datetime | None, source: str) -> int:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from harkback.core.errors import RefusedError
-from harkback.core.records import RETIRED, Record
+from harkback.core.records import OWN_FIELDS, RETIRED, Record
 from harkback.core.text.relations import replaces
 from harkback.indexing.storage import history, project_ids, reads, writes
 from harkback.memory.engine import Engine
@@ -29,7 +29,7 @@ WriteMode = Literal["single", "bulk", "import"]
 import: like bulk, and it was reviewed where it came from, and finding it again is no new observation."""
 Result = Literal["added", "updated", "reinforced", "known", "retired", "purged"]
 
-_CONTENT = ("text", "kind", "scope", "session", "tags", "importance", "compatibility", "expires")
+_CONTENT = ("text", "kind", "scope", "session", "tags", "applies_to", "importance", "compatibility", "expires")
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,9 +149,8 @@ class Deduplicator:
         # What the user said before they said otherwise is no longer their word.
         if anchor and all(anchor.at >= self._since(other) for other in touches if approval_policy.is_users(other)):
             cites = tuple(dict.fromkeys((*record.cites[:99], anchor.id)))
-            details = {**record.details, "vouched": "said"}
-            record = replace(record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, details=details)
-        anchored = "vouched" in record.details or quoted_lines.is_faithful(self._engine.db, record)
+            record = replace(record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, vouched="said")
+        anchored = bool(record.vouched) or quoted_lines.is_faithful(self._engine.db, record)
         if not anchored:
             # Retiring a memory also silences the turns that it cites.
             cited = [uid for other in touches if other.kind not in DERIVED_KINDS for uid in other.cites]
@@ -162,7 +161,7 @@ class Deduplicator:
     def _since(self, memory: Record) -> datetime:
         """When the user said it, which can be long before it was written down."""
         said = [turn.at for turn in reads.by_ids(self._engine.db, memory.cites) if turn.role == "user"]
-        return max(said) if said and memory.details.get("vouched") == "said" else memory.at
+        return max(said) if said and memory.vouched == "said" else memory.at
 
     def _repeat(self, record: Record, alike: list[Record], anchor: Record | None) -> Outcome | None:
         """What becomes of a record that says what another says, or None if it stands on its own."""
@@ -232,13 +231,14 @@ class Deduplicator:
         return Outcome(new, "known" if new is old else "updated")
 
     def _rewrite(self, old: Record, record: Record) -> Record:
-        fields = {name: getattr(record, name) for name in (*_CONTENT, "cites", "details", "confidence", "author")}
+        fields = {
+            name: getattr(record, name) for name in (*_CONTENT, *OWN_FIELDS, "cites", "details", "confidence", "author")
+        }
         fields |= {"status": record.status, "ended": None, "pinned": old.pinned or record.pinned}
         if old.text != record.text or record.at != record.created:
             fields["at"] = record.at
         if old.text == record.text:
-            kept = {name: old.details[name] for name in ("conflicts", "compatible") if name in old.details}
-            fields["details"] = kept | dict(record.details)
+            fields |= {name: fields[name] or getattr(old, name) for name in ("conflicts", "compatible", "breadth")}
         elif old.status in ("active", "archived") and old.kind not in DERIVED_KINDS:
             copy = versions.earlier_copy(old, record)
             self._writer.add([copy], action="supersede", author=record.author, reason=f"replaced by {old.id}")
@@ -255,8 +255,8 @@ def _confront(record: Record, rivals: list[Record]) -> Record:
         if same_place and rival.at <= record.at and not rival.ref and replaces(rival.text, record.text):
             record = replace(record, supersedes=rival.id)
             break
-    if conflicts := [rival.id for rival in rivals if rival.id != record.supersedes]:
-        return replace(record, details={**record.details, "conflicts": conflicts})
+    if conflicts := tuple(rival.id for rival in rivals if rival.id != record.supersedes):
+        return replace(record, conflicts=conflicts)
     return record
 
 
@@ -268,18 +268,14 @@ def _asked_before(asked: Sequence[Record]) -> Outcome | None:
     return None
 
 
-def _given_details(record: Record) -> dict[str, Any]:
-    return approval_policy.details_without(record, *approval_policy.OWN_DETAILS)
-
-
 def _asks_the_same(old: Record, new: Record) -> bool:
-    return old.text == new.text and _given_details(old) == _given_details(new)
+    return old.text == new.text and old.details == new.details
 
 
 def _adds_nothing(old: Record, new: Record) -> bool:
     return (
         all(getattr(old, name) == getattr(new, name) for name in _CONTENT)
-        and _given_details(old) == _given_details(new)
+        and old.details == new.details
         and set(new.cites) <= set(old.cites)
         and old.pinned >= new.pinned
         and (new.author == "agent" or (old.author, old.confidence) == (new.author, new.confidence))

@@ -1,18 +1,15 @@
 """An agent's requests to forget or promote. Each is a pending record that `supersedes` the one it is about."""
 
 from dataclasses import replace
-from typing import Literal
 
 from harkback.core import clock
 from harkback.core.errors import RefusedError
-from harkback.core.records import Record, new_id
+from harkback.core.records import Proposal, Record, new_id
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import approval_policy
 from harkback.memory.write.transaction import Writer
-
-Action = Literal["forget", "promote to project", "promote to user"]
 
 _QUOTED_CHARS = 200
 
@@ -25,12 +22,14 @@ def make_room(engine: Engine) -> None:
         )
 
 
-def propose(engine: Engine, writer: Writer, target: Record, action: Action, waiting: str, reason: str | None) -> Record:
+def propose(
+    engine: Engine, writer: Writer, target: Record, action: Proposal, waiting: str, reason: str | None
+) -> Record:
     """Asking twice gives the same proposal, and what the user has turned down is not asked again."""
     for earlier in reads.successors(engine.db, target.id):
-        if earlier.details.get("proposal") == action and earlier.status == "pending":
+        if earlier.proposal == action and earlier.status == "pending":
             return earlier
-        if earlier.details.get("proposal") == action and earlier.status == "rejected":
+        if earlier.proposal == action and earlier.status == "rejected":
             raise RefusedError(f"The user has already declined this for {target.id}.")
     if reason:
         approval_policy.check_text(reason, engine.settings())
@@ -51,16 +50,17 @@ def propose(engine: Engine, writer: Writer, target: Record, action: Action, wait
         author="agent",
         source=redact(writer.run.source),
         supersedes=target.id,
-        details={"proposal": action, "waiting": waiting},
+        proposal=action,
+        waiting=waiting,
     )
     writer.add([proposal], action="propose", reason=reason)
     return proposal
 
 
 def is_proposal(record: Record) -> bool:
-    return "proposal" in record.details
+    return record.proposal is not None
 
 
 def held(record: Record, reason: str) -> Record:
     """The record, waiting for approval."""
-    return replace(record, status="pending", details={**record.details, "waiting": reason})
+    return replace(record, status="pending", waiting=reason)

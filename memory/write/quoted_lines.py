@@ -67,7 +67,7 @@ def withdrawals(db: Database, changed: Sequence[Record]) -> Iterator[tuple[Recor
 
 def _lost_its_turns(db: Database, record: Record, former: dict[str, Record]) -> bool:
     """A memory that was only ever a quotation goes with the last turn that it quotes."""
-    if "extracted" not in record.details or record.author == "user" or record.pinned:
+    if not record.extracted or record.author == "user" or record.pinned:
         return False
     return all(turn.status == "forgotten" for turn in _members(db, record, former))
 

@@ -46,9 +46,6 @@ def prepare(
     by_user = draft.author == "user"
     if not (text := redact(draft.text if by_user else without_private(draft.text))).strip():
         raise InputError("text: holds nothing but private spans and recalled blocks")
-    details = clean_details(draft.details)
-    for name in approval_policy.OWN_DETAILS if details else ():
-        details.pop(name, None)
     ceiling = 1.0 if by_user else approval_policy.AGENTS_OWN
     confidence = approval_policy.USERS_OWN if draft.confidence is None else draft.confidence
     record = Record(
@@ -72,7 +69,8 @@ def prepare(
         source=redact_recurring(draft.source),
         pinned=draft.pinned,
         cites=draft.cites,
-        details=details,
+        details=clean_details(draft.details),
+        applies_to=clean_tags(draft.applies_to),
     )
     if not by_user:
         approval_policy.check(record, engine.settings())

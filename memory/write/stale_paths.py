@@ -14,7 +14,6 @@ from harkback.core.records import Kind, Record
 from harkback.indexing.storage import project_ids
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
-from harkback.memory.write import approval_policy
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +42,8 @@ class Files:
     gone: list[str]
 
     def fields(self, record: Record) -> dict[str, Any]:
-        details = approval_policy.details_without(record, "paths", "stale")
-        details |= {name: files for name, files in (("paths", self.known), ("stale", self.gone)) if files}
-        power = bool(self.gone) - ("stale" in record.details)
-        return {"details": details, "confidence": min(1.0, round(record.confidence * _SHARE**power, 6))}
+        confidence = min(1.0, round(record.confidence * _SHARE ** (bool(self.gone) - bool(record.stale)), 6))
+        return {"paths": tuple(self.known), "stale": tuple(self.gone), "confidence": confidence}
 
 
 def with_files(record: Record) -> Record:
@@ -55,19 +52,18 @@ def with_files(record: Record) -> Record:
         return record
     root = Path(record.project)
     files = [name for name in _mentions(record.text, root) if _exists(root / name)]
-    return replace(record, details={**record.details, "paths": files}) if files else record
+    return replace(record, paths=tuple(files)) if files else record
 
 
 def survey(engine: Engine) -> dict[str, Files]:
-    """The memories whose files are not as their details say. A project that is away is left alone."""
+    """The memories whose files are not as they were last seen. A project that is away is left alone."""
     changed = {}
     for project in project_ids.project_names(engine.db):
         if not (root := Path(project)).is_absolute() or not _has_content(root):
             continue
         tree = _Tree(root)
-        for uid, text, stored in upkeep.naming_files(engine.db, _KINDS, project_ids.project_id(engine.db, project)):
-            details = json.loads(stored or "{}")
-            before = Files(details.get("paths", []), details.get("stale", []))
+        for uid, text, *stored in upkeep.naming_files(engine.db, _KINDS, project_ids.project_id(engine.db, project)):
+            before = Files(*map(json.loads, stored))
             if (now := tree.look_for(text, before.known)) != before:
                 changed[uid] = now
     return changed

@@ -15,6 +15,7 @@ from harkback.service.cli.context import Context, filter_options, json_option, p
 @click.option("--scope", type=click.Choice(["user", "project", "session"]), help="user: seen in every project.")
 @click.option("--session", help="Keep it to this session.")
 @click.option("--tag", "tags", multiple=True, help="A label. Repeatable.")
+@click.option("--applies-to", metavar="PATH|COMMAND", multiple=True, help="What it bears on, or a glob. Repeatable.")
 @click.option("--ref", help="Your own key. Writing it again updates the memory.")
 @click.option("--importance", type=float, help="From 0 to 1.")
 @click.option("--confidence", type=float, help="From 0 to 1.")
@@ -50,7 +51,7 @@ def remember(context: Context, /, text: str, project: str | None, yes: bool, as_
         click.echo(f"{'Reinforced' if record['observations'] > 1 else 'Remembered'} {record['id']}.")
         if record["supersedes"]:
             click.echo(f"It replaces {record['supersedes']}.")
-        for other in (review.fetch(context, uid) for uid in record["details"].get("conflicts", ())):
+        for other in (review.fetch(context, uid) for uid in record["conflicts"]):
             if other and other["status"] == "active":
                 click.echo(f"It may contradict {render.record_line(other)}")
 

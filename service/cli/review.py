@@ -28,8 +28,8 @@ def show(result: Any, as_json: bool, done: str) -> None:
     if as_json:
         return render.as_json(result)
     for record in result if isinstance(result, list) else [result]:
-        if record["status"] == "pending" and "waiting" in record["details"]:
-            click.echo(f"{record['id']} waits for approval: {record['details']['waiting']}. See `harkback pending`.")
+        if record["status"] == "pending" and record["waiting"]:
+            click.echo(f"{record['id']} waits for approval: {record['waiting']}. See `harkback pending`.")
         else:
             click.echo(f"{done.format_map(record)} {render.record_line(record)}")
     return None
@@ -53,13 +53,12 @@ def pending(context: Context, /, project: str | None, as_json: bool, **page: Any
     """List the writes that wait for approval."""
     records = context.call("pending", project=project and context.project(project), **page)
     for record in listing(records, as_json, "Nothing waits for approval."):
-        details = record["details"]
         # All of the text is shown, as all of it is approved.
         click.echo(f"{render.record_line(record | {'text': ''})}{render.safe(' '.join(record['text'].split()))}")
         place = f"in {record['project']}" if record["project"] else "in every project"
-        click.echo(render.dim(render.one_line(f"  {place}; waits because: {details.get('waiting', 'unknown')}")))
-        replaced = [record["supersedes"]] if record["supersedes"] and "proposal" not in details else []
-        for label, uids in (("replaces", replaced), ("contradicts", details.get("conflicts", ()))):
+        click.echo(render.dim(render.one_line(f"  {place}; waits because: {record['waiting'] or 'unknown'}")))
+        replaced = [record["supersedes"]] if record["supersedes"] and not record["proposal"] else []
+        for label, uids in (("replaces", replaced), ("contradicts", record["conflicts"])):
             for other in filter(None, (fetch(context, uid) for uid in uids)):
                 click.echo(f"  {label} {render.record_line(other)}")
         skills.print_proposed(context, record)
@@ -184,6 +183,7 @@ def unpin(context: Context, /, uid: str, yes: bool, as_json: bool, reason: str |
 @id_argument
 @click.option("--kind", help="Such as fact or preference.")
 @click.option("--tag", "tags", multiple=True, help='All of its labels. Repeatable; "" removes them.')
+@click.option("--applies-to", metavar="PATH|COMMAND", multiple=True, help='All it bears on. Repeatable; "" for none.')
 @click.option("--importance", type=float, help="From 0 to 1.")
 @click.option("--confidence", type=float, help="From 0 to 1.")
 @click.option("--expires", metavar="DATE|never", help="When it stops being found.")
@@ -191,15 +191,14 @@ def unpin(context: Context, /, uid: str, yes: bool, as_json: bool, reason: str |
 @click.option("--framework", help='Inject it only in projects on this framework; "" for any.')
 @click.option("--package-manager", help='Inject it only in projects with this package manager; "" for any.')
 @deciding
-def edit(context: Context, /, uid: str, tags: tuple[str, ...], yes: bool, as_json: bool, **options: Any) -> None:
+def edit(context: Context, /, uid: str, yes: bool, as_json: bool, **options: Any) -> None:
     """Change a memory's fields. `correct` changes its text."""
     consent.require_user(context, yes)
     traits = {trait: options.pop(trait) for trait in ("language", "framework", "package_manager")}
     if traits := {trait: value for trait, value in traits.items() if value is not None}:
         stack = context.call("get", id=uid)["compatibility"] | traits
         options["compatibility"] = {trait: value for trait, value in stack.items() if value}
-    if tags:
-        options["tags"] = [tag for tag in tags if tag]
+    options |= {name: list(filter(None, options[name])) for name in ("tags", "applies_to") if options[name]}
     show(context.call("edit", id=uid, source=context.source, **options), as_json, "Edited")
 
 
@@ -222,7 +221,7 @@ def promote(context: Context, /, uid: str, yes: bool, as_json: bool, **options: 
 def demote(context: Context, /, uid: str, project: str | None, yes: bool, as_json: bool, **options: Any) -> None:
     """Narrow a memory to a project or a session."""
     consent.require_user(context, yes)
-    if project or "promoted_from" not in context.call("get", id=uid)["details"]:
+    if project or not context.call("get", id=uid)["promoted_from"]:
         project = context.project(project)
     record = context.call("demote", id=uid, project=project, source=context.source, **options)
     show(record, as_json, "Now in {scope} scope:")

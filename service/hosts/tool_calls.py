@@ -97,7 +97,7 @@ class Calls:
 
     def _question(self, record: Record) -> Question:
         words = _WORDS[language.resolve(self._store.settings.language)]
-        wish = "forget" if record.details.get("proposal") == "forget" else "replace" if record.supersedes else "save"
+        wish = "forget" if record.proposal == "forget" else "replace" if record.supersedes else "save"
         lines = [f"{words[wish]}{words['user'] if record.scope == 'user' else ''}:", record.text]
         if wish == "replace" and record.supersedes:
             lines += [f"{words['old']}:", self._store.get(record.supersedes).text]

@@ -65,7 +65,7 @@ def memory_forget(store: Store, caller: Caller, arguments: Forget) -> Reply:
 def outcome(record: Record, done: str) -> Reply:
     """Tell the model what became of its write."""
     if record.status == "pending":
-        reason = record.details.get("waiting", "it is not yet approved")
+        reason = record.waiting or "it is not yet approved"
         return Reply(
             f"Not in effect yet: {record.id} waits for the user's approval ({reason}). "
             "They can review it with `harkback pending`.",
@@ -74,6 +74,6 @@ def outcome(record: Record, done: str) -> Reply:
     notes = [f"{done} {record.id}."]
     if record.status == "active" and record.supersedes:
         notes.append(f"It replaces {record.supersedes}.")
-    if record.status == "active" and (conflicts := record.details.get("conflicts")):
+    if record.status == "active" and (conflicts := record.conflicts):
         notes.append(f"It may contradict {', '.join(conflicts)}.")
     return Reply(" ".join(notes))

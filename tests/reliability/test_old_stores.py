@@ -8,7 +8,7 @@ import pytest
 from pydantic_core import to_jsonable_python
 
 import harkback
-from harkback.core.records import KINDS, STATUSES
+from harkback.core.records import KINDS, OWN_FIELDS, STATUSES
 from harkback.indexing.storage import database, vectors
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -17,14 +17,17 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 def holds(now, then):
     """A later version may add fields."""
     if isinstance(then, dict):
+        if "observations" in then:
+            # Format 1 had these fields in the details.
+            now = now | {"details": now["details"] | {name: now[name] for name in OWN_FIELDS}}
         return all(holds(now[name], value) for name, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
 
 
-def test_every_format_has_a_fixture():
-    assert len(list(FIXTURES.glob("store-v*/harkback.db.xz"))) == len(database.MIGRATIONS)
+def test_every_format_before_the_present_one_has_a_fixture():
+    assert all((FIXTURES / f"store-v{number}").is_dir() for number in range(1, len(database.MIGRATIONS)))
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("store-v*")), ids=lambda folder: folder.name)

@@ -31,5 +31,5 @@ def test_hosts_model_extracts_what_the_rules_miss(dsh, llm, service, tmp_path):
     (service.home / "config.toml").write_text('llm_provider = "host"\nreview_every_turns = 1\n')
     asked, llm.aside, llm.script = [], aside, Patient(learned)
     dsh(SAID)
-    assert [(memory["text"], memory["details"]["extracted"]) for memory in learned()] == [(SAID, "llm")]
+    assert [(memory["text"], memory["extracted"]) for memory in learned()] == [(SAID, "llm")]
     assert len(asked) == 1 and SAID in asked[0]

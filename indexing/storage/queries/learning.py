@@ -44,7 +44,8 @@ def project_states(db: Database, kinds: Sequence[Kind]) -> dict[str | None, str]
     rows = db.rows(
         f"""SELECT (SELECT name FROM projects WHERE id = project), concat_ws(' ', count(*), sum(id),
                    sum(status = 'active'), sum(updated % 1000003), sum(digest % 1000003),
-                   total(importance + confidence + observations + pinned), total(octet_length(details)),
+                   total(importance + confidence + observations + pinned),
+                   total(octet_length(concat(details, vouched, conflicts, stale, stale_since, applies_to, breadth))),
                    sum(id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
             FROM records WHERE status IN ('active', 'pending') AND kind IN {_EACH} GROUP BY project""",
         (json.dumps(kinds),),
@@ -59,7 +60,7 @@ def foremost(db: Database, project: int, kinds: Sequence[Kind], limit: int, *, u
         f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.id IN (
                 SELECT id FROM records WHERE status = 'active' AND kind IN {_EACH} AND project = ?
                 AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
-                AND (NOT ? OR author = 'user' OR pinned OR details -> 'vouched' IS NOT NULL) {order}, id LIMIT ?)
+                AND (NOT ? OR author = 'user' OR pinned OR vouched IS NOT NULL) {order}, id LIMIT ?)
             {order}, r.id""",
         (json.dumps(kinds), project, users_own, limit),
     )

@@ -8,7 +8,7 @@ from harkback.core.records import Author, Kind
 from harkback.indexing.storage.database import Database
 
 _EACH = "(SELECT value FROM json_each(?))"
-_AGENTS_OWN = "author = 'agent' AND NOT pinned AND details ->> 'vouched' IS NULL"
+_AGENTS_OWN = "author = 'agent' AND NOT pinned AND vouched IS NULL"
 
 
 class Wear(NamedTuple):
@@ -25,7 +25,7 @@ class Wear(NamedTuple):
 
 def agents_own(db: Database, kinds: Sequence[Kind]) -> list[Wear]:
     rows = db.rows(
-        f"""SELECT uid, kind, project, updated, importance, observations, ifnull(details ->> 'decay', 1.0)
+        f"""SELECT uid, kind, project, updated, importance, observations, ifnull(decay, 1.0)
             FROM records WHERE status = 'active' AND kind IN {_EACH} AND {_AGENTS_OWN}""",
         (json.dumps(kinds),),
     )
@@ -58,11 +58,12 @@ def statements(db: Database, kinds: Sequence[Kind], longest: int) -> Iterator[tu
     )
 
 
-def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tuple[str, str, str | None]]:
-    """The id, text and details of a project's active memories that may name a file."""
+def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tuple[str, str, str, str]]:
+    """The id, text, paths and stale paths (as JSON) of a project's active memories that may name a file."""
     return db.rows(
-        f"""SELECT uid, text, details FROM records WHERE status = 'active' AND kind IN {_EACH} AND project = ?
-            AND (text GLOB '*[./][a-zA-Z]*' OR details ->> 'stale' IS NOT NULL)""",
+        f"""SELECT uid, text, ifnull(paths, '[]'), ifnull(stale, '[]') FROM records
+            WHERE status = 'active' AND kind IN {_EACH} AND project = ?
+            AND (text GLOB '*[./][a-zA-Z]*' OR stale IS NOT NULL)""",
         (json.dumps(kinds), project),
     )
 
@@ -93,9 +94,9 @@ def retired_beside_new_turns(db: Database, since: int | None) -> list[tuple[str,
 def conflicts(db: Database, projects: Sequence[int] | None, limit: int, offset: int) -> list[tuple[str, str]]:
     """Pairs of active memories, of which the first was flagged as contradicting the second. Newest first."""
     return db.rows(
-        """SELECT r.uid, o.uid FROM records r INDEXED BY conflicted CROSS JOIN json_each(r.details, '$.conflicts') c
+        """SELECT r.uid, o.uid FROM records r INDEXED BY conflicted CROSS JOIN json_each(r.conflicts) c
            CROSS JOIN records o ON o.uid = c.value
-           WHERE r.details -> 'conflicts' IS NOT NULL AND r.status = 'active' AND o.status = 'active'
+           WHERE r.conflicts IS NOT NULL AND r.status = 'active' AND o.status = 'active'
            AND (?1 = 'null' OR r.project IN (SELECT value FROM json_each(?1)))
            ORDER BY r.id DESC LIMIT ?2 OFFSET ?3""",
         (json.dumps(projects), limit, offset),

@@ -220,9 +220,7 @@ def _writer(context: Context, yes: bool) -> dict[str, str]:
 
 def _say_saved(record: dict[str, Any]) -> None:
     details = record["details"]
-    state = (
-        f"waits for approval ({details.get('waiting')})" if record["status"] == "pending" else f"is {record['status']}"
-    )
+    state = f"waits for approval ({record['waiting']})" if record["status"] == "pending" else f"is {record['status']}"
     click.echo(render.one_line(f"{record['id']}: version {details.get('version', 1)} of {details['name']} {state}."))
 
 

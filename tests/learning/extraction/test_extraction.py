@@ -15,7 +15,7 @@ def test_statement_becomes_an_active_memory_that_cites_its_turn(keyword_store, s
     report = keyword_store.evolve()
     memory = keyword_store.get(report.memories.added[0])
     assert (memory.text, memory.kind, memory.cites, memory.at) == (RULE, "instruction", (turn.id,), turn.at)
-    assert (memory.author, memory.status, memory.details["vouched"]) == ("agent", "active", "said")
+    assert (memory.author, memory.status, memory.vouched) == ("agent", "active", "said")
     assert texts(keyword_store) == [RULE]
     assert texts(keyword_store, "blog") == []
 

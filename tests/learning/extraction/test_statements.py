@@ -150,5 +150,5 @@ def test_what_the_rules_keep_counts_as_the_users_word(keyword_store, say):
         say(keyword_store, prompt, project=str(number), session=str(number))
     memories = keyword_store.evolve("review").memories
     kept = [keyword_store.get(uid) for uid in (*memories.added, *memories.pending)]
-    assert [memory.text for memory in kept if memory.details.get("vouched") != "said"] == []
+    assert [memory.text for memory in kept if memory.vouched != "said"] == []
     assert len(kept) == len(stated)

@@ -35,7 +35,7 @@ def test_plan_adds_what_the_rules_miss(endpoint, say):
         store.evolve()
         found = learned(store)
     assert set(found) == {RULE, SUBTLE}
-    assert (found[SUBTLE].cites, found[SUBTLE].details["vouched"]) == ((turns[1].id,), "said")
+    assert (found[SUBTLE].cites, found[SUBTLE].vouched) == ((turns[1].id,), "said")
 
 
 @pytest.mark.parametrize(

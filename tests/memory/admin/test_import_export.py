@@ -39,10 +39,10 @@ def test_a_path_in_place_of_a_function_is_named(keyword_store):
         keyword_store.export("all.jsonl")
 
 
-@pytest.mark.parametrize("details", [{"decay": 0}, {"conflicts": 5}, {"echoes": [[]]}])
-def test_a_spoilt_row_of_an_export_is_skipped(keyword_store, tmp_path, details):
+@pytest.mark.parametrize("spoilt", [{"decay": 0}, {"conflicts": 5}, {"echoes": [[]]}])
+def test_a_spoilt_row_of_an_export_is_skipped(keyword_store, tmp_path, spoilt):
     keyword_store.remember("Jobs run at night.")
-    (path := tmp_path / "all.jsonl").write_text(json.dumps(json.loads(exported(keyword_store)) | {"details": details}))
+    (path := tmp_path / "all.jsonl").write_text(json.dumps(json.loads(exported(keyword_store)) | spoilt))
     assert keyword_store.import_path(path).skipped == {"bad row": 1}
 
 
@@ -113,3 +113,15 @@ def test_a_logs_relative_folder_is_not_taken_for_the_importers(keyword_store, tm
     )
     assert keyword_store.import_path(tmp_path / "log.jsonl").turns == 1
     assert keyword_store.status().projects == ["unknown project"]
+
+
+def test_what_a_memory_applies_to_is_redacted_and_outlasts_correction_and_export(keyword_store, tmp_path):
+    secret = "ghp_" + "a1B2" * 9
+    first = keyword_store.remember("It is generated.", project="shop", applies_to=["src/*.gen.ts", f"gh {secret}"])
+    assert first.applies_to[0] == "src/*.gen.ts" and secret not in first.applies_to[1]
+    keyword_store.edit(first.id, applies_to=["api/*.ts"])
+    second = keyword_store.correct(first.id, "It is generated from openapi.yaml.")
+    (path := tmp_path / "all.jsonl").write_text(exported(keyword_store))
+    with harkback.open(tmp_path / "other", encoder="none", background=False) as other:
+        other.import_path(path)
+        assert other.get(second.id) == second and second.applies_to == ("api/*.ts",)

@@ -41,7 +41,7 @@ def test_a_low_risk_project_note_is_active_at_lower_confidence(store):
 )
 def test_a_risky_write_waits_unseen_until_it_is_approved(store, text, options):
     waiting = note(store, text, **options)
-    assert store.pending() == [waiting] and waiting.details["waiting"]
+    assert store.pending() == [waiting] and waiting.waiting
     assert found(store, text) == [] and not store.recall(text, project="shop")
     store.approve(waiting.id)
     assert found(store, text) == [text] and store.pending() == []

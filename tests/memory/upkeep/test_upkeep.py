@@ -151,7 +151,7 @@ def test_a_memory_that_names_a_removed_file_is_stale_until_it_returns(store, tmp
     file.unlink()
     assert (store.upkeep().stale, store.upkeep().stale) == (1, 0)
     stale = store.get(memory.id)
-    assert stale.details["stale"] == ["src/retry.py"] and stale.confidence < memory.confidence
+    assert stale.stale == ("src/retry.py",) and stale.confidence < memory.confidence
     assert store.get(never_there.id) == never_there
     assert "possibly outdated" in store.recall(text, project=tmp_path).text
     file.touch()
@@ -176,7 +176,7 @@ def test_git_tells_of_files_that_went_before_the_memory_came(store, tmp_path):
     assert store.upkeep().stale == 0
     store.config_reset("staleness_enabled")
     store.upkeep()
-    assert ["stale" in store.get(memory.id).details for memory in written] == [True, False, False]
+    assert [bool(store.get(memory.id).stale) for memory in written] == [True, False, False]
 
 
 def test_a_project_that_is_away_makes_nothing_stale(store, tmp_path):

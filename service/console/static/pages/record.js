@@ -102,7 +102,7 @@ function properties(record) {
     [t("Times seen"), number(details.occurrences ?? record.observations)],
     [t("Only for"), Object.values(record.compatibility).join(", ")],
     [t("Expires"), record.expires && date(record.expires)],
-    [t("Waits because"), details.waiting && t(details.waiting)],
+    [t("Waits because"), record.waiting && t(record.waiting)],
   ];
   const key = `${record.id} fields`;
   if (isEditing(key)) return h(".padded.properties", fieldsEditor(record));

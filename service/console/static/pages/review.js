@@ -27,7 +27,7 @@ function proposed(record, old) {
     "promote to project": t("Share with its project"),
     "promote to user": t("Share with every project"),
   };
-  if (record.details.proposal) return [h("b", proposals[record.details.proposal]), whole(record)];
+  if (record.proposal) return [h("b", proposals[record.proposal]), whole(record)];
   if (typeof record.details.body !== "string") return old ? diff(old.text, record.text) : whole(record);
   return [
     typeof old?.details.body === "string" && diff(old.details.body, record.details.body),
@@ -40,7 +40,7 @@ function pendingItem(record, { replaces, contradicts, links }) {
   return [
     proposed(record, replaces),
     facts(record, open(record)),
-    record.details.waiting && h("p.reason", t("Waits because"), " ", h("b", t(record.details.waiting))),
+    record.waiting && h("p.reason", t("Waits because"), " ", h("b", t(record.waiting))),
     quotes(t("It contradicts"), contradicts),
     quotes(t("Evidence"), [...links.memories, ...turns(true)]),
     quotes(t("It cites nothing. This was said just before it"), turns(false)),

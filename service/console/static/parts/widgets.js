@@ -72,7 +72,7 @@ export const facts = (record, ...more) =>
     kindBadge(record),
     record.pinned && badge([icon("pin"), t("Pinned")], "warn"),
     record.status !== "active" && badge(t(record.status), record.status === "pending" ? "warn" : "bad"),
-    record.details?.stale && badge(t("Names a removed file"), "warn"),
+    record.stale?.length > 0 && badge(t("Names a removed file"), "warn"),
     record.tags.map((tag) => h("span.tag", `#${tag}`)),
     placeOf(record),
     time(record.at),

@@ -1,0 +1,61 @@
+-- What the code relies on gets columns of its own. Lists are JSON, and NULL when empty.
+
+ALTER TABLE records ADD COLUMN applies_to TEXT;
+ALTER TABLE records ADD COLUMN breadth REAL;
+ALTER TABLE records ADD COLUMN verdict TEXT;
+ALTER TABLE records ADD COLUMN written_by TEXT;
+ALTER TABLE records ADD COLUMN waiting TEXT;
+ALTER TABLE records ADD COLUMN proposal TEXT;
+ALTER TABLE records ADD COLUMN vouched TEXT;
+ALTER TABLE records ADD COLUMN extracted TEXT;
+ALTER TABLE records ADD COLUMN promoted_from TEXT;
+ALTER TABLE records ADD COLUMN conflicts TEXT;
+ALTER TABLE records ADD COLUMN compatible TEXT;
+ALTER TABLE records ADD COLUMN echoes TEXT;
+ALTER TABLE records ADD COLUMN paths TEXT;
+ALTER TABLE records ADD COLUMN stale TEXT;
+ALTER TABLE records ADD COLUMN stale_since INTEGER;
+ALTER TABLE records ADD COLUMN decay REAL;  -- NULL is 1
+ALTER TABLE sessions ADD COLUMN branch TEXT;
+
+-- Format 1 had them in a memory's details, and in the history's images of those. A turn's details were the caller's.
+CREATE TEMP TABLE lifted AS
+SELECT record, change,
+       CAST(details ->> 'waiting' AS TEXT) AS waiting,
+       details ->> 'proposal' AS proposal,
+       CASE WHEN details ->> 'vouched' IN ('said', 'approved') THEN details ->> 'vouched' END AS vouched,
+       iif(details ->> 'extracted' IN ('rules', 'llm'), details ->> 'extracted', NULL) AS extracted,
+       details ->> 'promoted_from' AS promoted_from,
+       nullif(details -> 'conflicts', '[]') AS conflicts,
+       nullif(details -> 'compatible', '[]') AS compatible,
+       nullif(details -> 'echoes', '[]') AS echoes,
+       nullif(details -> 'paths', '[]') AS paths,
+       iif(json_type(details, '$.stale') = 'array', nullif(details -> 'stale', '[]'), NULL) AS stale,
+       unixepoch(details ->> 'stale') * 1000000 AS stale_since,
+       details ->> 'decay' AS decay,
+       nullif(json_remove(
+           details, '$.waiting', '$.proposal', '$.vouched', '$.promoted_from', '$.conflicts', '$.compatible',
+           '$.echoes', '$.paths', '$.stale', '$.decay',
+           -- A caller was free to use this one name.
+           iif(details ->> 'extracted' IN ('rules', 'llm'), '$.extracted', '$.decay')
+       ), '{}') AS details
+FROM (SELECT id AS record, NULL AS change, kind, details FROM records
+      UNION ALL SELECT NULL, id, before ->> 'kind', before ->> 'details' FROM history WHERE before IS NOT NULL)
+WHERE kind != 'turn' AND details IS NOT NULL;
+
+DROP INDEX conflicted;
+UPDATE records
+SET (waiting, proposal, vouched, extracted, promoted_from, conflicts, compatible, echoes, paths, stale, stale_since,
+     decay, details)
+  = (l.waiting, l.proposal, l.vouched, l.extracted, l.promoted_from, l.conflicts, l.compatible, l.echoes, l.paths,
+     l.stale, l.stale_since, l.decay, l.details)
+FROM lifted l WHERE l.record = records.id;
+UPDATE history SET before = json_set(
+    before, '$.waiting', l.waiting, '$.proposal', l.proposal, '$.vouched', l.vouched, '$.extracted', l.extracted,
+    '$.promoted_from', l.promoted_from, '$.conflicts', l.conflicts, '$.compatible', l.compatible, '$.echoes', l.echoes,
+    '$.paths', l.paths, '$.stale', l.stale, '$.stale_since', l.stale_since, '$.decay', l.decay, '$.details', l.details)
+FROM lifted l WHERE l.change = history.id;
+DROP TABLE lifted;
+
+CREATE INDEX conflicted ON records (status) WHERE conflicts IS NOT NULL;
+CREATE INDEX applying ON records (project) WHERE applies_to IS NOT NULL;
