@@ -11,8 +11,9 @@ from typing import Any
 from harkback.core.requests.types import parse
 from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats.files import loads
-from harkback.memory.formats.json_values import Json, mapping, number, string
+from harkback.memory.formats.json_values import Json, mapping, mappings, number, string
 from harkback.memory.formats.logs.boilerplate import output_text
+from harkback.memory.formats.logs.dialogs import is_dialog
 from harkback.memory.formats.logs.tool_results import has_failed, result_text
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact, redact_json
@@ -20,6 +21,8 @@ from harkback.memory.safety.secrets.redact import redact, redact_json
 OUTPUT_CHARS = 2_000
 ARGS_CHARS = 2_000
 SUMMARY_CHARS = 200
+DIALOG_CHARS = 1_000_000
+"""What the user answers is their own word, so it is kept whole, as a prompt is."""
 OWN_TOOLS = frozenset({
     "memory_search", "conversation_search", "memory_get", "memory_remember", "memory_correct", "memory_forget",
     "skill_manage",
@@ -35,7 +38,7 @@ _OWN_COMMAND = re.compile(r"(?:^|[;&|]\s*)(?:\S*/)?harkback(?:\.exe)? [a-z]")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f]")
 _MOST_ITEMS = 20
-_MOST_DEPTH = 4
+_MOST_DEPTH = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +91,7 @@ def kept_call(tool: str, args: object) -> Call | None:
     tool = string(tool).strip()[:SUMMARY_CHARS] or "tool"
     summary = " ".join((f"{tool}: {subject}" if subject else tool).split())
     summary = summary if len(summary) <= SUMMARY_CHARS else summary[: SUMMARY_CHARS - 1] + "…"
-    return Call(tool, summary, _bounded(values, ARGS_CHARS))
+    return Call(tool, summary, _bounded(values, DIALOG_CHARS if is_dialog(tool) else ARGS_CHARS))
 
 
 def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, at: datetime | None) -> TurnDraft:
@@ -96,7 +99,8 @@ def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, 
     failed = failed or has_failed(result)
     loaded_skill = call.tool.lower() == "skill" and not failed
     output = "" if loaded_skill else _TERMINAL_CODES.sub("", result_text(result))
-    output = _cut(redact(output_text(without_private(output))).strip("\n").rstrip(), OUTPUT_CHARS)
+    output = redact(output_text(without_private(output))).strip("\n").rstrip()
+    output = _cut(output, DIALOG_CHARS if is_dialog(call.tool) else OUTPUT_CHARS)
     values = {"role": "tool", "speaker": call.tool, "text": f"{call.summary}\n{output}".rstrip()}
     return parse(TurnDraft, values | {"ref": ref, "at": at, "details": {"args": call.args, "failed": failed}})
 
@@ -104,6 +108,7 @@ def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, 
 def _subject(args: Json) -> str:
     parts = [text for key in _SUBJECT_KEYS if (text := command_text(args.get(key)))]
     parts = parts or [text for key in _FALLBACK_KEYS if (text := string(args.get(key)))][:1]
+    parts = parts or [string(each.get("question")) for each in mappings(args.get("questions"))]
     subject = " ".join(parts) or (json.dumps(args, ensure_ascii=False) if args else "")
     if "*** Begin Patch" in subject and (files := _PATCHED_FILE.findall(subject)):
         return "patch " + ", ".join(files)
