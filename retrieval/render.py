@@ -1,9 +1,11 @@
 """Renders hits as the text that an agent is given."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from harkback.core.host_tags import WRAPPERS
 from harkback.core.language import Language
 from harkback.core.records import Block, Hit
 from harkback.core.text.terms import analyse
@@ -47,30 +49,43 @@ _LABELS: dict[Language, dict[str, str]] = {
 }
 _SHORTEST_EXCERPT = 60
 _POINTER_KINDS, _POINTER_CHARS = ("skill", "prompt", "subagent"), 200
+# Besides the wrappers: what hosts and models' chat formats use for instructions and for tool calls.
+_PROTOCOL = r"system|INSTRUCTIONS|hook_context|(?:function|tool)_(?:calls?|use|results?|response)|antml:\w+"
 _TAG = re.compile(
-    r"[<＜](?=\s*/?\s*(?:harkback|system|user|assistant|human|instructions?|function|tool|private)|\|)", re.I
+    rf"[<＜](?=\s*+/?\s*+(?:(?i:harkback-memory|{'|'.join(WRAPPERS)})|{_PROTOCOL})(?![\w-])|[|｜][\w▁]++[|｜]>)"
 )
-_TEMPLATE = re.compile(r"\{(?=[{%])|\}(?=\})")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ITEM = re.compile(r"^([^\S\n]*+- )(?=\[\w++, \w++, \d{4}-)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
 def render(
     hits: Sequence[Hit], *, reason: Reason, language: Language, max_chars: int, words: Collection[str] = ()
 ) -> Block:
-    """As many of the hits as fit, a line each. Long ones share the room, and keep the part that holds `words`."""
+    """As many of the hits as fit, an item each. Long ones share the room, and keep the part that holds `words`."""
     room = max_chars - len(fence([], reason=reason, language=language))
-    lines = [(f"- [{_label(hit, language)}] ", _text(hit)) for hit in hits]
-    while lines and sum(len(label) + 1 + min(len(text), _SHORTEST_EXCERPT) for label, text in lines) > room:
-        lines.pop()
-    if not lines:
+    labels, texts = [f"- [{_label(hit, language)}]" for hit in hits], [_text(hit) for hit in hits]
+    frames = [len(label) + len(_beside_label(text)) - len(text) + 1 for label, text in zip(labels, texts, strict=True)]
+    while texts and sum(frames) + sum(min(len(text), _SHORTEST_EXCERPT) for text in texts) > room:
+        del texts[-1], frames[-1]
+    if not texts:
         return Block()
-    room -= sum(len(label) + 1 for label, _ in lines)
-    texts = {}
-    for done, place in enumerate(sorted(range(len(lines)), key=lambda place: len(lines[place][1]))):
-        texts[place] = _excerpt(lines[place][1], room // (len(lines) - done), words)
+    room -= sum(frames)
+    for done, place in enumerate(sorted(range(len(texts)), key=lambda place: len(texts[place]))):
+        texts[place] = _excerpt(texts[place], room // (len(texts) - done), words)
         room -= len(texts[place])
-    rendered = [label + texts[place] for place, (label, _) in enumerate(lines)]
-    return Block(fence(rendered, reason=reason, language=language), list(hits[: len(lines)]), reason)
+    items = [label + _beside_label(text) for label, text in zip(labels, texts, strict=False)]
+    return Block(fence(items, reason=reason, language=language), list(hits[: len(items)]), reason)
+
+
+def size(hit: Hit, language: Language) -> int:
+    """The characters that a hit adds to a block when it is given uncut."""
+    return len(item(hit, _text(hit), language)) + 1
+
+
+def item(hit: Hit, text: str, language: Language) -> str:
+    """The hit's label with a text that has been through `inert`."""
+    return f"- [{_label(hit, language)}]{_beside_label(text)}"
 
 
 def fence(lines: Sequence[str], *, reason: Reason, language: Language) -> str:
@@ -79,15 +94,29 @@ def fence(lines: Sequence[str], *, reason: Reason, language: Language) -> str:
 
 
 def inert(text: str) -> str:
-    """One line that cannot close the block, open a host's tag, or be filled in as a template."""
-    return _TEMPLATE.sub(r"\g<0> ", _TAG.sub("&lt;", " ".join(text.split())))
+    """The text as it is, but unable to close the block, open a host's tag, pass for an item or steer a terminal."""
+    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return _ITEM.sub(r"\1\\", _TAG.sub("&lt;", text))
+
+
+def inert_line(text: str) -> str:
+    """For names and descriptions, whose spacing means nothing."""
+    return inert(" ".join(text.split()))
+
+
+def _beside_label(text: str) -> str:
+    if "\n" not in text:
+        return f" {text}"
+    # Indenting would break here-documents and Python, so the lines stand in a fence longer than any of their own.
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"\n{ticks}\n{text}\n{ticks}"
 
 
 def _text(hit: Hit) -> str:
     """Instructions are only pointed to, as a part of them could mislead."""
     if hit.kind in _POINTER_KINDS:
-        return _excerpt(inert(hit.text.strip().partition("\n")[0]), _POINTER_CHARS, ())
-    return inert(hit.text)
+        return _excerpt(inert_line(hit.text.strip().partition("\n")[0]), _POINTER_CHARS, ())
+    return inert(hit.text.rstrip().lstrip("\r\n"))
 
 
 def _label(hit: Hit, language: Language) -> str:
@@ -96,7 +125,7 @@ def _label(hit: Hit, language: Language) -> str:
     if hit.role:
         parts.append(labels["relayed" if hit.role == "user" and hit.author == "agent" else hit.role])
         if hit.speaker:
-            parts[-1] += f" ({inert(re.sub(r'[][]', '', hit.speaker))[:30]})"
+            parts[-1] += f" ({inert_line(re.sub(r'[][]', '', hit.speaker))[:30]})"
     elif hit.author == "agent":
         parts.append(labels["agent"])
     if hit.kind in _POINTER_KINDS:
@@ -107,16 +136,34 @@ def _label(hit: Hit, language: Language) -> str:
 
 
 def _excerpt(text: str, room: int, words: Collection[str]) -> str:
+    """The part that holds most of the words. A line that fits stays whole, as half a command is another command."""
     if len(text) <= room:
         return text
-    starts = [0, *(found.end() for found in _SENTENCE_END.finditer(text) if found.end() < len(text))]
+    inner = room - len("…\n\n…")
+    starts = _starts(text, inner)
     ends = [*starts[1:], len(text)]
     matched = [set(analyse(text[start:end]).words).intersection(words) for start, end in zip(starts, ends, strict=True)]
 
-    def worth(first: int) -> int:
-        within = [matched[later] for later in range(first, len(starts)) if ends[later] <= starts[first] + room]
-        return len(matched[first].union(*within))
+    def reach(first: int) -> int:
+        return bisect_right(ends, starts[first] + inner + 1)
 
-    start = min(starts[max(range(len(starts)), key=worth)], len(text) - room + 1)
-    text = f"…{text[start:]}" if start else text
-    return text if len(text) <= room else f"{text[: room - 1].rstrip()}…"
+    best = max(range(len(starts)), key=lambda first: len(matched[first].union(*matched[first : reach(first)])))
+    start = min(starts[best], next((start for start in starts if len(text) - start <= inner), len(text)))
+    if start:
+        text = ("…\n" if text[start - 1] == "\n" else "…") + text[start:]
+    if len(text) <= room:
+        return text
+    whole, _, _ = text[: room - 1].rpartition("\n")
+    if whole.strip("…\n") and len(text[len(whole) + 1 :].partition("\n")[0]) <= inner:
+        return f"{whole}\n…"
+    return f"{text[: room - 1].rstrip()}…"
+
+
+def _starts(text: str, room: int) -> list[int]:
+    """Where each line starts, and each sentence of a line that is longer than the room."""
+    starts = []
+    for line in re.finditer(r".+", text):
+        starts.append(line.start())
+        if len(line[0]) > room:
+            starts += [end.end() for end in _SENTENCE_END.finditer(text, *line.span()) if end.end() < line.end()]
+    return starts

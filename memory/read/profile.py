@@ -102,19 +102,20 @@ def _fitted(engine: Engine, records: Iterator[Record]) -> tuple[Block, list[str]
         if not (lines := [line for line in lines if line not in said]):
             continue
         text = " ".join(lines) if record.kind == "persona" else record.text
-        hit = replace(visibility.as_hit(record), text=" ".join(text.split()))
+        hit = replace(visibility.as_hit(record), text=text)
         label = len(
             render.render([replace(hit, text="")], reason="profile", language=tongue, max_chars=_UNBOUNDED).text
         )
         spare = min(room - (label - frame), settings.profile_max_chars // 3)
         if len(hit.text) > spare >= 100 and (record.pinned or record.kind == "persona"):
             hit = replace(hit, text=f"{hit.text[: spare - 1]}…", why={"cut": True})
-        if (size := len(render.inert(hit.text))) <= room - (label - frame) and visibility.fit_to_show(engine, [hit]):
+        if (size := render.size(hit, tongue)) <= room and visibility.fit_to_show(engine, [hit]):
             chosen.append(hit)
-            said.update(line for line in lines if " ".join(line.split()).removeprefix("- ") in hit.text)
+            flat = " ".join(hit.text.split())
+            said.update(line for line in lines if " ".join(line.split()).removeprefix("- ") in flat)
             if record.kind == "persona" and record.author == "agent" and "cut" not in hit.why:
                 quoted += record.cites
-            room -= label - frame + size
+            room -= size
         if room < 50:
             break
     return render.render(chosen, reason="profile", language=tongue, max_chars=settings.profile_max_chars), quoted

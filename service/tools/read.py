@@ -1,7 +1,5 @@
 """The tools that find. They see one project and the user's own records, and only what is in force."""
 
-from dataclasses import replace
-
 from pydantic import Field
 
 from harkback.core import language
@@ -73,12 +71,10 @@ def memory_get(store: Store, caller: Caller, arguments: Get) -> Reply:
     page = text[arguments.offset : end]
     if finding := scan.scan(page, exempt=store.settings.guard_exempt_rules):
         raise RefusedError(f"{record.id} is withheld by the guard's rule {finding.rule!r}. {finding.explanation}")
-    opening, heading, label, closing = _fenced(store, [replace(visibility.as_hit(record), text="-")], "", 200).split(
-        "\n"
-    )
-    lines = [line[: len(line) - len(line.lstrip())] + render.inert(line) for line in page.splitlines()]
+    tongue = language.resolve(store.settings.language)
+    item = render.item(visibility.as_hit(record), render.inert(page), tongue)
     more = [f"It goes on at offset {end}, of {len(text)}."] if end < len(text) else []
-    return Reply("\n".join([opening, heading, label.removesuffix(" -"), *lines, closing, *more]))
+    return Reply("\n".join([render.fence([item], reason="recall", language=tongue), *more]))
 
 
 def reachable(store: Store, caller: Caller, uid: str) -> Record:

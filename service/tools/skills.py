@@ -66,7 +66,7 @@ def _listing(store: Store, caller: Caller) -> str:
     lines = [
         f"- [{skill.id}, v{skill.version}, {skill.state}{', a refinement waits' if skill.refinement else ''}] "
         # What waits has not been approved for an agent's eyes.
-        + (skill.name if skill.state == "pending" else render.inert(f"{skill.name}: {skill.description}")[:300])
+        + (skill.name if skill.state == "pending" else render.inert_line(f"{skill.name}: {skill.description}")[:300])
         for skill in store.skills(project=caller.project)
         if skill.state != "archived"
     ]

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from service_fixtures import eventually
 
 FACT = "Our staging deploys only work from inside the VPN called Heron."
@@ -104,3 +105,11 @@ def test_what_claude_code_is_told_reaches_codex_and_back(claude_code, codex, llm
     claude_code("At what time does the billing export run every night?")
     assert "02:00" in llm.heard(0)
     assert not any(BLOCK in turn["text"] or "British" in turn["text"] for turn in turns(service))
+
+
+@pytest.mark.parametrize("host", ["dsh", "claude_code", "codex"])
+def test_no_host_fills_in_a_template(host, request, llm, service):
+    code = "Greet with {{name}}, {{cwd}}, {{.Names}}, ${{ github.sha }} and {% if x %}."
+    service.call("remember", text=code, pinned=True, scope="user")
+    request.getfixturevalue(host)("Hello.")
+    assert code in llm.heard(0)
