@@ -11,6 +11,7 @@ from harkback.core.errors import InputError
 from harkback.core.home import default_home
 from harkback.core.records import Author, Record
 from harkback.core.requests import change as requests
+from harkback.core.requests.admin import BackupRequest, RestoreRequest
 from harkback.indexing.storage.files import translate
 from harkback.indexing.storage.history import Change, RunSummary
 from harkback.learning.skills import publish
@@ -37,7 +38,7 @@ def restore(path: str | PathLike[str], home: str | PathLike[str] | None = None) 
 
 
 class Admin(StoreBase):
-    @public
+    @public(requests.HistoryRequest)
     def history(
         self,
         id: str | None = None,
@@ -51,12 +52,12 @@ class Admin(StoreBase):
         asked = request(requests.HistoryRequest, locals())
         return history.changes(self.engine, record=asked.id, **asked.model_dump(exclude={"id"}))
 
-    @public
+    @public(requests.RunsRequest)
     def runs(self, *, captures: bool = False, limit: int = 50, offset: int = 0) -> list[RunSummary]:
         """What was done, newest first: each write, import or pass of upkeep is one run."""
         return history.runs(self.engine, **dict(request(requests.RunsRequest, locals())))
 
-    @public
+    @public(requests.RollbackRequest)
     def rollback(
         self,
         run: int | None = None,
@@ -69,43 +70,43 @@ class Admin(StoreBase):
         """Undo a run or one change. It is refused, unless forced, if a later change would be lost with it."""
         return history.rollback(self.engine, **dict(request(requests.RollbackRequest, locals())))
 
-    @public
+    @public(requests.UpkeepRequest)
     def upkeep(
         self, *, mode: Mode | None = None, dry_run: bool = False, now: When = None, source: str = "library"
     ) -> UpkeepReport:
         """Let memories decay and expire, keep to the budget, check named files, and consolidate."""
         return upkeep.run(self.engine, **dict(request(requests.UpkeepRequest, locals())))
 
-    @public
+    @public(requests.Page)
     def suggestions(self, *, limit: int = 50, offset: int = 0) -> list[Suggestion]:
         """What the last upkeep would do if you agreed."""
         return suggestions.listed(self.engine, **dict(request(requests.Page, locals())))
 
-    @public
+    @public(requests.Several)
     def accept(self, ids: str | Sequence[str], *, source: str = "library") -> list[Record]:
         """Carry out all of these suggestions or none, and return the records that they were about."""
         asked = request(requests.Several, locals())
         return suggestions.accept(self.engine, asked.ids, source=asked.source)
 
-    @public
+    @public(requests.Several)
     def dismiss(self, ids: str | Sequence[str]) -> None:
         """Keep these suggestions from being made again."""
         suggestions.dismiss(self.engine, request(requests.Several, locals()).ids)
 
-    @public
+    @public(BackupRequest)
     def backup(self, path: str | PathLike[str] | None = None) -> Backup:
         """Copy the database to a new file, by default in the store's folder. Others may go on writing."""
         if path is None:
             return backup.backup(self.engine.db)
         return backup.backup(self.engine.db, Path(path).expanduser(), folder=fspath(path).endswith(("/", sep)))
 
-    @public
+    @public(requests.Page)
     def backups(self, *, limit: int = 50, offset: int = 0) -> list[Backup]:
-        """Newest first."""
+        """The backups, newest first."""
         page = request(requests.Page, locals())
         return backup.listed(self.home)[page.offset : page.offset + page.limit]
 
-    @public
+    @public(RestoreRequest)
     def restore(self, path: str | PathLike[str]) -> RestoreReport:
         """Go back to a backup, under every process that has the store open. What was purged stays out."""
         if self.engine.db.connection.in_transaction:
@@ -117,7 +118,7 @@ class Admin(StoreBase):
         self._follow(purged=False)
         return report
 
-    @public
+    @public(requests.PurgeRequest)
     def purge(
         self, id: str | None = None, *, session: str | None = None, project: Project = None, dry_run: bool = False
     ) -> PurgeReport:
@@ -127,23 +128,24 @@ class Admin(StoreBase):
             report.elsewhere = self._follow(purged=True)
         return report
 
-    @public
+    @public()
     def config(self) -> list[Setting]:
         """Every setting, with its value, source, default, type and explanation."""
         return config.describe_all(self.home, self.engine.live_settings.arguments)
 
-    @public
+    @public(requests.SettingName)
     def config_get(self, name: str) -> Setting:
+        """One setting."""
         name = request(requests.SettingName, locals()).name
         return config.describe_one(self.home, self.engine.live_settings.arguments, name)
 
-    @public
+    @public(requests.SettingValue)
     def config_set(self, name: str, value: Any) -> Setting:
         """Write a setting to the store's file, for every process. A variable or an argument still overrides it."""
-        config.assign(self.home, request(requests.SettingName, locals()).name, value)
+        config.assign(self.home, request(requests.SettingName, {"name": name}).name, value)
         return self._configured(name)
 
-    @public
+    @public(requests.SettingName)
     def config_reset(self, name: str) -> Setting:
         """Take a setting out of the store's file."""
         config.reset(self.home, self.config_get(name).name)

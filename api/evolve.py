@@ -3,34 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
-
 from harkback.core.errors import InputError
 from harkback.core.records import Record
+from harkback.core.requests.change import Rewording
+from harkback.core.requests.learning import (
+    CaseDraft,
+    CaseName,
+    CheckCases,
+    Depth,
+    EditPersona,
+    EvolveRequest,
+    ResetPersona,
+    Scenes,
+    ShowCase,
+    Where,
+)
 from harkback.core.requests.read import ListRequest
-from harkback.core.requests.types import Name, Text
 from harkback.learning import evolve
 from harkback.learning.cases import check
 from harkback.learning.cases import store as cases
 from harkback.learning.cases.check import Score
-from harkback.learning.cases.store import Case, CaseDraft
-from harkback.learning.evolve import Depth, EvolveReport
+from harkback.learning.cases.store import Case
+from harkback.learning.evolve import EvolveReport
 from harkback.learning.llm.client import Llm
 from harkback.learning.summaries import persona, write
 from harkback.memory import projects
 from harkback.memory.read import search
-from harkback.validation import CallContext, Project, StoreBase, public, request
-
-
-class EvolveRequest(BaseModel, extra="forbid", defer_build=True):
-    depth: Depth = Field(default="full", description="review: only what is new. upkeep: no turns and no LLM.")
-    ended: Name | None = Field(default=None, description="A session that is over, whose memories are wrapped up.")
-    source: Name = "library"
-
-
-class Rewording(BaseModel, extra="forbid", defer_build=True):
-    text: Text = Field(description="The whole new text.")
-    source: Name = "library"
+from harkback.validation import Project, StoreBase, public, request
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +45,12 @@ class FrozenCase:
 
 
 class Evolve(StoreBase):
-    @public
+    @public(EvolveRequest)
     def evolve(self, depth: Depth = "full", *, ended: str | None = None, source: str = "library") -> EvolveReport:
         """Learn from what was captured, now. A run that makes a frozen case worse is rolled back."""
         return evolve.evolve(self.engine, **dict(request(EvolveRequest, locals())))
 
-    @public
+    @public(Scenes)
     def scenes(self, *, project: Project = None, all_projects: bool = False) -> list[Record]:
         """The active scenes, newest first. Each `cites` its members."""
         asked = request(
@@ -59,7 +58,7 @@ class Evolve(StoreBase):
         )
         return search.browse(self.engine, asked)
 
-    @public
+    @public(Rewording)
     def edit_scene(self, id: str, text: str, *, source: str = "library") -> Record:
         """Put a scene in your own words. Learning then leaves it alone, but for taking out what you forget."""
         asked = request(Rewording, locals())
@@ -67,25 +66,25 @@ class Evolve(StoreBase):
             raise InputError(f"{scene.id} is no scene: its kind is {scene.kind}.")
         return write.reword(self.engine, scene.id, asked.text, asked.source)
 
-    @public
+    @public(Where)
     def persona(self, *, project: Project = None) -> Record | None:
         """A project's active persona or, without a project, the user's. `details["version"]` counts its versions."""
         found = persona.of(self.engine, self._name(project))
         return found if found and found.status == "active" else None
 
-    @public
+    @public(EditPersona)
     def edit_persona(self, text: str, *, project: Project = None, source: str = "library") -> Record:
         """Put a persona in your own words. Learning then leaves it alone, but for taking out what you forget."""
-        asked = request(Rewording, locals())
+        asked = request(EditPersona, locals())
         return persona.edit(self.engine, self._name(project), asked.text, asked.source)
 
-    @public
+    @public(ResetPersona)
     def reset_persona(self, *, project: Project = None, source: str = "library") -> Record | None:
         """Hand an edited or forgotten persona back to learning."""
-        persona.reset(self.engine, self._name(project), request(CallContext, locals()).source)
+        persona.reset(self.engine, self._name(project), request(ResetPersona, locals()).source)
         return self.persona(project=project)
 
-    @public
+    @public(CaseDraft)
     def freeze_case(
         self,
         name: str,
@@ -99,22 +98,24 @@ class Evolve(StoreBase):
         """Add a case, or change the given fields of one. `must` and `must_not` hold ids or pieces of text."""
         return _shown(cases.freeze(self.engine, request(CaseDraft, locals())))
 
-    @public
+    @public()
     def cases(self) -> list[FrozenCase]:
+        """The frozen cases."""
         return [_shown(case) for case in cases.listed(self.engine)]
 
-    @public
+    @public(ShowCase)
     def case(self, name: str, *, rubric: bool = False) -> FrozenCase:
-        """With `rubric`, that is decrypted."""
+        """One frozen case. With `rubric`, that is decrypted."""
         case = self._case(name)
         return _shown(case, cases.rubric_of(self.engine, case) if rubric else None)
 
-    @public
+    @public(CaseName)
     def remove_case(self, name: str) -> None:
+        """Remove a frozen case."""
         unwanted = self._case(name).name
         cases.remove(self.engine, lambda case: case.name == unwanted)
 
-    @public
+    @public(CheckCases)
     def check_cases(self, name: str | None = None) -> list[Score]:
         """Score one case, or all, against the store as it is."""
         llm = Llm(self.engine)
@@ -122,10 +123,10 @@ class Evolve(StoreBase):
         return [check.score(self.engine, case, llm) for case in chosen]
 
     def _case(self, name: str) -> Case:
-        return cases.named(self.engine, request(CaseDraft, {"name": name}).name)
+        return cases.named(self.engine, request(CaseName, {"name": name}).name)
 
     def _name(self, project: Project) -> str | None:
-        return projects.register(self.engine.db, request(CallContext, {"project": project}).project)
+        return projects.register(self.engine.db, request(Where, {"project": project}).project)
 
 
 def _shown(case: Case, rubric: str | None = None) -> FrozenCase:

@@ -4,16 +4,24 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harkback.core.records import Kind, Record, Status
-from harkback.core.requests.change import Several
+from harkback.core.requests.change import ById, Several
+from harkback.core.requests.reports import (
+    ActivityRequest,
+    EventKind,
+    ExplainRequest,
+    SiftRequest,
+    TrendsRequest,
+    Within,
+)
 from harkback.memory.reports import explain, provenance, stats
 from harkback.memory.reports.explain import Explanation
 from harkback.memory.reports.provenance import Evidence, Links, Timeline
-from harkback.memory.reports.stats import EventKind, Happening, Overview, Point
+from harkback.memory.reports.stats import Happening, Overview, Point
 from harkback.validation import Project, StoreBase, public, request
 
 
 class Reports(StoreBase):
-    @public
+    @public(ExplainRequest)
     def explain(
         self,
         prompt: str,
@@ -24,14 +32,14 @@ class Reports(StoreBase):
         limit: int = 10,
     ) -> Explanation:
         """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage."""
-        return explain.explain(self.engine, request(explain.ExplainRequest, locals()))
+        return explain.explain(self.engine, request(ExplainRequest, locals()))
 
-    @public
+    @public(Within)
     def overview(self, *, project: Project = None) -> Overview:
         """The projects, the language, and how much waits for review."""
-        return stats.overview(self.engine, request(stats.Within, locals()))
+        return stats.overview(self.engine, request(Within, locals()))
 
-    @public
+    @public(SiftRequest)
     def sift(
         self,
         words: str = "",
@@ -45,9 +53,9 @@ class Reports(StoreBase):
         offset: int = 0,
     ) -> list[Record]:
         """Records that hold each of the words literally, newest first. Unlike `search`, it sees any status."""
-        return stats.sift(self.engine, request(stats.SiftRequest, locals()))
+        return stats.sift(self.engine, request(SiftRequest, locals()))
 
-    @public
+    @public(ActivityRequest)
     def activity(
         self,
         *,
@@ -58,26 +66,26 @@ class Reports(StoreBase):
         limit: int = 30,
     ) -> list[Happening]:
         """What sessions were given and why, newest first. `kinds` also reaches silences and learning runs."""
-        return stats.activity(self.engine, request(stats.ActivityRequest, locals()))
+        return stats.activity(self.engine, request(ActivityRequest, locals()))
 
-    @public
+    @public(TrendsRequest)
     def trends(
         self, *, project: Project = None, step: Literal["hour", "day", "week"] = "day", steps: int = 30
     ) -> list[Point]:
         """The store's size, and the number and latency of recalls, oldest first."""
-        return stats.trends(self.engine, request(stats.TrendsRequest, locals()))
+        return stats.trends(self.engine, request(TrendsRequest, locals()))
 
-    @public
+    @public(ById)
     def timeline(self, id: str) -> Timeline:
         """The history of a record through all its versions, a step for each run."""
         return provenance.timeline(self.engine, id)
 
-    @public
+    @public(ById)
     def links(self, id: str) -> Links:
         """The memories and conversations that a record came from, and what was made of it."""
         return provenance.links(self.engine, id)
 
-    @public
+    @public(Several)
     def evidence(self, ids: str | Sequence[str]) -> list[Evidence]:
         """For each of these pending writes, what it would replace, what it contradicts, and where it came from."""
         return [provenance.evidence(self.engine, uid) for uid in request(Several, locals()).ids]

@@ -12,7 +12,7 @@ from harkback.validation import Project, StoreBase, When, public, request
 
 
 class Review(StoreBase):
-    @public
+    @public(change.Correction)
     def correct(
         self,
         id: str,
@@ -27,46 +27,46 @@ class Review(StoreBase):
         asked = request(change.Correction, locals())
         return correct_forget.correct(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
 
-    @public
+    @public(change.ById)
     def versions(self, id: str) -> list[Record]:
         """Every version of a memory, oldest first."""
         return versions.chain(self.engine, id)
 
-    @public
+    @public(change.Authored)
     def forget(self, id: str, *, author: Author = "user", reason: str | None = None, source: str = "library") -> Record:
         """Hide a memory or a turn. If an agent may not, a pending proposal is returned and the record stays."""
         asked = request(change.Authored, locals())
         return correct_forget.forget(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
 
-    @public
+    @public(change.ActOnRecord)
     def unforget(self, id: str, *, source: str = "library") -> Record:
         """Bring back a forgotten or archived record."""
-        asked = request(change.OnRecord, locals())
+        asked = request(change.ActOnRecord, locals())
         return correct_forget.unforget(self.engine, asked.id, source=asked.source)
 
-    @public
+    @public(change.ProjectPage)
     def pending(self, *, project: Project = None, limit: int = 50, offset: int = 0) -> list[Record]:
         """What waits for approval, newest first. `waiting` says why, and `supersedes` what it changes."""
         return approval.pending(self.engine, **dict(request(change.ProjectPage, locals())))
 
-    @public
+    @public(change.Verdict)
     def approve(self, ids: str | Sequence[str], *, reason: str | None = None, source: str = "library") -> list[Record]:
         """Approve all or none. For a proposal to forget or promote, the record that it was about is returned."""
         asked = request(change.Verdict, locals())
         return approval.approve(self.engine, asked.ids, source=asked.source, reason=asked.reason)
 
-    @public
+    @public(change.Verdict)
     def reject(self, ids: str | Sequence[str], *, reason: str | None = None, source: str = "library") -> list[Record]:
         """Reject all or none."""
         asked = request(change.Verdict, locals())
         return approval.reject(self.engine, asked.ids, source=asked.source, reason=asked.reason)
 
-    @public
+    @public(change.ProjectPage)
     def conflicts(self, *, project: Project = None, limit: int = 50, offset: int = 0) -> list[Conflict]:
         """Pairs of active memories that may contradict each other, newest first."""
         return conflicts.unresolved(self.engine, **dict(request(change.ProjectPage, locals())))
 
-    @public
+    @public(change.Resolution)
     def resolve(
         self,
         id: str,
@@ -79,7 +79,7 @@ class Review(StoreBase):
         """Keep this memory and supersede its rivals, or with `both` say that they do not contradict it."""
         return conflicts.resolve(self.engine, request(change.Resolution, locals()))
 
-    @public
+    @public(change.Feedback)
     def feedback(
         self,
         id: str,
@@ -92,16 +92,17 @@ class Review(StoreBase):
         """Raise or lower a record's confidence. An agent's word counts for less."""
         return edit.feedback(self.engine, request(change.Feedback, locals()))
 
-    @public
+    @public(change.OnRecord)
     def pin(self, id: str, *, reason: str | None = None, source: str = "library") -> Record:
         """Give a memory to every session, and keep upkeep away from it."""
         return edit.pin(self.engine, request(change.OnRecord, locals()), pinned=True)
 
-    @public
+    @public(change.OnRecord)
     def unpin(self, id: str, *, reason: str | None = None, source: str = "library") -> Record:
+        """Make a pinned memory an ordinary one."""
         return edit.pin(self.engine, request(change.OnRecord, locals()), pinned=False)
 
-    @public
+    @public(change.Edit)
     def edit(
         self,
         id: str,
@@ -119,7 +120,7 @@ class Review(StoreBase):
         """Change the given fields of a memory. `expires` may be "never". The text is changed by `correct`."""
         return edit.edit(self.engine, request(change.Edit, locals()))
 
-    @public
+    @public(change.Promotion)
     def promote(
         self,
         id: str,
@@ -134,7 +135,7 @@ class Review(StoreBase):
         asked = request(change.Promotion, locals())
         return scope.promote(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
 
-    @public
+    @public(change.Demotion)
     def demote(
         self,
         id: str,

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from harkback.core.records import Author, Record
+from harkback.core.requests import skills as requests
 from harkback.learning.llm.client import Llm
-from harkback.learning.skills import curator, edit, generate, publish, queries, requests, views, write
+from harkback.learning.skills import curator, edit, generate, publish, queries, views, write
 from harkback.learning.skills.curator import Curation, CuratorStatus
 from harkback.learning.skills.generate import Crystallised
 from harkback.learning.skills.publish import Publication
@@ -24,20 +25,20 @@ class Skills(StoreBase):
         super().__init__(engine)
         engine.on_commit["skill"] = partial(publish.follow, engine)
 
-    @public
+    @public(requests.Listing)
     def skills(self, *, project: Project = None, all_projects: bool = False) -> list[SkillSummary]:
         """The project's and the user's skills that are active, stale, archived or waiting, by name."""
         asked = request(requests.Listing, locals())
         found = queries.every(self.engine) if asked.all_projects else queries.seen_from(self.engine, asked.project)
         return views.summaries(self.engine, sorted(found, key=lambda skill: skill.name))
 
-    @public
+    @public(requests.Showing)
     def skill(self, name: str, *, project: Project = None, version: int | None = None) -> SkillText:
         """A skill's whole text, as it stands or in an earlier version."""
         asked = request(requests.Showing, locals())
         return views.whole(self.engine, queries.find(self.engine, asked.name, asked.project), asked.version)
 
-    @public
+    @public(requests.Addition)
     def add_skill(
         self,
         name: str,
@@ -54,7 +55,7 @@ class Skills(StoreBase):
         bundle = Bundle(asked.name, asked.description, asked.body, asked.files)
         return write.create(self.engine, bundle, asked.project, Hand(asked.author, asked.source), origin=asked.author)
 
-    @public
+    @public(requests.Edit)
     def edit_skill(
         self,
         name: str,
@@ -71,7 +72,7 @@ class Skills(StoreBase):
         changes: dict[str, Any] = {"description": asked.description, "body": asked.body, "files": asked.files}
         return self._change(asked, "edit", partial(edit.edit, **changes), asked.author)
 
-    @public
+    @public(requests.Patch)
     def patch_skill(
         self,
         name: str,
@@ -88,17 +89,17 @@ class Skills(StoreBase):
         patch = partial(edit.patch, old=asked.old, new=asked.new, path=asked.path)
         return self._change(asked, "edit", patch, asked.author)
 
-    @public
+    @public(requests.Change)
     def archive_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Take a skill out of use. Its copies are moved aside, and nothing is deleted."""
         return self._change(request(requests.Change, locals()), "archive", edit.archive)
 
-    @public
+    @public(requests.Change)
     def restore_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Make a stale, archived or forgotten skill active again."""
         return self._change(request(requests.Change, locals()), "restore", edit.restore)
 
-    @public
+    @public(requests.Reversion)
     def rollback_skill(
         self, name: str, *, version: int | None = None, project: Project = None, source: str = "library"
     ) -> Record:
@@ -106,12 +107,12 @@ class Skills(StoreBase):
         asked = request(requests.Reversion, locals())
         return self._change(asked, "roll back", partial(edit.roll_back, number=asked.version))
 
-    @public
+    @public(requests.Change)
     def fold_skill(self, name: str, *, project: Project = None, source: str = "library") -> Record:
         """Move what refinements added under dated headings into the main list."""
         return self._change(request(requests.Change, locals()), "fold", edit.fold)
 
-    @public
+    @public(requests.Merger)
     def merge_skills(
         self, name: str, others: Sequence[str], *, project: Project = None, source: str = "library"
     ) -> Record:
@@ -123,32 +124,32 @@ class Skills(StoreBase):
 
         return self._change(asked, "merge", merge)
 
-    @public
+    @public()
     def crystallise_skills(self) -> Crystallised:
         """Propose skills from the lessons and procedures that recur, and refine those that were made so."""
         return generate.crystallise(self.engine, Llm(self.engine))
 
-    @public
+    @public()
     def publish_skills(self) -> Publication:
         """Make the connected hosts' skills folders agree with the store. Every change to a skill does this."""
         return publish.publish(self.engine)
 
-    @public
+    @public(requests.Curating)
     def curate(self, *, dry_run: bool = False) -> Curation:
         """Run the curator now, even if it is paused."""
         return curator.curate(self.engine, asked=True, dry_run=request(requests.Curating, locals()).dry_run)
 
-    @public
+    @public(requests.Pausing)
     def pause_curator(self, paused: bool = True) -> None:
         """Stop the curator's scheduled runs, or with False resume them."""
         curator.pause(self.engine, request(requests.Pausing, locals()).paused)
 
-    @public
+    @public()
     def curator_status(self) -> CuratorStatus:
         """Whether the curator is paused, its snapshots, and the merges and folds that it proposes."""
         return curator.status(self.engine)
 
-    @public
+    @public(requests.Undoing)
     def rollback_curator(self, snapshot: int | None = None, *, source: str = "library") -> list[str]:
         """Put the curated skills back as they were in a snapshot, and return the names of those that changed."""
         asked = request(requests.Undoing, locals())

@@ -13,8 +13,10 @@ from harkback.admin import Admin
 from harkback.core.errors import InputError
 from harkback.core.home import default_home
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
-from harkback.core.requests.read import ListRequest, RecallRequest, SearchRequest
-from harkback.core.requests.write import MemoryDraft, TurnDraft
+from harkback.core.requests.admin import ExportRequest, Format, ImportRequest, Reindex
+from harkback.core.requests.change import ById
+from harkback.core.requests.read import InSession, ListRequest, RecallRequest, SearchRequest, VectorSearch
+from harkback.core.requests.write import Capture, MemoryDraft, RememberMany, TurnDraft
 from harkback.core.settings import Settings
 from harkback.evolve import Evolve
 from harkback.experiences import Experiences
@@ -34,7 +36,7 @@ from harkback.retrieval.ranker import Stopwatch
 from harkback.review import Review
 from harkback.sessions import Sessions
 from harkback.skills import Skills
-from harkback.validation import CallContext, Project, When, each, public, request
+from harkback.validation import Project, When, each, public, request
 
 
 def open(
@@ -77,7 +79,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     # Writing
 
-    @public
+    @public(MemoryDraft)
     def remember(
         self,
         text: str,
@@ -104,13 +106,13 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         (outcome,) = remember.remember(self.engine, [request(MemoryDraft, locals())], "single")
         return outcome.saved()
 
-    @public
+    @public(RememberMany)
     def remember_many(self, memories: Iterable[Mapping[str, Any]], *, source: str = "library") -> list[Record]:
         """Write all of the memories or none. Each has `remember`'s arguments. What was purged is left out."""
         outcomes = remember.remember(self.engine, each(MemoryDraft, memories, {"source": source}), "bulk")
         return [outcome.record for outcome in outcomes if outcome.result != "purged"]
 
-    @public
+    @public(Capture)
     def capture(
         self,
         session: str,
@@ -121,9 +123,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         source: str = "library",
     ) -> list[Record]:
         """Add turns to a session, and return those that were new. `parent` is the session that started a subagent."""
-        place = request(CallContext, locals())
-        if place.session is None:
-            raise InputError("session: must not be empty")
+        place = request(Capture, locals() | {"turns": []})
         origin = Origin(place.session, place.project, place.source, place.parent)
         return capture(self.engine, origin, each(TurnDraft, turns, {}))
 
@@ -136,7 +136,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         except apsw.Error as error:
             raise translate(error, self.home) from error
 
-    @public
+    @public(but=["progress"])
     def wait_indexed(self, progress: Progress | None = None) -> None:
         """Return when every record has its vectors, or at once if there is no encoder."""
         self.engine.embedder.finish(progress)
@@ -144,7 +144,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     # Finding
 
-    @public
+    @public(VectorSearch)
     def search(
         self,
         query: str,
@@ -165,10 +165,10 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         deep: bool = False,
     ) -> list[Hit]:
         """Rank memories and turns, best first. There is no floor on relevance unless one is asked for."""
-        asked = request(SearchRequest, locals())
+        asked = request(SearchRequest, locals(), but=["vector"])
         return [found.hit() for found in search.search(self.engine, asked, Stopwatch(), vector)]
 
-    @public
+    @public(RecallRequest)
     def recall(
         self,
         prompt: str,
@@ -183,17 +183,17 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         """What an agent should be told before it acts on the prompt. It is empty when nothing clears the filters."""
         return recall.recall(self.engine, request(RecallRequest, locals()))
 
-    @public
+    @public(InSession)
     def compacted(self, session: str) -> None:
         """Say that a session has lost its context, so that what it was given may be given again."""
-        recall.compacted(self.engine, request(CallContext, locals()).session or "")
+        recall.compacted(self.engine, request(InSession, locals()).session)
 
-    @public
+    @public(ById)
     def get(self, id: str) -> Record:
         """A whole record, whatever its status."""
         return self.engine.get(id)
 
-    @public
+    @public(ListRequest, name="list")
     def records(
         self,
         *,
@@ -213,7 +213,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     # Moving in and out
 
-    @public
+    @public(ImportRequest, name="import", but=["progress"])
     def import_path(
         self,
         path: str | PathLike[str],
@@ -223,20 +223,18 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         progress: Callable[[int], None] | None = None,
     ) -> ImportReport:
         """Import a file or a folder. `project` is for records that name none. Vectors follow later."""
-        project = request(CallContext, {"project": project}).project
+        project = request(ImportRequest, {"path": path, "project": project}).project
         report = import_path(self.engine, Path(path).expanduser(), project=project, dry_run=dry_run, progress=progress)
         self.engine.embedder.resume()
         return report
 
-    @public
-    def export(
-        self, write: Callable[[str], object], *, project: Project = None, format: export_records.Format = "jsonl"
-    ) -> int:
+    @public(ExportRequest, but=["write"])
+    def export(self, write: Callable[[str], object], *, project: Project = None, format: Format = "jsonl") -> int:
         """Pass `write` the store, or one project, record by record, and return how many there were.
 
         JSON Lines has every record and every field. Markdown has the active memories, to read.
         """
-        asked = request(export_records.ExportRequest, locals())
+        asked = request(ExportRequest, locals(), but=["write"])
         if not callable(write):
             raise InputError("write: must be a function, such as an open file's `write`")
         count = 0
@@ -249,16 +247,17 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     # Looking after it
 
-    @public
+    @public()
     def status(self) -> StoreStatus:
+        """What the store holds."""
         return health.status(self.engine)
 
-    @public
+    @public()
     def doctor(self) -> list[Check]:
         """Check the database, the encoder and the indexes."""
         return health.checks(self.engine)
 
-    @public
+    @public(Reindex)
     def reindex(self, *, vectors: bool = False) -> None:
         """Rebuild the indexes from SQLite. With `vectors`, every passage is also embedded again."""
         health.reindex(self.engine, with_vectors=vectors)

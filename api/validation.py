@@ -1,18 +1,18 @@
 """What every public method does at the edge: validate what comes in, and translate what goes wrong."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date
 from functools import wraps
+from inspect import signature
 from json import JSONDecodeError
 from os import PathLike
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 import apsw
-from pydantic import BaseModel
 
 from harkback.core.errors import InputError
-from harkback.core.requests.types import Model, Name, ProjectName, parse
+from harkback.core.requests.types import Model, Request, parse
 from harkback.core.settings import Settings
 from harkback.indexing.storage.files import damaged, translate
 from harkback.memory.engine import Engine
@@ -37,21 +37,29 @@ class StoreBase:
         return self.engine.settings()
 
 
-Owner = TypeVar("Owner", bound=StoreBase)
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+PUBLIC: dict[str, tuple[Callable[..., Any], type[Request]]] = {}
+"""Each operation's method and request model, by its name."""
 
 
-class CallContext(BaseModel, defer_build=True):
-    project: ProjectName | None = None
-    session: Name | None = None
-    parent: Name | None = None
-    source: Name = "library"
+def public(model: type[Request] = Request, *, name: str = "", but: Collection[str] = ()) -> Callable[[Method], Method]:
+    """Make a method of the store an operation. The model has all its arguments, `but` those that JSON cannot hold."""
+
+    def declare(method: Method) -> Method:
+        arguments = {*signature(method).parameters} - {"self", *but}
+        # An interface may name itself to an operation that keeps no history.
+        if odd := (arguments ^ {*model.__pydantic_fields__}) - ({"source"} - arguments):
+            raise TypeError(f"{method.__name__} and {model.__name__} do not both have: {', '.join(sorted(odd))}")
+        PUBLIC[name or method.__name__] = method, model
+        return cast(Method, _translating(method))
+
+    return declare
 
 
-def public(method: Callable[Concatenate[Owner, Arguments], Result]) -> Callable[Concatenate[Owner, Arguments], Result]:
+def _translating(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
-    def translating(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def translating(owner: StoreBase, /, *args: Any, **kwargs: Any) -> Any:
         try:
             owner.engine.db.follow_file()
             return method(owner, *args, **kwargs)
@@ -66,10 +74,10 @@ def public(method: Callable[Concatenate[Owner, Arguments], Result]) -> Callable[
     return translating
 
 
-def request(model: type[Model], arguments: Mapping[str, Any]) -> Model:
-    """Validate those of a method's arguments that the model has. None means the default."""
-    fields = model.__pydantic_fields__
-    return parse(model, {name: value for name, value in arguments.items() if value is not None and name in fields})
+def request(model: type[Model], arguments: Mapping[str, Any], *, but: Collection[str] = ()) -> Model:
+    """Validate a method's arguments, `but` those that it checks itself. None means the default."""
+    skipped = ("self", *but)
+    return parse(model, {name: value for name, value in arguments.items() if value is not None and name not in skipped})
 
 
 def each(model: type[Model], items: Iterable[Any], defaults: Mapping[str, Any]) -> list[Model]:
@@ -78,6 +86,8 @@ def each(model: type[Model], items: Iterable[Any], defaults: Mapping[str, Any]) 
     parsed = []
     for number, item in enumerate(items, start=1):
         try:
+            if defaults and isinstance(item, model):
+                item = {name: getattr(item, name) for name in item.model_fields_set}
             if isinstance(item, Mapping):
                 item = {**defaults, **{name: value for name, value in item.items() if value is not None}}
             parsed.append(parse(model, item))

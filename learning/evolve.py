@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from filelock import FileLock
 
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS
+from harkback.core.requests.learning import Depth
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import learning
 from harkback.learning import cursors, session_end
@@ -24,7 +25,6 @@ from harkback.memory.engine import Engine
 from harkback.memory.upkeep import run as upkeep
 from harkback.memory.write.transaction import running
 
-Depth = Literal["review", "upkeep", "full"]
 """review: only what is new. upkeep: what calls no LLM and reads no turns. full: everything."""
 
 

@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 from harkback.core import clock
 from harkback.core.records import Record
+from harkback.core.requests.learning import Depth
 from harkback.core.text import prompt_kinds
 from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.queries import learning
-from harkback.learning.evolve import Depth, evolve
+from harkback.learning.evolve import evolve
 from harkback.memory.engine import Engine
 
 _SETTLED_S = 10

@@ -1,17 +1,17 @@
-"""What a caller asks to have done to records that exist. The library and the operations share these."""
+"""What a caller asks to have done to records that exist."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from harkback.core.records import Author, MemoryKind, Scope, Trait
-from harkback.core.requests.types import Moment, Name, Names, OneOrMore, ProjectName, Share, Text
+from harkback.core.requests.types import Moment, Name, Names, OneOrMore, ProjectName, Request, Share, Text
 
 Number = Annotated[int, Field(ge=1, le=1 << 62)]
 Reason = Annotated[Text | None, BeforeValidator(lambda value: value or None)]
 
 
-class Page(BaseModel, extra="forbid", defer_build=True):
+class Page(Request):
     limit: int = Field(default=50, ge=1, le=10_000, description="Most items to return.")
     offset: int = Field(default=0, ge=0, le=1 << 40, description="How many to pass over.")
 
@@ -30,7 +30,7 @@ class RunsRequest(Page):
     captures: bool = Field(default=False, description="Also list the runs that only captured turns.")
 
 
-class Act(BaseModel, extra="forbid", defer_build=True):
+class Act(Request):
     source: Name = Field(default="http", description="The interface that asks, for the history.")
 
 
@@ -38,8 +38,24 @@ class Reasoned(Act):
     reason: Reason = Field(default=None, description="Why, for the history.")
 
 
-class OnRecord(Reasoned):
+class ById(Request):
     id: Name = Field(description="A record's id.")
+
+
+class ActOnRecord(ById, Act):
+    pass
+
+
+class OnRecord(ById, Reasoned):
+    pass
+
+
+class Rewording(ActOnRecord):
+    text: Text = Field(description="The whole new text.")
+
+
+class Answer(ActOnRecord):
+    approved: bool
 
 
 class Authored(OnRecord):
@@ -94,7 +110,7 @@ class RollbackRequest(Reasoned):
     force: bool = Field(default=False, description="Undo it even if later changes are lost with it.")
 
 
-class PurgeRequest(BaseModel, extra="forbid", defer_build=True):
+class PurgeRequest(Request):
     id: Name | None = Field(default=None, description="A memory or a turn.")
     session: Name | None = Field(default=None, description="A session, with those of its subagents.")
     project: ProjectName | None = Field(default=None, description="A whole project, or the one that has the session.")
@@ -107,7 +123,7 @@ class UpkeepRequest(Act):
     now: Moment | None = Field(default=None, description="What ages are relative to.")
 
 
-class SettingName(BaseModel, extra="forbid", defer_build=True):
+class SettingName(Request):
     name: Name = Field(description="A setting's name.")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from harkback.core.records import Kind, Status
 from harkback.core.requests.types import (
@@ -14,11 +14,12 @@ from harkback.core.requests.types import (
     OneOrMore,
     ProjectName,
     QueryText,
+    Request,
     Share,
 )
 
 
-class Filtered(BaseModel, extra="forbid", defer_build=True):
+class Filtered(Request):
     project: ProjectName | None = Field(default=None, description="A path or a name. The user's own are always seen.")
     all_projects: bool = Field(default=False, description="Look in every project.")
     kinds: Annotated[tuple[Kind, ...], OneOrMore] = Field(default=(), description="Any of these kinds.")
@@ -38,7 +39,7 @@ class SearchRequest(Filtered):
     deep: bool = Field(default=False, description="Rerank: more accurate, and slower.")
 
 
-class RecallRequest(BaseModel, extra="forbid", defer_build=True):
+class RecallRequest(Request):
     prompt: QueryText = Field(description="What the user said.")
     session: Name | None = Field(default=None, description="Nothing is given to one session twice.")
     project: ProjectName | None = Field(default=None, description="A path or a name.")
@@ -53,3 +54,22 @@ class ListRequest(Filtered):
     session: Name | None = Field(default=None, description="Only this session's records.")
     limit: int = Field(default=50, ge=1, le=10_000, description="Most records to return.")
     offset: int = Field(default=0, ge=0, le=1 << 40, description="How many to pass over.")
+
+
+class VectorSearch(SearchRequest):
+    vector: list[float] | None = Field(default=None, description="The query's vector from the store's encoder.")
+
+
+class AroundRequest(Request):
+    id: Name = Field(description="A turn's id.")
+    before: int = Field(default=2, ge=0, le=1000, description="How many earlier turns.")
+    after: int = Field(default=2, ge=0, le=1000, description="How many later turns.")
+
+
+class ProfileRequest(Request):
+    session: Name | None = Field(default=None, description="A session gets it once, and again after a compaction.")
+    project: ProjectName | None = Field(default=None, description="A path or a name.")
+
+
+class InSession(Request):
+    session: Name

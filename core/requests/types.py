@@ -16,6 +16,10 @@ MAX_NAME_CHARS = 4_096
 Model = TypeVar("Model", bound=BaseModel)
 
 
+class Request(BaseModel, extra="forbid", defer_build=True):
+    """An operation's arguments."""
+
+
 def whole_characters(text: str) -> str:
     """Replace halves of surrogate pairs, which hosts leave where they cut a string and which UTF-8 cannot hold."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,12 +1,13 @@
 """What a caller asks to have written."""
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import Field, JsonValue
 
 from harkback.core.records import Author, MemoryKind, Role, Scope, Trait
-from harkback.core.requests.types import Moment, Name, Names, ProjectName, Share, Text
+from harkback.core.requests.change import Act
+from harkback.core.requests.types import Moment, Name, Names, ProjectName, Request, Share, Text
 
 
-class MemoryDraft(BaseModel, extra="forbid", defer_build=True):
+class MemoryDraft(Request):
     text: Text = Field(description="What to remember, as a statement that stands on its own.")
     kind: MemoryKind = Field(default="note", description="What sort of memory it is.")
     project: ProjectName | None = Field(default=None, description="A path or a name. Without one it is the user's.")
@@ -27,7 +28,7 @@ class MemoryDraft(BaseModel, extra="forbid", defer_build=True):
     details: dict[str, JsonValue] = Field(default_factory=dict, description="Further JSON to keep with it.")
 
 
-class TurnDraft(BaseModel, extra="forbid", defer_build=True):
+class TurnDraft(Request):
     role: Role
     text: Text = Field(description="What was said, or a tool's output.")
     ref: Name | None = Field(default=None, description="A key that is unique within the session.")
@@ -39,3 +40,14 @@ class TurnDraft(BaseModel, extra="forbid", defer_build=True):
     details: dict[str, JsonValue] = Field(
         default_factory=dict, description="For a tool turn: `args`, and `failed` if the call failed."
     )
+
+
+class RememberMany(Act):
+    memories: list[MemoryDraft] = Field(description="All of them are written, or none.")
+
+
+class Capture(Act):
+    session: Name
+    turns: list[TurnDraft]
+    project: ProjectName | None = None
+    parent: Name | None = Field(default=None, description="The session that started this one, for a subagent.")

@@ -3,12 +3,12 @@ that no search finds them and no run can change them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from harkback.core.errors import InputError, NotFoundError, StoreError
-from harkback.core.requests.types import Name, Names, ProjectName, Text
+from harkback.core.requests.learning import CaseDraft
 from harkback.indexing.storage.files import replacing
 from harkback.memory import projects
 from harkback.memory.engine import Engine
@@ -19,17 +19,6 @@ if TYPE_CHECKING:
 
 KEY_FILE = "rubrics.key"
 _META = "cases"
-
-
-class CaseDraft(BaseModel, extra="forbid", defer_build=True):
-    """What is left out stays as it is in a case that exists."""
-
-    name: Name = Field(description="The case's name. Writing it again edits the case.")
-    prompt: Annotated[Text, Field(max_length=20_000)] | None = Field(default=None, description="What the user says.")
-    project: ProjectName | None = Field(default=None, description="Where it is said.")
-    must: Names | None = Field(default=None, description="Ids, or pieces of text, that must be recalled.")
-    must_not: Names | None = Field(default=None, description="Ids, or pieces of text, that must not be.")
-    rubric: str | None = Field(default=None, max_length=4_000, description='What an LLM judges by. "" removes it.')
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,38 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
-
 from harkback.core import clock
 from harkback.core.errors import InputError
-from harkback.core.records import Record, Status
-from harkback.core.requests.types import Moment, ProjectName
+from harkback.core.records import Record
+from harkback.core.requests.experiences import ExperiencesRequest, FailuresRequest, Listing
 from harkback.indexing.storage.queries import tool_turns
 from harkback.learning.experiences import store as experiences
 from harkback.learning.experiences import tool_calls
-from harkback.learning.experiences.store import Type
 from harkback.memory import projects
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
 
 _MOST_READ = 5_000
-
-
-class _Request(BaseModel, extra="forbid", defer_build=True):
-    project: ProjectName | None = Field(default=None, description="A path or a name.")
-    all_projects: bool = Field(default=False, description="Look in every project.")
-    limit: int = Field(default=50, ge=1, le=10_000, description="Most to return.")
-
-
-class ExperiencesRequest(_Request):
-    type: Type | None = Field(default=None, description="Only this type.")
-    status: Status = Field(default="active", description="Only those with this status.")
-    offset: int = Field(default=0, ge=0, description="How many to pass over.")
-
-
-class FailuresRequest(_Request):
-    since: Moment | None = Field(default=None, description="From this date or time on.")
-    min_count: int = Field(default=2, ge=1, description="Leave out errors that were seen less often.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +73,7 @@ def failures(engine: Engine, request: FailuresRequest) -> list[Failure]:
     return found
 
 
-def _projects(engine: Engine, request: _Request) -> list[int] | None:
+def _projects(engine: Engine, request: Listing) -> list[int] | None:
     return None if request.all_projects else [0, projects.find(engine.db, request.project or UNKNOWN_PROJECT)[1]]
 
 

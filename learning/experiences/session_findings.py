@@ -9,9 +9,10 @@ from typing import Any
 
 from harkback.core.language import Language
 from harkback.core.records import Record
+from harkback.core.requests.experiences import Type
 from harkback.learning.experiences import command_kinds, error_lines, fixes, procedures, shell
 from harkback.learning.experiences.messages import say
-from harkback.learning.experiences.store import Sighting, Type
+from harkback.learning.experiences.store import Sighting
 from harkback.learning.experiences.tool_calls import Step, from_turn, key
 
 _CORRECTION_STEPS = 4

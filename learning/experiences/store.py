@@ -9,6 +9,7 @@ from typing import Any, Literal
 from harkback.core import clock
 from harkback.core.errors import RefusedError
 from harkback.core.records import RETIRED, Record, Trait
+from harkback.core.requests.experiences import Type
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory import projects
@@ -21,7 +22,6 @@ from harkback.retrieval.project_stack import mismatch, stack_of
 
 log = logging.getLogger(__name__)
 
-Type = Literal["fix", "correction", "procedure", "failure", "fact"]
 Result = Literal["added", "updated", "known", "refused"]
 
 SOURCE = "traces"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 from pydantic_core import to_json
 
 from harkback.core.errors import InputError, NotFoundError
@@ -31,7 +31,6 @@ from harkback.memory.write import skill_files
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
 
 FORMAT = 2
-Format = Literal["jsonl", "markdown"]
 
 _IN_DETAILS = (
     "waiting", "proposal", "vouched", "promoted_from", "conflicts", "compatible", "echoes", "paths", "stale", "decay",
@@ -39,13 +38,6 @@ _IN_DETAILS = (
 """The fields that format 1 has in a memory's details."""
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-class ExportRequest(BaseModel, extra="forbid", defer_build=True):
-    project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
-    format: Format = Field(
-        default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
-    )
 
 
 class Session(NamedTuple):

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
-
 from harkback.core import clock
 from harkback.core.records import Hit
 from harkback.core.requests.read import RecallRequest, SearchRequest
-from harkback.core.requests.types import FilledQueryText, Name, ProjectName
+from harkback.core.requests.reports import ExplainRequest
 from harkback.core.text import prompt_kinds
 from harkback.indexing.storage import project_ids
 from harkback.memory import projects
@@ -22,14 +20,6 @@ from harkback.retrieval.project_stack import mismatch
 from harkback.retrieval.query import focus
 from harkback.retrieval.ranker import Found, Stopwatch
 from harkback.retrieval.shortlist import is_echo
-
-
-class ExplainRequest(BaseModel, extra="forbid", defer_build=True):
-    prompt: FilledQueryText = Field(description="What a user might say.")
-    project: ProjectName | None = Field(default=None, description="A path or a name.")
-    all_projects: bool = Field(default=False, description="Search everywhere, and recall in the best hit's project.")
-    session: Name | None = Field(default=None, description="Take account of what this session has said and been given.")
-    limit: int = Field(default=10, ge=1, le=100, description="Most hits to return, beside those in the block.")
 
 
 @dataclass(frozen=True, slots=True)

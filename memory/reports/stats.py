@@ -4,16 +4,13 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from harkback.core import clock, language
 from harkback.core.language import Language
-from harkback.core.records import MEMORY_KINDS, Kind, Record, Status
-from harkback.core.requests.change import Number, ProjectPage
-from harkback.core.requests.types import Name, Names, OneOrMore, ProjectName, QueryText
+from harkback.core.records import MEMORY_KINDS, Record
+from harkback.core.requests.reports import ActivityRequest, SiftRequest, TrendsRequest, Within
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.activity import Event
 from harkback.indexing.storage.queries import stats, upkeep
@@ -21,33 +18,7 @@ from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.upkeep import suggestions
 
-EventKind = Literal["recall", "silence", "profile", "fix", "stuck", "failure", "evolve"]
-
 _MOST_WORDS = 20
-
-
-class Within(BaseModel, extra="forbid", defer_build=True):
-    project: ProjectName | None = Field(default=None, description="Only what is seen in this project. Default: all.")
-
-
-class SiftRequest(ProjectPage):
-    words: QueryText = Field(default="", description="Pieces of text, all of which a record must hold.")
-    kinds: Annotated[tuple[Kind, ...], OneOrMore] = Field(default=(), description="Default: every kind of memory.")
-    statuses: Annotated[tuple[Status, ...], OneOrMore] = Field(default=("active",), description="Any of these.")
-    tags: Names = Field(default=(), description="All of these tags.")
-    pinned: bool = Field(default=False, description="Only pinned memories.")
-
-
-class ActivityRequest(Within):
-    kinds: tuple[EventKind, ...] = Field(default=("recall", "profile", "fix", "stuck"), description="Any of these.")
-    session: Name | None = Field(default=None, description="Only this session's events.")
-    before: Number | None = Field(default=None, description="Only events before the one with this id.")
-    limit: int = Field(default=30, ge=1, le=1000, description="Most events to return.")
-
-
-class TrendsRequest(Within):
-    step: Literal["hour", "day", "week"] = Field(default="day", description="The time that one point covers.")
-    steps: int = Field(default=30, ge=1, le=400, description="How many points. The last holds the present.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from harkback.core.errors import InputError
 from harkback.core.hosts import HOSTS
+from harkback.core.requests.types import Request
 from harkback.memory import projects
 from harkback.service.background import Background
 from harkback.service.endpoint import Endpoint
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.tool_calls import Calls, ToolCall, ToolResult
 from harkback.service.operations import OPERATIONS
-from harkback.service.operations.registry import Operation, Request
 from harkback.service.tools import registry
 
 _URGENT = ("recall", "search", "observe", "profile")
@@ -24,7 +24,7 @@ _ON_FILES = ("backup", "restore", "import")
 
 def endpoints(background: Background, intake: CaptureQueue) -> Iterator[Endpoint]:
     for name, operation in OPERATIONS.items():
-        run = partial(_operate, background, operation)
+        run = partial(_operate, background, name)
         yield Endpoint(f"/v1/{name}", operation.summary, operation.request, operation.result, run, name in _URGENT)
     for host in HOSTS.values():
         yield from host.module("harkback.service.hosts").Adapter(host, background, intake).endpoints()
@@ -42,12 +42,12 @@ def _refuse_relative_paths(operation: str, request: BaseModel) -> None:
         raise InputError("path: must be absolute")
 
 
-def _operate(background: Background, operation: Operation, request: BaseModel, _deadline: float | None) -> Any:
-    _refuse_relative_paths(operation.name, request)
-    if operation.name in _URGENT:
+def _operate(background: Background, name: str, request: BaseModel, _deadline: float | None) -> Any:
+    _refuse_relative_paths(name, request)
+    if name in _URGENT:
         with background.recalling():
-            return operation.handler(background.store, request)
+            return OPERATIONS[name].handler(background.store, request)
     try:
-        return operation.handler(background.store, request)
+        return OPERATIONS[name].handler(background.store, request)
     finally:
         background.wake()

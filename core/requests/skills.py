@@ -1,12 +1,13 @@
 """What a caller asks to have done with skills."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from harkback.core.records import Author
-from harkback.core.requests.types import Name, Names, ProjectName, QueryText, Text
+from harkback.core.requests.change import Act
+from harkback.core.requests.types import Name, Names, ProjectName, QueryText, Request, Text
 
 
-class Placed(BaseModel, extra="forbid", defer_build=True):
+class Placed(Request):
     project: ProjectName | None = Field(default=None, description="A path or a name. The user's own are always seen.")
 
 
@@ -22,8 +23,8 @@ class Showing(Named):
     version: int | None = Field(default=None, ge=1, description="Default: the present one.")
 
 
-class Change(Named):
-    source: Name = Field(default="http", description="The interface that asks, for the history.")
+class Change(Named, Act):
+    pass
 
 
 class Authored(Change):
@@ -58,14 +59,13 @@ class Merger(Change):
     others: Names = Field(min_length=1, description="The skills to take in and archive.")
 
 
-class Curating(BaseModel, extra="forbid", defer_build=True):
+class Curating(Request):
     dry_run: bool = Field(default=False, description="Only report what would change.")
 
 
-class Pausing(BaseModel, extra="forbid", defer_build=True):
+class Pausing(Request):
     paused: bool = True
 
 
-class Undoing(BaseModel, extra="forbid", defer_build=True):
+class Undoing(Act):
     snapshot: int | None = Field(default=None, description="Default: the newest that differs from the present.")
-    source: Name = Field(default="http", description="The interface that asks, for the history.")

@@ -1,0 +1,37 @@
+"""What a caller asks of the store as a whole."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harkback.core.requests.types import (
+    ProjectName,
+    Request,
+)
+
+Format = Literal["jsonl", "markdown"]
+
+
+class BackupRequest(Request):
+    path: ProjectName | None = Field(default=None, description="A new file, or a folder. Default: the store's own.")
+
+
+class RestoreRequest(Request):
+    path: ProjectName = Field(description="The backup's file.")
+
+
+class ImportRequest(Request):
+    path: ProjectName = Field(description="A file or a folder on the store's machine.")
+    project: ProjectName | None = Field(default=None, description="For records that name none.")
+    dry_run: bool = Field(default=False, description="Count what would happen, and change nothing.")
+
+
+class ExportRequest(Request):
+    project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
+    format: Format = Field(
+        default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
+    )
+
+
+class Reindex(Request):
+    vectors: bool = Field(default=False, description="Also embed every passage again.")
