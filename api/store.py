@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import apsw
 from numpy.typing import ArrayLike
@@ -37,6 +38,9 @@ from harkback.review import Review
 from harkback.sessions import Sessions
 from harkback.skills import Skills
 from harkback.validation import Project, When, each, public, request
+
+if TYPE_CHECKING:
+    from harkback.serving import Serving
 
 
 def open(
@@ -73,6 +77,13 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @cached_property
+    def serving(self) -> "Serving":
+        """What the service needs beside the operations. It is no part of the public contract."""
+        from harkback.serving import Serving
+
+        return Serving(self.engine)
 
     def close(self) -> None:
         self.engine.close()

@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from harkback.core.records import Record
-from harkback.indexing.storage import changelog
-from harkback.learning.schedule import Schedule
 from harkback.store import Store
 
 log = logging.getLogger(__name__)
@@ -34,7 +32,7 @@ class Background:
         self._last_recall = self._last_request = self._last_report = time.monotonic()
         self._embedding = False
         self._jobs = ThreadPoolExecutor(1, "harkback-jobs")
-        self._schedule = Schedule(store.engine, stopping=self._should_stop)
+        self._schedule = store.serving.schedule(self._should_stop)
         self._last_job: Future[None] | None = None
         self._indexer = threading.Thread(target=self._keep_indexed, name="harkback-indexer", daemon=True)
 
@@ -136,13 +134,10 @@ class Background:
             self._report_idle()
 
     def _index_step(self) -> object:
-        engine = self.store.engine
         self.give_way()
-        engine.settings()
-        self._embedding = bool(engine.embedder.step(_PASSAGES_PER_STEP))
+        self._embedding = self.store.serving.embed(_PASSAGES_PER_STEP)
         self.give_way()
-        engine.index.tidy()
-        return changelog.head(engine.db)
+        return self.store.serving.tidy()
 
     def _report_idle(self) -> None:
         if time.monotonic() > self._last_report + _IDLE_REPORT_S and (not self._last_job or self._last_job.done()):

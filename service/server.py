@@ -49,7 +49,7 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
     malloc_trim.share()
     with ExitStack() as parts:
         store = parts.enter_context(harkback.open(home, background=False))
-        store.engine.deep.wait_for_download = False
+        store.serving.never_wait_for_reranker()
         parts.callback((background := Background(store)).close)
         parts.callback((intake := CaptureQueue(background)).close)
 

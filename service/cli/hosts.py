@@ -131,7 +131,7 @@ def _fetch_models(context: Context) -> None:
     """So that no prompt waits for a download."""
     from harkback.models.reranker import load_reranker
 
-    if context.store.engine.embedder.encoder():
+    if context.store.serving.load_encoder():
         try:
             load_reranker(context.store.settings.model_folder)
         except ModelError as error:

@@ -9,7 +9,6 @@ from typing import Any
 
 import yaml
 
-from harkback.memory.admin import connected_hosts
 from harkback.service import client
 from harkback.service.connecting.probe import PATIENCE_S, PROMPT, Probe
 from harkback.service.connecting.settings_files import SettingsFile, connecting
@@ -48,7 +47,7 @@ def installed_home(described: SettingsFile) -> str | None:
 
 def refresh(store: Store) -> None:
     """After an upgrade, bring the installed plugin and its tools up to date."""
-    if place := connected_hosts.connected(store.engine).get("dsh"):
+    if place := store.serving.connected().get("dsh"):
         plugin, described, _ = files(Path(place.folder), str(store.home))
         if installed_home(described) == str(store.home):
             for edit in filter(None, map(connecting, (plugin, described))):

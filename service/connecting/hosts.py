@@ -8,7 +8,6 @@ from pathlib import Path
 
 from harkback.core.errors import HarkbackError
 from harkback.core.hosts import HOSTS, Host
-from harkback.memory.admin import connected_hosts as register
 from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.service.connecting import settings_files
 from harkback.service.connecting.probe import Probe
@@ -71,7 +70,7 @@ def carry_out(store: Store, found: Installation, planned: list[Edit], *, connect
         if edit.file.own and edit.new is None:
             with suppress(OSError):
                 edit.file.path.parent.rmdir()
-    register.note(store.engine, found.host.name, found.place, is_connected=connect)
+    store.serving.note_host(found.host.name, found.place, is_connected=connect)
     store.publish_skills()
 
 
@@ -80,12 +79,12 @@ def located(name: str, store: Store) -> Installation:
     found = Installation(HOSTS[name])
     if os.environ.get(found.host.variable) or found.names(str(store.home)):
         return found
-    return Installation(found.host, register.connected(store.engine).get(name))
+    return Installation(found.host, store.serving.connected().get(name))
 
 
 def connected(store: Store) -> list[Installation]:
     """The hosts that were connected to this store, and those whose own files name it."""
-    home, known = str(store.home), register.connected(store.engine)
+    home, known = str(store.home), store.serving.connected()
     found = []
     for host in HOSTS.values():
         if Installation(host).names(home):

@@ -19,11 +19,9 @@ from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.logs import read
 from harkback.memory.formats.logs.state import hold
-from harkback.memory.write import transaction
-from harkback.memory.write.capture import is_captured
 from harkback.service.background import Background
 from harkback.service.hook import UNREAD, leave_note
-from harkback.service.hosts.sessions import Session, project_of
+from harkback.service.hosts.sessions import Session
 
 log = logging.getLogger(__name__)
 
@@ -137,30 +135,30 @@ class CaptureQueue:
     def _capture(self, session: Session, conversations: Iterable[Conversation]) -> None:
         store = self._store
         for each in conversations:
-            project = project_of(store, each.session, session.project, each.parent)
-            with transaction.running(store.engine, "capture", session.host, bulk=True):
+            project = store.serving.project_of(each.session, session.project, each.parent)
+            with store.serving.capturing(session.host):
                 new = store.capture(each.session, each.turns, project=project, parent=each.parent, source=session.host)
             if new:
                 self._background.wake()
                 self._background.tell(self._background.captured, each.session, project, new)
 
     def _read(self, session: Session) -> None:
-        activity = self._store.engine.activity
+        serving = self._store.serving
         for path in _logs(session):
-            key, more = f"log {path}", True
+            more = True
             while more:
                 self._background.give_way()
                 try:
-                    progress = read.read_log(path, cursor := activity.get(session.name, key))
+                    progress = read.read_log(path, cursor := serving.cursor(session.name, str(path)))
                 except (InputError, OSError) as error:
                     log.warning("%s cannot be read: %s", path, error)
                     break
                 self._capture(session, progress.conversations)
                 # The cursor moves on while capture is off, so that those lines are never taken later.
-                if progress.cursor["state"] and not is_captured(self._store.engine, session.project):
+                if progress.cursor["state"] and not serving.is_captured(session.project):
                     progress.cursor["state"]["calls"] = {}
                 if progress.cursor != cursor:
-                    activity.put(session.name, key, progress.cursor)
+                    serving.save_cursor(session.name, str(path), progress.cursor)
                 more = progress.more
 
     def _read_notes(self, lag_s: float = _LAG_S) -> None:
@@ -174,7 +172,9 @@ class CaptureQueue:
                         path.unlink()
 
     def _read_note(self, note: _Note, *, settled: bool) -> None:
-        self._read(Session(note.host, note.session, project_of(self._store, note.session, note.cwd), log=note.log))
+        self._read(
+            Session(note.host, note.session, self._store.serving.project_of(note.session, note.cwd), log=note.log)
+        )
         if note.compacted and settled:
             self._store.compacted(note.session)
 

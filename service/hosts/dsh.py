@@ -70,7 +70,7 @@ class Adapter:
         progress = logs.read_events(request.header, request.events, live.cursor)
         live.cursor = progress.cursor
         parent = progress.cursor["state"]["parent"]
-        project = sessions.project_of(self._store, name, json_values.name(request.header.get("cwd")), parent)
+        project = self._store.serving.project_of(name, json_values.name(request.header.get("cwd")), parent)
         session = Session(self._host.name, name, project, parent, request.logs)
         if is_new and parent:
             wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)

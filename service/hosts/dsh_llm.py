@@ -3,9 +3,7 @@
 from pydantic import BaseModel, Field
 
 from harkback.core.requests.types import Name, ProjectName, QueryText
-from harkback.learning.llm import host_relay
 from harkback.learning.llm.host_relay import Question
-from harkback.service.hosts import sessions
 from harkback.store import Store
 
 PATH = "/adapter/llm"
@@ -20,5 +18,5 @@ class Offer(BaseModel, extra="forbid", defer_build=True):
 
 
 def exchange(store: Store, offer: Offer, _deadline: float | None) -> Question | None:
-    project = sessions.project_of(store, offer.session, offer.cwd)
-    return host_relay.of(store.engine).exchange(project, offer.answered, offer.reply)
+    project = store.serving.project_of(offer.session, offer.cwd)
+    return store.serving.relay().exchange(project, offer.answered, offer.reply)

@@ -64,7 +64,7 @@ class Hooks:
         if agent := json_values.name(given.get("agent_id")):
             parent, log = name, given.get("agent_transcript_path")
             name = self.subagent(name, agent)
-        project = sessions.project_of(self._store, name, json_values.name(given.get("cwd")), parent)
+        project = self._store.serving.project_of(name, json_values.name(given.get("cwd")), parent)
         return Session(self._host.name, name, project, parent, json_values.name(log))
 
     def _handle(self, event: str, session: Session, given: dict[str, Any]) -> list[Block]:

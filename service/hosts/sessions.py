@@ -1,16 +1,12 @@
-"""What is the same for every host: whose a session is, and what it is given."""
+"""What is the same for every host: a session, and what it is given."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harkback.core.records import Block
 from harkback.core.requests.types import MAX_QUERY_CHARS
-from harkback.indexing.storage import project_ids
-from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.formats.logs.boilerplate import prompt_text
-from harkback.memory.read import profile
 from harkback.store import Store
 
 PROBE = "harkback-doctor"
@@ -27,19 +23,6 @@ class Session:
     """Only a subagent has one."""
     log: str | None = None
     """The host's log or, where its row has a `session_log`, the folder of all its logs."""
-
-
-def project_of(store: Store, session: str | None, cwd: str | None, parent: str | None = None) -> str:
-    """A session keeps the project that it was first seen with, wherever its shell goes. A subagent has its parent's."""
-    engine = store.engine
-    if session and (kept := engine.activity.get(session, "project")):
-        return str(kept)
-    known = [project for name in (session, parent) if name for project in project_ids.session_projects(engine.db, name)]
-    inherited = parent and engine.activity.get(parent, "project")
-    project = next(filter(None, [*known, inherited, _as_project(cwd)]), None)
-    if session and project:
-        engine.activity.put(session, "project", project)
-    return project or UNKNOWN_PROJECT
 
 
 def opening(store: Store, session: Session) -> list[Block]:
@@ -61,7 +44,7 @@ def delivered(store: Store, session: Session, blocks: Sequence[Block], deadline:
     """The blocks as one text. If the adapter has stopped waiting, they do not count as given."""
     if deadline and time.time() > deadline:
         for block in blocks:
-            profile.take_back(store.engine, session.name, block)
+            store.serving.take_back(session.name, block)
         return ""
     return "\n".join(block.text for block in blocks if block)
 
@@ -69,10 +52,3 @@ def delivered(store: Store, session: Session, blocks: Sequence[Block], deadline:
 def probed(store: Store) -> str:
     store.search("Does memory answer?", limit=1)
     return PROBE_ANSWER
-
-
-def _as_project(cwd: str | None) -> str | None:
-    # A relative path would be taken as relative to the service, and desktop apps start their servers at the root.
-    if not cwd or cwd in (".", "..") or cwd == os.path.dirname(cwd):  # noqa: PTH120
-        return None
-    return cwd if os.path.isabs(cwd) or not ("/" in cwd or os.sep in cwd) else None  # noqa: PTH117

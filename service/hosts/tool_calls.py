@@ -12,7 +12,6 @@ from harkback.core.errors import HarkbackError
 from harkback.core.records import Record
 from harkback.core.requests.types import Name, ProjectName
 from harkback.service.background import Background
-from harkback.service.hosts import sessions
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.tools import TOOLS, registry
 
@@ -72,7 +71,7 @@ class Calls:
 
     def answer(self, call: ToolCall) -> ToolResult:
         """A call that cannot be done is an answer too, from which the model can learn."""
-        caller = registry.Caller(sessions.project_of(self._store, call.session, call.cwd), call.source, call.session)
+        caller = registry.Caller(self._store.serving.project_of(call.session, call.cwd), call.source, call.session)
         if call.name in TOOLS and TOOLS[call.name].writes:
             self._intake.catch_up()
         try:

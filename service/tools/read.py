@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from harkback.core import language
-from harkback.core.errors import NotFoundError, RefusedError
-from harkback.core.records import Hit, Record
+from harkback.core.errors import RefusedError
+from harkback.core.records import Hit
 from harkback.core.requests.types import FilledQueryText, LastMoment, Moment, Name
 from harkback.core.text.terms import analyse
 from harkback.memory.read import visibility
@@ -57,7 +57,7 @@ def conversation_search(store: Store, caller: Caller, arguments: ConversationSea
             turns = store.around(hit.id, before=arguments.around, after=arguments.around)
             lines = [hit if turn.id == hit.id else visibility.as_hit(turn) for turn in turns if turn.id not in shown]
             shown.update(turn.id for turn in turns)
-            text = _fenced(store, visibility.fit_to_show(store.engine, lines), arguments.query, _CHARS_PER_TURN)
+            text = _fenced(store, store.serving.fit_to_show(lines), arguments.query, _CHARS_PER_TURN)
             passages.append(f"Match {hit.id}, with the turns around it:\n{text}")
     return Reply("\n\n".join(passages) or "Nothing found.")
 
@@ -65,7 +65,7 @@ def conversation_search(store: Store, caller: Caller, arguments: ConversationSea
 @tool()
 def memory_get(store: Store, caller: Caller, arguments: Get) -> Reply:
     """Read the whole text of a memory, a skill or a turn, of which you have seen a line."""
-    record = reachable(store, caller, arguments.id)
+    record = store.serving.reachable(arguments.id, caller.project, caller.session)
     end = arguments.offset + _PAGE_CHARS
     text = skill_files.whole_text(record)
     page = text[arguments.offset : end]
@@ -75,16 +75,6 @@ def memory_get(store: Store, caller: Caller, arguments: Get) -> Reply:
     item = render.item(visibility.as_hit(record), render.inert(page), tongue)
     more = [f"It goes on at offset {end}, of {len(text)}."] if end < len(text) else []
     return Reply("\n".join([render.fence([item], reason="recall", language=tongue), *more]))
-
-
-def reachable(store: Store, caller: Caller, uid: str) -> Record:
-    """A record that is in force where the caller is. Another project's is as unknown as one that never was."""
-    record = store.get(uid)
-    if not visibility.is_within(store.engine, record, caller.project, caller.session):
-        raise NotFoundError(f"No record has the id {record.id!r}.")
-    if state := visibility.out_of_force(store.engine, record):
-        raise RefusedError(f"{record.id} is {state}.")
-    return record
 
 
 def _search(store: Store, caller: Caller, arguments: Search, *, turns_only: bool) -> list[Hit]:
@@ -99,7 +89,7 @@ def _search(store: Store, caller: Caller, arguments: Search, *, turns_only: bool
         min_relevance=_LEAST_RELEVANCE,
         deep=arguments.deep,
     )
-    return visibility.fit_to_show(store.engine, hits)
+    return store.serving.fit_to_show(hits)
 
 
 def _fenced(store: Store, hits: list[Hit], query: str, chars_each: int) -> str:

@@ -9,7 +9,6 @@ from harkback.core.records import Record
 from harkback.core.requests.types import Name, QueryText, Text
 from harkback.learning.skills.write import MAX_BODY_CHARS, MAX_FILE_CHARS, MAX_FILES
 from harkback.retrieval import render
-from harkback.service.tools.read import reachable
 from harkback.service.tools.registry import Arguments, Caller, Reply, tool
 from harkback.service.tools.write import outcome
 from harkback.store import Store
@@ -56,7 +55,8 @@ def skill_manage(store: Store, caller: Caller, arguments: Manage) -> Reply:
     if arguments.action == "list":
         return Reply(_listing(store, caller))
     if arguments.action == "delete":
-        skill = reachable(store, caller, store.skill(arguments.name or "", project=caller.project).summary.id)
+        uid = store.skill(arguments.name or "", project=caller.project).summary.id
+        skill = store.serving.reachable(uid, caller.project, caller.session)
         return outcome(store.forget(skill.id, author="agent", source=caller.source), "Put away")
     record = _write(store, caller, arguments)
     return outcome(record, f"Saved version {record.details.get('version', 1)} of {record.details['name']}, as")

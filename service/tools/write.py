@@ -6,7 +6,6 @@ from pydantic import Field
 
 from harkback.core.records import Record
 from harkback.core.requests.types import Name, Names, Share, Text
-from harkback.service.tools.read import reachable
 from harkback.service.tools.registry import Arguments, Caller, Reply, tool
 from harkback.store import Store
 
@@ -48,7 +47,7 @@ def memory_remember(store: Store, caller: Caller, arguments: Remember) -> Reply:
 @tool(writes=True)
 def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
     """Replace a memory that is wrong or outdated. The old version is kept in the history."""
-    old = reachable(store, caller, arguments.id)
+    old = store.serving.reachable(arguments.id, caller.project, caller.session)
     record = store.correct(
         old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source, session=caller.session
     )
@@ -58,7 +57,7 @@ def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
 @tool(writes=True)
 def memory_forget(store: Store, caller: Caller, arguments: Forget) -> Reply:
     """Hide a memory that is no longer true, or that the user wants forgotten. The user can bring it back."""
-    old = reachable(store, caller, arguments.id)
+    old = store.serving.reachable(arguments.id, caller.project, caller.session)
     return outcome(store.forget(old.id, author="agent", reason=arguments.reason, source=caller.source), "Forgot")
 
 

@@ -1,8 +1,10 @@
+import re
 from inspect import signature
+from pathlib import Path
 
 import pytest
 
-from harkback import InputError, Store, validation
+from harkback import InputError, Store, service, validation
 from harkback.core.requests.change import ById
 from harkback.service.operations import OPERATIONS, of_method
 from harkback.validation import PUBLIC, public, request
@@ -44,3 +46,8 @@ def test_a_write_is_credited_to_http_unless_it_names_its_source(keyword_store):
     written = OPERATIONS["remember_many"](keyword_store, {"memories": memories})
     written.append(OPERATIONS["remember"](keyword_store, {"text": "Otters sleep afloat."}))
     assert [record["source"] for record in written] == ["http", "notes", "http"]
+
+
+def test_the_service_does_not_reach_into_the_engine():
+    sources = list(Path(service.__file__).parent.rglob("*.py"))
+    assert sources and [path.name for path in sources if re.search(r"\.engine\b", path.read_text("utf-8"))] == []

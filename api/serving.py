@@ -1,0 +1,108 @@
+"""What the service needs of a store beside its operations. It is no part of the public contract."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from harkback.core.errors import NotFoundError, RefusedError
+from harkback.core.records import Block, Hit, Record
+from harkback.indexing.storage import changelog, project_ids
+from harkback.learning.llm import host_relay
+from harkback.learning.schedule import Schedule
+from harkback.memory.admin import connected_hosts
+from harkback.memory.admin.connected_hosts import HostFolder
+from harkback.memory.admin.import_records import UNKNOWN_PROJECT
+from harkback.memory.engine import Engine
+from harkback.memory.read import profile, visibility
+from harkback.memory.write import capture, transaction
+
+
+class Serving:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    # Hosts and their sessions
+
+    def connected(self) -> dict[str, HostFolder]:
+        return connected_hosts.connected(self._engine)
+
+    def note_host(self, name: str, place: HostFolder, *, is_connected: bool) -> None:
+        connected_hosts.note(self._engine, name, place, is_connected=is_connected)
+
+    def project_of(self, session: str | None, cwd: str | None, parent: str | None = None) -> str:
+        """A session keeps its first project, wherever its shell goes. A subagent has its parent's."""
+        engine = self._engine
+        if session and (kept := engine.activity.get(session, "project")):
+            return str(kept)
+        known = [
+            project for name in (session, parent) if name for project in project_ids.session_projects(engine.db, name)
+        ]
+        inherited = parent and engine.activity.get(parent, "project")
+        project = next(filter(None, [*known, inherited, _as_project(cwd)]), None)
+        if session and project:
+            engine.activity.put(session, "project", project)
+        return project or UNKNOWN_PROJECT
+
+    def capturing(self, host: str) -> AbstractContextManager[object]:
+        """What is captured in the block gets its vectors later."""
+        return transaction.running(self._engine, "capture", host, bulk=True)
+
+    def is_captured(self, project: str) -> bool:
+        return capture.is_captured(self._engine, project)
+
+    def cursor(self, session: str, log: str) -> Any:
+        """How far a session's log has been read."""
+        return self._engine.activity.get(session, f"log {log}")
+
+    def save_cursor(self, session: str, log: str, cursor: dict[str, Any]) -> None:
+        self._engine.activity.put(session, f"log {log}", cursor)
+
+    # What an agent is shown
+
+    def reachable(self, uid: str, project: str | None, session: str | None) -> Record:
+        """A record that is in force where an agent is. Another project's is as unknown as one that never was."""
+        record = self._engine.get(uid)
+        if not visibility.is_within(self._engine, record, project, session):
+            raise NotFoundError(f"No record has the id {record.id!r}.")
+        if state := visibility.out_of_force(self._engine, record):
+            raise RefusedError(f"{record.id} is {state}.")
+        return record
+
+    def fit_to_show(self, hits: Sequence[Hit]) -> list[Hit]:
+        return visibility.fit_to_show(self._engine, hits)
+
+    def take_back(self, session: str, block: Block) -> None:
+        profile.take_back(self._engine, session, block)
+
+    # Work between requests
+
+    def schedule(self, stopping: Callable[[], bool]) -> Schedule:
+        return Schedule(self._engine, stopping=stopping)
+
+    def relay(self) -> host_relay.Relay:
+        return host_relay.of(self._engine)
+
+    def embed(self, passages: int) -> bool:
+        """Give some passages their vectors, by the encoder that the settings now name. Did any wait?"""
+        self._engine.settings()
+        return bool(self._engine.embedder.step(passages))
+
+    def tidy(self) -> changelog.Position:
+        """Bring the indexes up to date, and say where the change log ends."""
+        self._engine.index.tidy()
+        return changelog.head(self._engine.db)
+
+    def load_encoder(self) -> bool:
+        """Is there one?"""
+        return bool(self._engine.embedder.encoder())
+
+    def never_wait_for_reranker(self) -> None:
+        self._engine.deep.wait_for_download = False
+
+
+def _as_project(cwd: str | None) -> str | None:
+    # A relative path would be taken as relative to the service, and desktop apps start their servers at the root.
+    if not cwd or cwd in (".", "..") or cwd == os.path.dirname(cwd):  # noqa: PTH120
+        return None
+    return cwd if os.path.isabs(cwd) or not ("/" in cwd or os.sep in cwd) else None  # noqa: PTH117
