@@ -47,11 +47,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        from harkback.core.gc_pause import collecting_rarely
-
         for module in ("core.errors", "core.records", "store", "admin", "models.encoder") if name in __all__ else ():
-            with collecting_rarely():
-                found = getattr(import_module(f"harkback.{module}"), name, None)
+            found = getattr(import_module(f"harkback.{module}"), name, None)
             if getattr(found, "__module__", None) == f"harkback.{module}":
                 return found
         raise AttributeError(f"module 'harkback' has no attribute {name!r}")

@@ -5,14 +5,12 @@ from os import PathLike, fspath, sep
 from pathlib import Path
 from typing import Any
 
-import apsw
-
 from harkback.core.errors import InputError
 from harkback.core.home import default_home
 from harkback.core.records import Author, Record
 from harkback.core.requests import change as requests
 from harkback.core.requests.admin import BackupRequest, RestoreRequest
-from harkback.indexing.storage.files import translate
+from harkback.indexing.storage.errors import FAILURES, translate
 from harkback.indexing.storage.history import Change, RunSummary
 from harkback.learning.skills import publish
 from harkback.memory.admin import backup, config, purge
@@ -33,7 +31,7 @@ def restore(path: str | PathLike[str], home: str | PathLike[str] | None = None) 
     folder = Path(default_home() if home is None else home).expanduser().absolute()
     try:
         return backup.restore(folder, Path(path).expanduser())
-    except (apsw.Error, OSError) as error:
+    except FAILURES as error:
         raise translate(error, folder) from error
 
 
@@ -109,7 +107,7 @@ class Admin(StoreBase):
     @public(RestoreRequest)
     def restore(self, path: str | PathLike[str]) -> RestoreReport:
         """Go back to a backup, under every process that has the store open. What was purged stays out."""
-        if self.engine.db.connection.in_transaction:
+        if self.engine.db.in_transaction:
             raise InputError("A restore cannot be part of a batch.")
         report = restore(path, self.home)
         self.engine.db.follow_file()

@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import apsw
 from numpy.typing import ArrayLike
 
 from harkback.admin import Admin
@@ -22,7 +21,7 @@ from harkback.core.settings import Settings
 from harkback.evolve import Evolve
 from harkback.experiences import Experiences
 from harkback.indexing.embedder import Progress
-from harkback.indexing.storage.files import translate
+from harkback.indexing.storage.errors import FAILURES, SQL_FAILURES, translate
 from harkback.memory.admin import export_records, health
 from harkback.memory.admin.health import Check, StoreStatus
 from harkback.memory.admin.import_records import ImportReport, import_path
@@ -59,7 +58,7 @@ def open(
         settings["encoder"], encoder = str(encoder), None
     try:
         return Store(Engine(home, settings, encoder, background=background))
-    except (apsw.Error, OSError) as error:
+    except FAILURES as error:
         raise translate(error, home) from error
 
 
@@ -144,7 +143,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         try:
             with transaction.batch(self.engine, "batch", source):
                 yield
-        except apsw.Error as error:
+        except SQL_FAILURES as error:
             raise translate(error, self.home) from error
 
     @public(but=["progress"])

@@ -9,12 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import apsw
-
 from harkback.core.errors import InputError
 from harkback.core.requests.types import Model, Request, parse
 from harkback.core.settings import Settings
-from harkback.indexing.storage.files import damaged, translate
+from harkback.indexing.storage.errors import FAILURES, GARBLED, damaged, translate
 from harkback.memory.engine import Engine
 
 Project = str | PathLike[str] | None
@@ -63,9 +61,8 @@ def _translating(method: Callable[..., Any]) -> Callable[..., Any]:
         try:
             owner.engine.db.follow_file()
             return method(owner, *args, **kwargs)
-        except (apsw.Error, OSError, UnicodeDecodeError, JSONDecodeError) as error:
-            # Garbled values, and what sqlite-vec makes of a bad page, do not arrive as corruption.
-            if isinstance(error, apsw.SQLError | ValueError) and (faults := owner.engine.db.faults()):
+        except (*FAILURES, UnicodeDecodeError, JSONDecodeError) as error:
+            if isinstance(error, GARBLED) and (faults := owner.engine.db.faults()):
                 raise damaged(owner.home, faults[0]) from error
             if isinstance(error, ValueError):
                 raise

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-import apsw
 import numpy as np
 from filelock import FileLock, Timeout
 
@@ -15,6 +14,7 @@ from harkback.core.text.passages import split
 from harkback.core.vectors import Floats
 from harkback.indexing.storage import changelog, vectors
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.errors import SQL_FAILURES, UNWRITABLE
 from harkback.models.encoder import Encoder, centred
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class Embedder:
             waiting = vectors.waiting_in(self._db, uids) if len(uids) <= _AT_ONCE else {}
             if 0 < len(waiting) <= _AT_ONCE and (encoder := self.encoder()):
                 self._fill(encoder, epoch, waiting, workers=1)
-        except apsw.Error as error:
+        except SQL_FAILURES as error:
             log.warning("The write is saved, and its vector will follow: %s", error)
         self.resume()
 
@@ -131,7 +131,7 @@ class Embedder:
             try:
                 if vectors.encoder_of(self._db) != encoder.identity:
                     vectors.adopt(self._db, encoder.identity, len(encoder.centre))
-            except (apsw.FullError, apsw.IOError) as error:
+            except UNWRITABLE as error:
                 self._load, self.trouble = lambda: encoder, f"The store cannot take vectors: {error}."
                 log.warning("Searching by keywords only. %s", self.trouble)
                 return

@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import RLock
 from typing import ParamSpec, TypeVar
 
-import apsw
 from filelock import FileLock, Timeout
 
 from harkback.core.errors import StoreError
@@ -18,6 +17,7 @@ from harkback.indexing import text_index
 from harkback.indexing.passage_table import PassageTable
 from harkback.indexing.storage import changelog
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.indexing.storage.files import private_folder
 from harkback.indexing.text_index import TextIndex, TextIndexError
 
@@ -78,7 +78,7 @@ class Index:
     def close(self) -> None:
         """Leave the files in a state from which the next process starts quickly."""
         if self._view is not None:
-            with suppress(StoreError, apsw.Error):
+            with suppress(StoreError, *SQL_FAILURES):
                 self.tidy()
             self._view = None
 
@@ -130,7 +130,7 @@ class Index:
 
     def _refresh(self) -> View:
         view = self._view
-        if self._db.connection.in_transaction:
+        if self._db.in_transaction:
             # What this thread has written may yet be rolled back.
             if view is None:
                 raise RuntimeError("The index is first read inside a transaction.")
@@ -154,7 +154,7 @@ class Index:
         elif changelog.last_passage(self._db) - max(view.text.through, self._text_checked_at) > _TAIL:
             self._text_checked_at = changelog.last_passage(self._db)
             view = View(view.mirror, max(view.text, TextIndex(folder / "text"), key=lambda text: text.through))
-        with self._db.connection:
+        with self._db.snapshot():
             head = changelog.head(self._db)
             if head.epoch == epoch:
                 if head.seq < max(view.mirror.position.seq, view.text.seq):

@@ -99,7 +99,7 @@ def apply_log(db: Database, folder: Path, *, afresh: bool = False) -> None:
         try:
             # A commit that was killed leaves files with the names that this one will want.
             writer.garbage_collect_files()
-            with db.connection:
+            with db.snapshot():
                 seq = changelog.head(db).seq
                 for passage in (_MARK, *(changelog.gone_since(db, current.seq) if through else ())):
                     writer.delete_documents_by_query(Query.term_query(_SCHEMA, "id", passage))

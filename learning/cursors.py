@@ -1,29 +1,12 @@
-"""How far learning has come, so that a run costs what is new and not what is stored."""
+"""Where learning has been, so that a run costs what is new and not what is stored."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 from harkback.core.records import Kind
 from harkback.indexing.storage import changelog
 from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.queries import learning
 from harkback.memory.engine import Engine
-
-
-def position(engine: Engine, key: str) -> list[Any]:
-    """It is kept beside the records, as reading them again would bring back a run that the user has rolled back."""
-    if saved := engine.db.meta(key):
-        return list(json.loads(saved))
-    # The first stores kept it with their activity, where it held for one epoch.
-    epoch, *earlier = engine.activity.get(STORE_WIDE, key) or [None]
-    return earlier if epoch == changelog.head(engine.db).epoch else []
-
-
-def save_position(engine: Engine, key: str, value: list[Any]) -> None:
-    if engine.db.meta(key) != (text := json.dumps(value)):
-        with engine.db.transaction():
-            engine.db.set_meta(key, text)
 
 
 class Rounds:

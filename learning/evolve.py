@@ -7,6 +7,7 @@ from typing import Any
 from filelock import FileLock
 
 from harkback.core import clock
+from harkback.core.kinds import SCENE_KINDS, SUMMARY_KINDS
 from harkback.core.records import MEMORY_KINDS
 from harkback.core.requests.learning import Depth
 from harkback.indexing.storage import reads
@@ -109,7 +110,7 @@ def _sum_up(engine: Engine, pace: Pace, report: EvolveReport, *, again: bool) ->
         for project in dict.fromkeys(record.project for record in reads.by_ids(engine.db, written)):
             _refresh(engine, project, pace, report)
         return
-    rounds = cursors.Rounds(engine, "summaries", (*scenes.MEMBER_KINDS, "scene", "persona"))
+    rounds = cursors.Rounds(engine, "summaries", (*SCENE_KINDS, *SUMMARY_KINDS))
     if again:
         rounds.start_over()
     finished = []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
+from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.text.relations import relate
 from harkback.retrieval import networks
 from harkback.retrieval.ranker import Found
@@ -83,7 +84,7 @@ def _is_settled(old: Found, live: Sequence[Found]) -> bool:
 def _repeats(item: Found, other: Found) -> bool:
     if item.record.id in other.record.cites or other.record.id in item.record.cites:
         # An excerpt of a scene does not stand in for one of its members.
-        return other.record.kind not in ("scene", "persona")
+        return other.record.kind not in SUMMARY_KINDS
     cosine = float(item.vector @ other.vector)
     relation = relate(other.text, item.text, cosine)
     return relation == "same" or (cosine >= _NEAR_DUPLICATE and relation == "unrelated" and _same_figures(item, other))

@@ -60,7 +60,7 @@ class Reader:
         ahead: Callable[[], _Ahead] = partial(self._look_ahead, understood, wanted, settings)
         with prepared(encoder, text) as encoded:
             # A helper that had to mend an index would wait for this thread's transaction.
-            if threads.free() > 1 and not self._db.connection.in_transaction:
+            if threads.free() > 1 and not self._db.in_transaction:
                 ahead = threads.aside(ahead)
             vector = unit(encoded()[0])
         query, _, _ = self._ahead = ahead()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from harkback.core.host_tags import WRAPPERS
+from harkback.core.kinds import RULES
 from harkback.core.language import Language
 from harkback.core.records import Block, Hit
 from harkback.core.text.terms import analyse
@@ -48,7 +49,7 @@ _LABELS: dict[Language, dict[str, str]] = {
     },
 }
 _SHORTEST_EXCERPT = 60
-_POINTER_KINDS, _POINTER_CHARS = ("skill", "prompt", "subagent"), 200
+_POINTER_CHARS = 200
 # Besides the wrappers: what hosts and models' chat formats use for instructions and for tool calls.
 _PROTOCOL = r"system|INSTRUCTIONS|hook_context|(?:function|tool)_(?:calls?|use|results?|response)|antml:\w+"
 _TAG = re.compile(
@@ -114,7 +115,7 @@ def _beside_label(text: str) -> str:
 
 def _text(hit: Hit) -> str:
     """Instructions are only pointed to, as a part of them could mislead."""
-    if hit.kind in _POINTER_KINDS:
+    if RULES[hit.kind].pointer:
         return _excerpt(inert_line(hit.text.strip().partition("\n")[0]), _POINTER_CHARS, ())
     return inert(hit.text.rstrip().lstrip("\r\n"))
 
@@ -128,7 +129,7 @@ def _label(hit: Hit, language: Language) -> str:
             parts[-1] += f" ({inert_line(re.sub(r'[][]', '', hit.speaker))[:30]})"
     elif hit.author == "agent":
         parts.append(labels["agent"])
-    if hit.kind in _POINTER_KINDS:
+    if RULES[hit.kind].pointer:
         parts.append(labels["pointer"])
     if "stale" in hit.why:
         parts.append(labels["stale"])

@@ -4,7 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ import sqlite_vec
 from filelock import FileLock
 
 from harkback.core.errors import StoreDamagedError, StoreError, StoreTooNewError
-from harkback.indexing.storage.files import damaged, private_file, private_folder
+from harkback.indexing.storage import old_activity
+from harkback.indexing.storage.errors import damaged
+from harkback.indexing.storage.files import private_file, private_folder
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 FILE_NAME = "harkback.db"
@@ -51,6 +53,18 @@ class Connections:
             connection = self._local.connection = self._connect()
             self._open.add(connection)
         return connection
+
+    @property
+    def in_transaction(self) -> bool:
+        return self.connection.in_transaction
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Read as of one moment."""
+        return self.connection
+
+    def savepoint(self) -> AbstractContextManager[None]:
+        """A part of a transaction, which an error takes back by itself."""
+        return _savepoint(self.connection)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
@@ -145,7 +159,7 @@ def _wait_briefly(attempts: int) -> bool:
 
 
 @contextmanager
-def savepoint(connection: apsw.Connection) -> Iterator[None]:
+def _savepoint(connection: apsw.Connection) -> Iterator[None]:
     """Like `with connection`, whose own error hides the cause once a full disk has rolled everything back."""
     connection.execute("SAVEPOINT part")
     try:
@@ -173,7 +187,7 @@ def _create(path: Path) -> None:
 
 
 def _apply_migrations(connection: apsw.Connection, version: int) -> None:
-    with savepoint(connection):
+    with _savepoint(connection):
         connection.pragma("application_id", _APPLICATION_ID)
         for migration in MIGRATIONS[version:]:
             connection.execute(migration.read_text("utf-8")).fetchall()
@@ -258,7 +272,10 @@ class Database(Connections):
                 return
             self.copy_to(private_folder(self.home / "backups") / f"before-format-{version + 1}.db")
             use_wal(self.connection)
-            _apply_migrations(self.connection, version)
+            with self.savepoint():
+                _apply_migrations(self.connection, version)
+                if version == 1:
+                    old_activity.take_over(self.connection, self.home)
 
     def _version(self) -> int:
         ((version, owner),) = self.rows("SELECT * FROM pragma_user_version, pragma_application_id")

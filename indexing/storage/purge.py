@@ -94,8 +94,8 @@ def drop_places(db: Database, sessions: Sequence[int], projects: Sequence[int]) 
 
 
 def tombstone_salts(db: Database) -> list[bytes]:
-    """The salts that tombstones were made with. There are several once another store's backup was restored."""
-    return [bytes.fromhex(salt) for salt in json.loads(db.meta("tombstone salts") or "[]")]
+    """The salts that tombstones were made with."""
+    return db.column("SELECT salt FROM tombstone_salts")
 
 
 def tombstones(db: Database) -> list[int]:
@@ -104,7 +104,7 @@ def tombstones(db: Database) -> list[int]:
 
 def add_tombstones(db: Database, digests: Iterable[int], salts: Iterable[bytes]) -> None:
     db.connection.executemany("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(digests))
-    db.set_meta("tombstone salts", json.dumps(sorted({salt.hex() for salt in (*tombstone_salts(db), *salts)})))
+    db.connection.executemany("INSERT OR IGNORE INTO tombstone_salts VALUES (?)", zip(salts))
 
 
 def drop_activity(

@@ -2,14 +2,13 @@
 that no search finds them and no run can change them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from pydantic import TypeAdapter
 
 from harkback.core.errors import InputError, NotFoundError, StoreError
 from harkback.core.requests.learning import CaseDraft
 from harkback.indexing.storage.files import replacing
+from harkback.indexing.storage.queries import cases as table
+from harkback.indexing.storage.queries.cases import Case as Case
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.safety.secrets.redact import redact
@@ -18,21 +17,10 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 KEY_FILE = "rubrics.key"
-_META = "cases"
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    name: str
-    prompt: str
-    project: str | None
-    must: tuple[str, ...]
-    must_not: tuple[str, ...]
-    sealed_rubric: str | None
 
 
 def listed(engine: Engine) -> list[Case]:
-    return TypeAdapter(list[Case]).validate_json(saved) if (saved := engine.db.meta(_META)) else []
+    return table.listed(engine.db)
 
 
 def named(engine: Engine, name: str) -> Case:
@@ -48,7 +36,7 @@ def freeze(engine: Engine, draft: CaseDraft) -> Case:
         old = cases.get(name := redact(draft.name)) or Case(name, "", None, (), (), None)
         rubric = (draft.rubric or "").strip()
         sealed = _cipher(engine).encrypt(redact(rubric).encode()).decode() if rubric else None
-        case = cases[name] = Case(
+        case = Case(
             name,
             redact(draft.prompt) if draft.prompt else old.prompt,
             project or old.project,
@@ -62,13 +50,14 @@ def freeze(engine: Engine, draft: CaseDraft) -> Case:
             raise InputError("A case needs something that must or must not be recalled, or a rubric.")
         if both := set(case.must) & set(case.must_not):
             raise InputError(f"{both.pop()[:60]!r} cannot be both required and forbidden.")
-        _save(engine, list(cases.values()))
+        table.save(engine.db, case)
     return case
 
 
 def remove(engine: Engine, unwanted: Callable[[Case], bool]) -> None:
     with engine.db.transaction():
-        _save(engine, [case for case in listed(engine) if not unwanted(case)])
+        for case in filter(unwanted, listed(engine)):
+            table.remove(engine.db, case.name)
 
 
 def rubric_of(engine: Engine, case: Case) -> str | None:
@@ -81,10 +70,6 @@ def rubric_of(engine: Engine, case: Case) -> str | None:
             f"The rubric of {case.name!r} was sealed with another {KEY_FILE}. Copy that file into {engine.home}, "
             "or set the rubric again."
         ) from None
-
-
-def _save(engine: Engine, cases: list[Case]) -> None:
-    engine.db.set_meta(_META, TypeAdapter(list[Case]).dump_json(sorted(cases, key=lambda case: case.name)).decode())
 
 
 def _cipher(engine: Engine) -> "Fernet":

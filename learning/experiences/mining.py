@@ -9,7 +9,6 @@ from typing import Any
 from harkback.core import clock, language
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.queries import learning, tool_turns
-from harkback.learning import cursors
 from harkback.learning.experiences import session_findings
 from harkback.learning.experiences import store as experiences
 from harkback.learning.experiences.store import Sighting
@@ -58,11 +57,11 @@ def mine(engine: Engine, *, full: bool = False, stopping: Callable[[], bool] = b
 
 def cursor(engine: Engine) -> int:
     """The last row that was mined."""
-    return int((cursors.position(engine, _CURSOR) or [0])[0])
+    return learning.cursor(engine.db, _CURSOR)[0]
 
 
 def move_cursor(engine: Engine, row: int) -> None:
-    cursors.save_position(engine, _CURSOR, [row])
+    learning.move_cursor(engine.db, _CURSOR, row)
 
 
 def _sighted(

@@ -13,7 +13,6 @@ from harkback.core.text.lasting_statements import Statement
 from harkback.core.text.relations import content_words
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import learning
-from harkback.learning import cursors
 from harkback.learning.context import Pace
 from harkback.learning.extraction import llm_extraction
 from harkback.memory.engine import Engine
@@ -46,10 +45,10 @@ class Bookmark:
 
     @classmethod
     def load(cls, engine: Engine) -> "Bookmark":
-        return cls(*cursors.position(engine, "extracted"))
+        return cls(*learning.cursor(engine.db, "extracted"))
 
     def save(self, engine: Engine) -> None:
-        cursors.save_position(engine, "extracted", [self.row, self.deferred])
+        learning.move_cursor(engine.db, "extracted", self.row, self.deferred)
 
 
 def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:

@@ -10,7 +10,6 @@ from typing import Literal
 from harkback.core import clock
 from harkback.core.errors import NotFoundError
 from harkback.core.text.terms import analyse, topical
-from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.learning.skills import edit, publish, queries, sections, usage
 from harkback.learning.skills.queries import Skill
 from harkback.learning.skills.write import Hand
@@ -87,10 +86,7 @@ def curate(engine: Engine, *, asked: bool = False, dry_run: bool = False) -> Cur
 
 def is_paused(engine: Engine) -> bool:
     settings = engine.settings()
-    # The first stores kept it with their activity.
-    if (paused := engine.db.meta(_PAUSED)) is None and (paused := engine.activity.get(STORE_WIDE, _PAUSED)):
-        pause(engine, True)
-    return not (settings.enabled and settings.curator_enabled) or bool(paused)
+    return not (settings.enabled and settings.curator_enabled) or bool(engine.db.meta(_PAUSED))
 
 
 def pause(engine: Engine, paused: bool) -> None:

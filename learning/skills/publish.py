@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import apsw
 from filelock import FileLock
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.hosts import HOSTS
 from harkback.indexing.storage import project_ids, reads
+from harkback.indexing.storage.errors import FAILURES
 from harkback.learning.skills import published_folders, queries
 from harkback.learning.skills.folder import Copy, Folder
 from harkback.learning.skills.queries import Skill
@@ -80,7 +80,7 @@ def follow(engine: Engine, *, thorough: bool = False) -> None:
     try:
         for place, reason in publish(engine, thorough=thorough).skipped.items():
             log.debug("%s was not updated: %s.", place, reason)
-    except (OSError, apsw.Error) as error:
+    except FAILURES as error:
         log.warning("Skills could not be published: %s", error)
 
 

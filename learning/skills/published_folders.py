@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.files import replacing
 from harkback.memory.engine import Engine
 
@@ -20,8 +19,7 @@ class Register(BaseModel, defer_build=True):
 
 
 def load(engine: Engine) -> Register:
-    # The first stores listed the folders with their activity.
-    return _saved(engine) or Register(folders=dict.fromkeys(engine.activity.get(STORE_WIDE, "skill_folders") or ()))
+    return _saved(engine) or Register()
 
 
 def save(engine: Engine, register: Register) -> None:

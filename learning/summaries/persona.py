@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harkback.core.errors import NotFoundError
-from harkback.core.records import Kind, Record
+from harkback.core.kinds import PERSONA_PLACES
+from harkback.core.records import Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.queries import learning
@@ -16,8 +17,6 @@ from harkback.memory.write.transaction import running, writing
 
 REF = "persona"
 
-_KINDS: tuple[Kind, ...] = ("fact", "instruction", "correction", "preference", "decision")
-"""In the order in which they are listed. Facts count only where they are about the user, not about a project."""
 _CONSIDERED = 200
 _MOST_LINES, _MOST_CHARS = 12, 600
 
@@ -30,13 +29,14 @@ def of(engine: Engine, project: str | None) -> Record | None:
 def refresh(engine: Engine, project: str | None, report: Assembled) -> None:
     if (old := of(engine, project)) and not write.is_open(engine, old):
         return
-    kinds = _KINDS[1:] if project else _KINDS
+    # Facts count only where they are about the user, not about a project.
+    kinds = [kind for kind in PERSONA_PLACES if not (project and kind == "fact")]
     stated = learning.foremost(
         engine.db, project_ids.project_id(engine.db, project), kinds, _CONSIDERED, users_own=True
     )
     whole = [memory for memory in stated if len(memory.text) <= quoted_lines.LINE_CHARS]
     if chosen := _fitted(_varied(write.quotable(engine, whole), scenes.of(engine, project))):
-        chosen.sort(key=lambda memory: _KINDS.index(memory.kind))
+        chosen.sort(key=lambda memory: PERSONA_PLACES[memory.kind])
         write.write(engine, "persona", REF, [], chosen, old, report)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harkback.core.records import STATUSES, Kind, Record
+from harkback.core.kinds import SCENE_KINDS
+from harkback.core.records import STATUSES, Record
 from harkback.core.vectors import Floats
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.queries import learning
@@ -13,10 +14,6 @@ from harkback.learning.summaries import clustering, keywords, titles, write
 from harkback.learning.summaries.write import Assembled
 from harkback.memory.engine import Engine
 from harkback.memory.write import quoted_lines
-
-MEMBER_KINDS: tuple[Kind, ...] = (
-    "fact", "preference", "decision", "lesson", "instruction", "event", "note", "correction",
-)  # fmt: skip
 
 _CONSIDERED = 1_000
 _MOST_SCENES = 50
@@ -42,7 +39,7 @@ def refresh(engine: Engine, project: str | None, pace: Pace, report: Assembled) 
     # The members of a scene that the user has edited or forgotten are not grouped anew.
     closed = {uid for scene in scenes if scene not in own and scene.status != "superseded" for uid in scene.cites}
     members = reads.by_ids(db, [uid for scene in own for uid in scene.cites])
-    foremost = learning.foremost(db, project_ids.project_id(db, project), MEMBER_KINDS, _CONSIDERED)
+    foremost = learning.foremost(db, project_ids.project_id(db, project), SCENE_KINDS, _CONSIDERED)
     memories = {memory.id: memory for memory in members if memory.status == "active" and memory.project == project}
     memories |= {memory.id: memory for memory in foremost if memory.id not in closed}
     pool = write.quotable(engine, list(memories.values()))

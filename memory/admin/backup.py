@@ -7,20 +7,19 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-import apsw
 from filelock import FileLock
 
 from harkback.core import clock
-from harkback.core.errors import InputError, NotFoundError, StoreDamagedError, StoreError
+from harkback.core.errors import InputError, NotFoundError, StoreError
 from harkback.indexing.storage import backups, reads
 from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.database import FILE_LOCK_NAME, FILE_NAME, Database
+from harkback.indexing.storage.errors import DAMAGE, DISK_FULL
 from harkback.indexing.storage.files import private_file, private_folder
 from harkback.memory.admin import purge, purge_targets
 from harkback.memory.write import tombstones
 
 _SQLITE = b"SQLite format 3\x00"
-_DAMAGE = (apsw.CorruptError, apsw.NotADBError, StoreDamagedError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +42,7 @@ class RestoreReport:
 
 def backup(db: Database, path: Path | None = None, *, folder: bool = False) -> Backup:
     """Write the database to a new file, by default in the store's folder. A folder gets a file named by the time."""
-    if db.connection.in_transaction:
+    if db.in_transaction:
         raise InputError("A backup cannot be part of a batch.")
     if folder and path and not path.is_dir():
         # It is not made, as it may lie on a disk that is not mounted.
@@ -57,7 +56,7 @@ def backup(db: Database, path: Path | None = None, *, folder: bool = False) -> B
     with FileLock(db.home / purge.LOCK_NAME, mode=0o600):
         try:
             db.copy_to(path)
-        except apsw.FullError:
+        except DISK_FULL:
             raise StoreError(f"The disk that holds {path.parent} is full. No backup was made.") from None
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
@@ -119,7 +118,7 @@ def _staged(path: Path, folder: Path) -> Database:
 def _open_if_sound(home: Path) -> Database | None:
     if not (home / FILE_NAME).exists():
         return None
-    with suppress(*_DAMAGE):
+    with suppress(*DAMAGE):
         db = Database(home)
         if not db.faults():
             return db

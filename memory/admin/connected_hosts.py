@@ -3,11 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.files import replacing
 from harkback.memory.engine import Engine
 
@@ -24,10 +22,7 @@ class HostFolder:
 def connected(engine: Engine) -> dict[str, HostFolder]:
     with suppress(FileNotFoundError, ValidationError):
         return _format().validate_json((engine.home / FILE).read_bytes())
-    # The first stores listed each host's skills folder with their activity.
-    noted = engine.activity.get(STORE_WIDE, "connected_hosts") or {}
-    folders = {name: Path(skills).parent for name, skills in noted.items() if skills}
-    return {name: HostFolder(str(folder), folder.parent != Path.home()) for name, folder in folders.items()}
+    return {}
 
 
 def note(engine: Engine, name: str, place: HostFolder, *, is_connected: bool = True) -> None:

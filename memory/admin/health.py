@@ -86,7 +86,7 @@ def _encoder(engine: Engine) -> Check:
 
 
 def _indexes(engine: Engine) -> Check:
-    with engine.index.reading() as view, engine.db.connection:
+    with engine.index.reading() as view, engine.db.snapshot():
         if view.mirror.position != changelog.head(engine.db):
             return Check("indexes", True, "They are following another process's writes.")
         stored, waiting = changelog.passage_ids(engine.db)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
-from harkback.core.gc_pause import collecting_rarely
 from harkback.core.records import Record
 from harkback.indexing.storage import backups, project_ids, reads
 from harkback.memory import projects
@@ -46,7 +45,6 @@ class ImportReport:
     """What `rollback` takes to undo it."""
 
 
-@collecting_rarely()
 def import_path(
     engine: Engine, path: Path, *, project: str | None, dry_run: bool, progress: Callable[[int], None] | None = None
 ) -> ImportReport:

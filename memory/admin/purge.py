@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from filelock import FileLock
 
 from harkback.core.errors import InputError, NotFoundError
+from harkback.core.kinds import DERIVED_KINDS, SUMMARY_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.change import PurgeRequest
 from harkback.core.text.relations import content_words
@@ -16,12 +17,12 @@ from harkback.indexing.storage import backups as backup_files
 from harkback.indexing.storage import project_ids, reads, writes
 from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.queries import cases
 from harkback.memory import projects
 from harkback.memory.admin import purge_targets
 from harkback.memory.admin.purge_targets import DerivationGraph, PurgedRows
 from harkback.memory.engine import Engine
-from harkback.memory.write import mute_turns, quoted_lines, tombstones
-from harkback.memory.write.similar import DERIVED_KINDS
+from harkback.memory.write import mute_turns, tombstones
 
 LOCK_NAME = "maintenance.lock"
 
@@ -57,12 +58,12 @@ class _Target:
 
 def purge(engine: Engine, request: PurgeRequest) -> PurgeReport:
     db = engine.db
-    if db.connection.in_transaction:
+    if db.in_transaction:
         raise InputError("A purge cannot be undone, so it cannot be part of a batch.")
     with engine.index.reading():
         pass
     with FileLock(engine.home / LOCK_NAME, mode=0o600):
-        with db.connection if request.dry_run else db.transaction():
+        with db.snapshot() if request.dry_run else db.transaction():
             kinship = DerivationGraph(db)
             target = _target(engine, kinship, request)
             if not request.dry_run:
@@ -77,7 +78,7 @@ def purge(engine: Engine, request: PurgeRequest) -> PurgeReport:
 
 def finish(engine: Engine) -> None:
     """Complete a purge that was interrupted after its rows were deleted."""
-    if engine.db.meta(_UNSCRUBBED) and not engine.db.connection.in_transaction:
+    if engine.db.meta(_UNSCRUBBED) and not engine.db.in_transaction:
         with FileLock(engine.home / LOCK_NAME, mode=0o600):
             _scrub(engine)
 
@@ -165,7 +166,7 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     closed = [name for name in set(target.sessions.values()) if not any(project_ids.session_projects(db, name))]
     keys = {tombstones.of_id(uid) for uid in target.uids} | set(map(tombstones.of_session, closed))
     # A scene or a persona may well be assembled again, from the memories that stay.
-    stated = [record for record in gone.versions if record.kind not in quoted_lines.KINDS]
+    stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
     keys.update(tombstones.of_text(record, everywhere=False) for record in stated)
     keys.update(tombstones.of_text(record, everywhere=True) for record in target.named)
     purge_rows.add_tombstones(db, map(db.digest, keys), [db.meta("salt")])
@@ -173,9 +174,9 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     sessions = {*target.sessions.values(), *(turn.session for turn in gone.versions if turn.role and turn.session)}
     told = _LeakCheck(target.uids, target.named or gone.versions)
     purge_rows.drop_activity(engine.activity, target.uids, sessions, project, told.touches, told.quotes)
-    if frozen := db.meta("cases"):
-        cases = [case for case in json.loads(frozen) if not project or case["project"] != project]
-        db.set_meta("cases", json.dumps([case for case in cases if not told.quotes(json.dumps(case))]))
+    for case in cases.listed(db):
+        if (project and case.project == project) or told.quotes(json.dumps(astuple(case))):
+            cases.remove(db, case.name)
 
 
 class _LeakCheck:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from harkback.core.kinds import DERIVED_KINDS
 from harkback.core.records import Record
 from harkback.indexing.storage import history, purge, reads
 from harkback.indexing.storage.database import Database
-from harkback.memory.write.similar import DERIVED_KINDS
 
 _DISTINCTIVE_BYTES = 16
 """A shorter text, such as "use npm", turns up by chance."""

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
-import apsw
-
 from harkback.core import clock, language
 from harkback.core.records import Block, Hit, Record
 from harkback.indexing.storage import reads
+from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.read import visibility
@@ -45,7 +44,7 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
                     details = {"hits": [{"id": hit.id} for hit in given.hits]}
                     name = project and projects.locate(project)[0]
                     activity.note("profile", details, session=session, project=name)
-        except apsw.Error as error:
+        except SQL_FAILURES as error:
             log.warning("A profile could not be logged: %s", error)
     return given
 

@@ -4,8 +4,6 @@ import logging
 from dataclasses import dataclass, field
 from functools import partial
 
-import apsw
-
 from harkback.core import clock, language
 from harkback.core.records import Block
 from harkback.core.requests.read import RecallRequest
@@ -13,6 +11,7 @@ from harkback.core.settings import Settings
 from harkback.core.text import prompt_kinds
 from harkback.indexing.passage_table import NEVER
 from harkback.indexing.storage import project_ids, reads
+from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.memory import projects
 from harkback.memory.engine import Engine, retry_after_restore
 from harkback.memory.read import search as finding
@@ -48,7 +47,7 @@ def recall(engine: Engine, request: RecallRequest) -> Block:
     try:
         if not request.dry_run:
             _note(engine, request, given, watch)
-    except apsw.Error as error:
+    except SQL_FAILURES as error:
         log.warning("A recall could not be logged: %s", error)
     return given
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from harkback.core import clock
+from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import Hit
 from harkback.core.requests.read import RecallRequest, SearchRequest
 from harkback.core.requests.reports import ExplainRequest
@@ -13,7 +14,6 @@ from harkback.memory.engine import Engine
 from harkback.memory.read import recall as recall_step
 from harkback.memory.read import search, visibility
 from harkback.memory.safety.private_spans import without_private
-from harkback.memory.write import quoted_lines
 from harkback.retrieval.features import COLUMN
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.project_stack import mismatch
@@ -85,7 +85,7 @@ def _left_out(engine: Engine, item: Found, wanted: Filter, prompt: str) -> str:
         "session": record.scope == "session" and session not in (wanted.sessions or ()),
         "in context": in_context,
         "withdrawn": visibility.out_of_force(engine, record),
-        "summary": record.kind in quoted_lines.KINDS and record.author == "agent" and record.cites,
+        "summary": record.kind in SUMMARY_KINDS and record.author == "agent" and record.cites,
         "confidence": record.confidence < wanted.min_confidence,
         "compatibility": mismatch(record.compatibility, wanted.stack),
         "no news": record.role == "user" and is_echo(asks > 0, len(item.text), cosine, focus(prompt)),

@@ -8,8 +8,9 @@ from itertools import accumulate
 import numpy as np
 
 from harkback.core import clock, language
+from harkback.core.kinds import RULES, KindRules
 from harkback.core.language import Language
-from harkback.core.records import MEMORY_KINDS, Record
+from harkback.core.records import MEMORY_KINDS, Kind, Record
 from harkback.core.requests.reports import ActivityRequest, SiftRequest, TrendsRequest, Within
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.activity import Event
@@ -29,6 +30,7 @@ class Overview:
     projects: list[str]
     waiting: int
     """Pending writes, conflicts and suggestions."""
+    kinds: dict[Kind, KindRules]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,7 @@ def overview(engine: Engine, request: Within) -> Overview:
         + sum(name is None or each.record.project in (None, name) for each in suggested)
     )
     tongue = language.resolve(settings.language)
-    return Overview(tongue, settings.enabled, not stats.has_records(db), project_ids.project_names(db), waiting)
+    return Overview(tongue, settings.enabled, not stats.has_records(db), project_ids.project_names(db), waiting, RULES)
 
 
 def sift(engine: Engine, request: SiftRequest) -> list[Record]:

@@ -21,7 +21,7 @@ class Conflict:
 
 def unresolved(engine: Engine, *, project: str | None = None, limit: int = 50, offset: int = 0) -> list[Conflict]:
     db = engine.db
-    with db.connection:
+    with db.snapshot():
         rows = None if project is None else (0, projects.find(db, project)[1])
         pairs = upkeep.conflicts(db, rows, limit, offset)
         records = {record.id: record for record in reads.by_ids(db, [uid for pair in pairs for uid in pair])}

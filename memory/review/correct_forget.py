@@ -5,11 +5,12 @@ from typing import Any
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
+from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import Author, Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
-from harkback.memory.write import approval_policy, mute_turns, proposals, quoted_lines, remember, skill_files, versions
+from harkback.memory.write import approval_policy, mute_turns, proposals, remember, skill_files, versions
 from harkback.memory.write.transaction import Writer, batch, running, writing
 
 
@@ -53,7 +54,7 @@ def correct(
         expires=old.expires if old.expires and old.expires > now else None,
         pinned=old.pinned,
         supersedes=old.id,
-        cites=old.cites if old.kind in quoted_lines.KINDS else (),
+        cites=old.cites if old.kind in SUMMARY_KINDS else (),
         details=old.details,
         extracted=old.extracted,
     )

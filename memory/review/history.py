@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import apsw
-
 from harkback.core.errors import InputError, NotFoundError, RefusedError
 from harkback.core.records import OWN_FIELDS, Author, Record
 from harkback.indexing.storage import history, reads
+from harkback.indexing.storage.errors import KEY_TAKEN
 from harkback.indexing.storage.history import Change, RunSummary
 from harkback.memory.engine import Engine
 from harkback.memory.write.transaction import Writer, writing
@@ -38,7 +37,7 @@ def changes(
 ) -> list[Change]:
     """Newest first. The capture of turns is listed only for a given record or run."""
     db = engine.db
-    with db.connection:
+    with db.snapshot():
         row = None if record is None else history.row_of(db, record.strip().lower())
         if record is not None and row is None:
             raise NotFoundError(f"No record has the id {record[:40]!r}.")
@@ -92,7 +91,7 @@ class _Undoing:
     def undo(self, change: Change) -> None:
         try:
             self._undo(change, reads.by_id(self.engine.db, change.record))
-        except apsw.ConstraintError:
+        except KEY_TAKEN:
             raise RefusedError(
                 f"Nothing was undone: another record now has the ref that {change.record} had. Undo that one first."
             ) from None

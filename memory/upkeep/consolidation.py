@@ -12,6 +12,7 @@ from typing import Any
 
 from rapidfuzz.distance import Prefix
 
+from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record
 from harkback.core.text.relations import COMPARED_CHARS, announces_change, relate, replaces
 from harkback.core.text.statements import essential, read
@@ -21,7 +22,6 @@ from harkback.memory.engine import Engine
 from harkback.memory.review import conflicts, scope
 from harkback.memory.upkeep.suggestions import MOST, Plan, plan
 from harkback.memory.write import approval_policy, duplicates
-from harkback.memory.write.similar import STATEMENT_KINDS
 
 _KINDS = tuple(kind for kind in STATEMENT_KINDS if kind != "event")
 _BEFORE_VALUE = re.compile(r"(?:\b(?:is|are|uses?|prefers?|in|on|at|to|with) |[是为用在] ?)[!-~]*$")

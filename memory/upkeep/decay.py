@@ -7,16 +7,11 @@ from datetime import datetime
 from typing import Any
 
 from harkback.core import clock
-from harkback.core.records import Kind, Record
+from harkback.core.kinds import HALF_LIVES
+from harkback.core.records import Record
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 from harkback.memory.write import approval_policy
-
-HALF_LIVES: dict[Kind, float] = {
-    "event": 1 / 3, "todo": 1 / 3, "note": 1, "fact": 2, "lesson": 2, "experience": 2, "correction": 2,
-    "decision": 4, "preference": 4, "instruction": 4,
-}  # fmt: skip
-"""As multiples of the setting. Skills, scenes and the persona are looked after by what makes them."""
 
 _STEP = 0.1
 """Confidence moves in steps of this share, so that a daily pass does not fill the history."""

@@ -10,6 +10,7 @@ from harkback.core.errors import NotFoundError, RefusedError
 from harkback.core.records import Author, Record
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.activity import STORE_WIDE
+from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 from harkback.memory.review import conflicts, scope
 from harkback.memory.write import duplicates
@@ -18,7 +19,7 @@ from harkback.memory.write.transaction import Writer, batch
 Action = Literal["merge", "supersede", "archive", "promote"]
 
 MOST = 1000
-_KEPT, _DISMISSED = "upkeep: suggestions", "upkeep: dismissed"
+_KEPT = "upkeep: suggestions"
 _REASONS: dict[Action, str] = {
     "merge": "it says the same as the other",
     "supersede": "the other is newer and contradicts it",
@@ -62,7 +63,7 @@ def keep(engine: Engine, plans: Sequence[Plan]) -> None:
 
 
 def undismissed(engine: Engine, plans: Sequence[Plan]) -> list[Plan]:
-    dismissed = _dismissed(engine)
+    dismissed = upkeep.dismissed(engine.db)
     return [its_plan for its_plan in plans if its_plan.id not in dismissed]
 
 
@@ -87,9 +88,9 @@ def accept(engine: Engine, ids: Sequence[str], *, source: str) -> list[Record]:
 
 def dismiss(engine: Engine, ids: Sequence[str]) -> None:
     """They are not suggested again, and tidy mode leaves them alone."""
-    named = {its_plan.id for its_plan in _named(engine, ids)}
+    named = [its_plan.id for its_plan in _named(engine, ids)]
     with engine.db.transaction():
-        engine.db.set_meta(_DISMISSED, " ".join(sorted(named | _dismissed(engine))))
+        upkeep.dismiss(engine.db, named)
 
 
 def apply(engine: Engine, plans: Sequence[Plan], by: Author, source: str) -> list[Plan]:
@@ -133,11 +134,6 @@ def _stamp(record: Record, other: Record | None) -> str:
 
 def _records(engine: Engine, its_plan: Plan) -> dict[str, Record]:
     return {record.id: record for record in reads.by_ids(engine.db, [its_plan.record, its_plan.other or ""])}
-
-
-def _dismissed(engine: Engine) -> set[str]:
-    # The first stores kept them with their activity, which may be lost.
-    return {*(engine.db.meta(_DISMISSED) or "").split(), *(engine.activity.get(STORE_WIDE, _DISMISSED) or ())}
 
 
 def _kept(engine: Engine) -> list[Plan]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harkback.core.errors import RefusedError
+from harkback.core.kinds import RULES
 from harkback.core.records import Record
 from harkback.core.settings import Settings
 from harkback.memory.safety.guard import scan
@@ -16,7 +17,6 @@ AGENTS_CEILING = 0.75
 """As far as an agent's own word can lift confidence or importance."""
 HIGH_IMPORTANCE = 0.8
 
-_DIRECTIVE_KINDS = ("instruction", "skill", "prompt", "subagent")
 # An instruction is one whatever kind the model gives it.
 _DIRECTIVE = re.compile(
     r"(?:^|[.!:;,。！：；，]\s*)[^\w\n]{0,8}(?:please )?"
@@ -48,10 +48,12 @@ def check_enabled(settings: Settings) -> None:
 
 
 def is_directive(record: Record) -> bool:
-    if record.kind in ("experience", "scene", "persona"):
+    if (rules := RULES[record.kind]).directive:
+        return True
+    if rules.derived:
         # These quote error messages and other memories, which are full of "do not".
         return bool(_DIRECTIVE.match(record.text))
-    return record.kind in _DIRECTIVE_KINDS or bool(_DIRECTIVE.search(record.text))
+    return bool(_DIRECTIVE.search(record.text))
 
 
 def is_users(record: Record) -> bool:

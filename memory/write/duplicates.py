@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from harkback.core.kinds import DERIVED_KINDS
 from harkback.core.records import RETIRED, Record
 from harkback.core.text.relations import content_words
 from harkback.memory.write import approval_policy
 from harkback.memory.write.proposals import is_proposal
-from harkback.memory.write.similar import DERIVED_KINDS
 
 _MOST_TAGS, _MOST_CITES = 100, 50
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from harkback.core import clock
+from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import RETIRED, Author, Record
 from harkback.core.text.said_by_user import repeats
 from harkback.indexing.storage import project_ids, reads
@@ -14,7 +15,6 @@ from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 from harkback.memory.write import approval_policy
 from harkback.memory.write.proposals import is_proposal
-from harkback.memory.write.similar import STATEMENT_KINDS
 from harkback.memory.write.transaction import Writer, batch
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import understand

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from harkback.core.errors import RefusedError
+from harkback.core.kinds import DERIVED_KINDS
 from harkback.core.records import OWN_FIELDS, RETIRED, Record
 from harkback.core.text.relations import replaces
 from harkback.indexing.storage import history, project_ids, reads, writes
@@ -21,7 +22,7 @@ from harkback.memory.write import (
     tombstones,
     versions,
 )
-from harkback.memory.write.similar import DERIVED_KINDS, Similar
+from harkback.memory.write.similar import Similar
 from harkback.memory.write.transaction import Writer
 
 WriteMode = Literal["single", "bulk", "import"]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import RETIRED, Kind, Record
 from harkback.core.text.relations import content_words
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
 from harkback.memory.write import approval_policy
 
-KINDS: tuple[Kind, ...] = ("scene", "persona")
 LINE_CHARS = 240
 LEAST_MEMBERS: dict[Kind, int] = {"scene": 2, "persona": 1}
 
@@ -35,7 +35,7 @@ def topics_of(summary: Record) -> list[str]:
 
 def is_faithful(db: Database, summary: Record) -> bool:
     """Does it say only what active memories in its place say already? For a persona they must be the user's own."""
-    if summary.kind not in KINDS or not summary.cites:
+    if summary.kind not in SUMMARY_KINDS or not summary.cites:
         return False
     members = [member for member in _members(db, summary, {}) if _belongs(member, summary)]
     if summary.kind == "persona" and not all(map(approval_policy.is_users, members)):
@@ -51,15 +51,15 @@ def within(topics: Sequence[str], members: Sequence[Record]) -> list[str]:
 
 def bears_on_others(old: Record, new: Record) -> bool:
     """Could this change leave a stale quotation, in this record or in one that cites it?"""
-    return new.kind in KINDS or any(getattr(old, name) != getattr(new, name) for name in _QUOTED_BY)
+    return new.kind in SUMMARY_KINDS or any(getattr(old, name) != getattr(new, name) for name in _QUOTED_BY)
 
 
 def withdrawals(db: Database, changed: Sequence[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
     """The records that must follow these, which are given as they were before, each with its new fields."""
     former = {record.id: record for record in reversed(changed)}
-    own = reads.by_ids(db, [uid for uid, record in former.items() if record.kind in KINDS])
+    own = reads.by_ids(db, [uid for uid, record in former.items() if record.kind in SUMMARY_KINDS])
     for record in {record.id: record for record in (*own, *reads.citing(db, list(former)))}.values():
-        if record.kind in KINDS and (fields := _pruned(db, record, former)):
+        if record.kind in SUMMARY_KINDS and (fields := _pruned(db, record, former)):
             yield record, fields
         elif record.status not in RETIRED and _lost_its_turns(db, record, former):
             yield record, {"status": "forgotten"}

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from harkback.core import clock
 from harkback.core.errors import InputError
-from harkback.core.gc_pause import collecting_rarely
+from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record, Status, new_id
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import writes
@@ -18,7 +18,7 @@ from harkback.memory.safety.secrets.redact import redact, redact_recurring
 from harkback.memory.write import approval_policy, skill_files, stale_paths
 from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode, WriteOptions
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
-from harkback.memory.write.similar import STATEMENT_KINDS, Similar, compare, survey
+from harkback.memory.write.similar import Similar, compare, survey
 from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical
 
@@ -28,7 +28,6 @@ _SURVEYED = 32
 """The user's larger batches are checked for exact repeats only. Upkeep finds the rest."""
 
 
-@collecting_rarely()
 def remember(engine: Engine, drafts: Sequence[MemoryDraft], way: WriteMode) -> list[Outcome]:
     """Write all of the drafts or, if one is refused, none."""
     place = cache(partial(projects.register, engine.db))

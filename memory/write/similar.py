@@ -4,17 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
-from harkback.core.records import MEMORY_KINDS, RETIRED, Kind, Record
+from harkback.core.kinds import DERIVED_KINDS, STATEMENT_KINDS
+from harkback.core.records import RETIRED, Record
 from harkback.core.text.relations import content_words, relate
 from harkback.core.text.said_by_user import said_in
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory.engine import Engine
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import understand
-
-DERIVED_KINDS: tuple[Kind, ...] = ("experience", "scene", "persona", "skill")
-"""These sum up other records, and are kept up to date by their ref."""
-STATEMENT_KINDS = tuple(kind for kind in MEMORY_KINDS if kind not in DERIVED_KINDS)
 
 _NEAREST = 6
 _TERSE_WORDS = 8

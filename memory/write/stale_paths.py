@@ -10,16 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harkback.core.records import Kind, Record
+from harkback.core.kinds import FILE_KINDS
+from harkback.core.records import Record
 from harkback.indexing.storage import project_ids
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 
 log = logging.getLogger(__name__)
 
-_KINDS: tuple[Kind, ...] = (
-    "fact", "preference", "decision", "lesson", "instruction", "todo", "note", "correction", "experience",
-)  # fmt: skip
 _URL = re.compile(r"\w+://\S+", re.ASCII)
 _PATH = re.compile(r"(?:[A-Za-z]:)?[\w@./\\-]{3,240}", re.ASCII)
 _QUOTED = re.compile(r"`([^`\n]{3,240})`")
@@ -48,7 +46,7 @@ class Files:
 
 def with_files(record: Record) -> Record:
     """A new memory, with a note of which files that it names are there. Their loss can then be told from a typo."""
-    if record.kind not in _KINDS or not record.project or not Path(record.project).is_absolute():
+    if record.kind not in FILE_KINDS or not record.project or not Path(record.project).is_absolute():
         return record
     root = Path(record.project)
     files = [name for name in _mentions(record.text, root) if _exists(root / name)]
@@ -62,7 +60,9 @@ def survey(engine: Engine) -> dict[str, Files]:
         if not (root := Path(project)).is_absolute() or not _has_content(root):
             continue
         tree = _Tree(root)
-        for uid, text, *stored in upkeep.naming_files(engine.db, _KINDS, project_ids.project_id(engine.db, project)):
+        for uid, text, *stored in upkeep.naming_files(
+            engine.db, FILE_KINDS, project_ids.project_id(engine.db, project)
+        ):
             before = Files(*map(json.loads, stored))
             if (now := tree.look_for(text, before.known)) != before:
                 changed[uid] = now

@@ -7,9 +7,9 @@ from typing import Any
 
 from harkback.core import clock
 from harkback.core.errors import StoreError
+from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import Author, Kind, Record
 from harkback.indexing.storage import history, writes
-from harkback.indexing.storage.database import savepoint
 from harkback.indexing.storage.writes import Passage
 from harkback.memory.engine import Engine
 from harkback.memory.safety.secrets.redact import redact
@@ -51,7 +51,7 @@ class Writer:
             history.note_created(self._db, self._run_id(), rows, action, author, reason and redact(reason))
             self.written += [record.id for record in records]
             self.kinds.update(record.kind for record in records)
-            self._quoted += [record for record in records if record.kind in quoted_lines.KINDS]
+            self._quoted += [record for record in records if record.kind in SUMMARY_KINDS]
 
     def change(self, old: Record, action: str, by: Author, reason: str | None = None, /, **fields: Any) -> Record:
         """Change fields of a record that was read in this transaction. A change to nothing is not recorded."""
@@ -111,7 +111,7 @@ def writing(engine: Engine, action: str, source: str) -> Iterator[Writer]:
         # A savepoint, so that a caller who catches this block's error does not keep half of its work.
         run_id = outer.run.id
         try:
-            with savepoint(engine.db.connection):
+            with engine.db.savepoint():
                 yield outer
         except BaseException:
             outer.run.id = run_id
@@ -154,5 +154,5 @@ def batch(engine: Engine, action: str, source: str, *, vectors: bool = True) -> 
 
 def _refuse_undone(engine: Engine) -> None:
     """On a full disk SQLite rolls back the whole transaction, and would commit each later statement by itself."""
-    if not engine.db.connection.in_transaction:
+    if not engine.db.in_transaction:
         raise StoreError("An earlier error undid this batch. Nothing of it was written.")

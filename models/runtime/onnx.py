@@ -1,12 +1,28 @@
 """Runs models on onnxruntime."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import onnxruntime
-
 from harkback.core.vectors import Floats
+
+
+@contextmanager
+def _without_telemetry() -> Iterator[None]:
+    """onnxruntime starts it when it is imported, with a device id and an event log in the user's home."""
+    name = "ORT_DISABLE_TELEMETRY"
+    was_set = name in os.environ
+    os.environ.setdefault(name, "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ[name]
+
+
+with _without_telemetry():
+    import onnxruntime
 
 # Larger batches fall out of the CPU's cache and run no faster.
 BATCH_TOKENS = 384

@@ -1,5 +1,6 @@
 """Commands that move records in and out."""
 
+import gc
 import os
 import sys
 import time
@@ -103,7 +104,9 @@ def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> Non
 
 
 def yield_to_agents() -> None:
-    """Let this process have only the CPU time that recall leaves."""
+    """Let this process have only the CPU time that recall leaves, and spend little of it on the cycle collector."""
+    # It would take a quarter of an import.
+    gc.set_threshold(100_000)
     if sys.platform != "win32":
         os.nice(10)
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from harkback.core.kinds import MODEL_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.types import Name, Names, Share, Text
 from harkback.service.tools.registry import Arguments, Caller, Reply, tool
@@ -14,7 +15,7 @@ _MOST_CHARS = 4000
 
 class Remember(Arguments):
     text: Text = Field(max_length=_MOST_CHARS, description="One statement that stands on its own.")
-    kind: Literal["fact", "preference", "decision", "lesson", "instruction", "event", "todo", "note"] = "fact"
+    kind: Literal[MODEL_KINDS] = "fact"  # type: ignore[valid-type]
     scope: Literal["project", "user", "session"] = Field(
         default="project", description="user: holds in every project. session: matters for this session only."
     )

@@ -1,9 +1,6 @@
 """A run costs what is new, and the user's decisions outlive activity.db."""
 
-import pytest
-
 import harkback
-from harkback.indexing.storage import changelog
 from harkback.learning.experiences import mining
 from harkback.learning.skills import generate
 from harkback.learning.summaries import persona
@@ -24,10 +21,9 @@ def run_tests(store, session):
     store.capture(session, [tool_turn("bash", {"command": "uv run pytest"}, "12 passed")], project="shop")
 
 
-@pytest.mark.parametrize("in_activity", [False, True])
-def test_a_pause_outlives_the_activity_log(in_activity):
+def test_a_pause_outlives_the_activity_log():
     with opened() as store:
-        store.engine.activity.put("", "curator_paused", True) if in_activity else store.pause_curator()
+        store.pause_curator()
         assert store.curator_status().paused
     lose_activity(store.home)
     with opened() as store:
@@ -45,15 +41,6 @@ def test_a_run_that_was_rolled_back_stays_so(say):
     lose_activity(store.home)
     with opened() as store:
         assert store.evolve().run is None
-
-
-def test_positions_that_a_store_kept_with_its_activity_still_hold(keyword_store, say):
-    say(keyword_store, "Always sign commits.")
-    run_tests(keyword_store, "s")
-    epoch = changelog.head(keyword_store.engine.db).epoch
-    keyword_store.engine.activity.put("", "extracted", [epoch, 2, []])
-    keyword_store.engine.activity.put("", "mined", [epoch, 2])
-    assert keyword_store.evolve().run is None
 
 
 def test_copies_follow_the_store_after_the_activity_log_is_lost(tmp_path):

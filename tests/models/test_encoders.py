@@ -191,5 +191,6 @@ def test_no_runtime_keeps_telemetry(model, encoder, minilm, scratch_home, monkey
     # onnxruntime keeps none under CI either, which would hide the fault.
     for name in ("CI", "ORT_DISABLE_TELEMETRY"):
         monkeypatch.delenv(name, raising=False)
-    subprocess.run([sys.executable, "-c", "import harkback; harkback.open().remember('x y')"], check=True)
+    code = "import os, harkback; harkback.open().remember('x y'); assert 'ORT_DISABLE_TELEMETRY' not in os.environ"
+    subprocess.run([sys.executable, "-c", code], check=True)
     assert [path.name for path in scratch_home.iterdir()] == ["store"]

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -9,21 +10,28 @@ from pydantic_core import to_jsonable_python
 
 import harkback
 from harkback.core.records import KINDS, OWN_FIELDS, STATUSES
-from harkback.indexing.storage import database, vectors
+from harkback.indexing.storage import database, reads, vectors
+from harkback.indexing.storage.queries import learning, upkeep
+from harkback.learning.skills import published_folders
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def details_of_format_1(record):
+    own = {name: record[name] for name in OWN_FIELDS} | {"stale": record["stale"] or record["stale_since"]}
+    return own | record["details"]
 
 
 def holds(now, then):
     """A later version may add fields."""
     if isinstance(then, dict):
         if "observations" in then:
-            # Format 1 had these fields in the details.
-            now = now | {"details": now["details"] | {name: now[name] for name in OWN_FIELDS}}
+            now = now | {"details": details_of_format_1(now)}
         return all(holds(now[name], value) for name, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+    # The day on which a skill went stale has lost its fractions of a second.
+    return now == then or (isinstance(then, str) and then.endswith("+00:00") and now[:19] == then[:19])
 
 
 def test_every_format_before_the_present_one_has_a_fixture():
@@ -60,3 +68,53 @@ def test_an_old_store_opens_whole(folder, way, encoder, home, tmp_path):
         (forgetting,) = (change for change in held["history"] if change["action"] == "forget")
         store.rollback(change=forgetting["id"])
         assert "fern" in store.search("office plant", project="shop")[0].text
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("releases/*.tar.xz")), ids=lambda path: path.name)
+def released(request, tmp_path):
+    """The whole folder of a store, and what the release that wrote it said it held."""
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    return tmp_path / "old", json.loads((tmp_path / "old" / "held.json").read_bytes())
+
+
+def assert_holds_records(store, held):
+    for record in held["records"]:
+        assert holds(to_jsonable_python(store.get(record["id"])), record), record
+    memories = [record for record in reads.everything(store.engine.db) if record.kind != "turn"]
+    for name in OWN_FIELDS[OWN_FIELDS.index("waiting") : OWN_FIELDS.index("decay") + 1]:
+        assert any(getattr(memory, name) not in (None, (), 1) for memory in memories), name
+    assert [memory.text for memory in memories if memory.details.keys() & OWN_FIELDS] == ["Parsed by hand."]
+
+
+def test_a_released_store_opens_whole_and_no_longer_needs_its_activity(released):
+    folder, held = released
+    harkback.open(folder, encoder="none", background=False).close()
+    for path in folder.glob("activity.db*"):
+        path.unlink()
+    with harkback.open(folder, encoder="none", background=False) as store:
+        assert_holds_records(store, held)
+        assert holds(to_jsonable_python(store.history(limit=500)), held["history"])
+        assert holds(to_jsonable_python(store.cases()), held["cases"])
+        assert store.status().hosts == ["dsh"] and store.curator_status().paused
+        assert "/tmp/harkback-fixture/dsh/skills" in published_folders.load(store.engine).folders
+        assert upkeep.dismissed(store.engine.db)
+        assert all(learning.cursor(store.engine.db, step)[0] for step in ("extracted", "mined"))
+        purged = {"text": "The safe opens to a tune on the flute.", "project": "shop", "author": "agent"}
+        assert store.remember_many([purged]) == []
+        (approval,) = (
+            change
+            for change in store.history(limit=500)
+            if change.action == "approve" and "Fridays" in change.after.text
+        )
+        store.rollback(change=approval.id)
+        assert (store.get(approval.record).waiting, store.get(approval.record).vouched) == (
+            "it is an instruction",
+            None,
+        )
+
+
+def test_a_released_export_imports_whole(released, keyword_store):
+    folder, held = released
+    assert keyword_store.import_path(folder / "export.jsonl").skipped == {}
+    assert_holds_records(keyword_store, held)

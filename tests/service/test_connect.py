@@ -149,13 +149,6 @@ def test_connect_offers_the_history_and_doctor_tries_each_adapter(cli, cold_serv
     assert len(failed) == 3 and all("harkback connect" in line for line in failed)
 
 
-def test_hosts_that_the_first_release_connected_stay_connected(change, keyword_store, tmp_path):
-    keyword_store.engine.activity.put("", "connected_hosts", {"dsh": str(tmp_path / "dsh" / "skills")})
-    change("codex")
-    assert keyword_store.status().hosts == ["dsh", "codex"]
-    assert hosts.located("dsh", keyword_store).folder == tmp_path / "dsh"
-
-
 def test_what_is_connected_outlasts_the_activity_log(cli, cold_service, tmp_path):
     elsewhere = tmp_path / "claude"
     cli("connect", "claude-code", env={"CLAUDE_CONFIG_DIR": str(elsewhere)})

@@ -59,3 +59,32 @@ DROP TABLE lifted;
 
 CREATE INDEX conflicted ON records (status) WHERE conflicts IS NOT NULL;
 CREATE INDEX applying ON records (project) WHERE applies_to IS NOT NULL;
+
+-- These were lists in `meta`.
+CREATE TABLE cases (
+    name TEXT PRIMARY KEY,
+    prompt TEXT NOT NULL,
+    project TEXT,
+    must TEXT NOT NULL,
+    must_not TEXT NOT NULL,
+    sealed_rubric TEXT
+) STRICT;
+INSERT INTO cases
+SELECT value ->> 'name', value ->> 'prompt', value ->> 'project', value -> 'must', value -> 'must_not',
+       value ->> 'sealed_rubric'
+FROM json_each((SELECT value FROM meta WHERE key = 'cases'));
+
+CREATE TABLE dismissed (suggestion TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+INSERT INTO dismissed
+SELECT value FROM json_each((SELECT '["' || replace(value, ' ', '","') || '"]' FROM meta WHERE key = 'upkeep: dismissed'));
+
+-- The last record that each step of learning has read, and the ids of those that it must read again.
+CREATE TABLE cursors (step TEXT PRIMARY KEY, record INTEGER NOT NULL, deferred TEXT NOT NULL) STRICT, WITHOUT ROWID;
+INSERT INTO cursors
+SELECT key, ifnull(value ->> 0, 0), ifnull(value -> 1, '[]') FROM meta WHERE key IN ('extracted', 'mined');
+
+-- There are several once another store's backup was restored.
+CREATE TABLE tombstone_salts (salt BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+INSERT INTO tombstone_salts SELECT unhex(value) FROM json_each((SELECT value FROM meta WHERE key = 'tombstone salts'));
+
+DELETE FROM meta WHERE key IN ('cases', 'upkeep: dismissed', 'extracted', 'mined', 'tombstone salts');

@@ -89,3 +89,16 @@ def dormant_sessions(db: Database, kinds: Sequence[Kind], before: int) -> list[s
             AND NOT EXISTS (SELECT 1 FROM records WHERE session = s.id AND session != 0 AND created >= ?)""",
         (json.dumps(kinds), before),
     )
+
+
+def cursor(db: Database, step: str) -> tuple[int, list[str]]:
+    """The last row that a step has read, and the ids of the records that it must read again."""
+    found = db.rows("SELECT record, deferred FROM cursors WHERE step = ?", (step,))
+    return (found[0][0], json.loads(found[0][1])) if found else (0, [])
+
+
+def move_cursor(db: Database, step: str, row: int, deferred: Sequence[str] = ()) -> None:
+    """It is kept beside the records, as reading them again would bring back a run that the user has rolled back."""
+    if cursor(db, step) != (row, list(deferred)):
+        with db.transaction():
+            db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", (step, row, json.dumps(deferred)))

@@ -101,3 +101,11 @@ def conflicts(db: Database, projects: Sequence[int] | None, limit: int, offset: 
            ORDER BY r.id DESC LIMIT ?2 OFFSET ?3""",
         (json.dumps(projects), limit, offset),
     )
+
+
+def dismissed(db: Database) -> set[str]:
+    return set(db.column("SELECT suggestion FROM dismissed"))
+
+
+def dismiss(db: Database, suggestions: Sequence[str]) -> None:
+    db.rows("INSERT OR IGNORE INTO dismissed SELECT value FROM json_each(?)", (json.dumps(suggestions),))

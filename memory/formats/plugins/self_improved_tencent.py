@@ -8,9 +8,9 @@ from pathlib import Path
 
 from harkback.core.errors import InputError
 from harkback.core.records import Status
+from harkback.indexing.storage.foreign import ForeignDatabase, open_foreign
 from harkback.memory.formats.drafts import batched, by_agent, digest, note, turn
 from harkback.memory.formats.files import json_rows, plain_name, read_text
-from harkback.memory.formats.foreign_sqlite import ForeignDatabase, open_foreign
 from harkback.memory.formats.items import Conversation, Item, Reader, Skipped, UnrecognisedError
 from harkback.memory.formats.json_values import Json, moment, name, number, share, string
 from harkback.memory.formats.logs.boilerplate import prompt_text

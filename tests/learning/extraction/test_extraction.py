@@ -30,7 +30,7 @@ def test_second_run_changes_nothing_even_if_the_bookmark_is_lost(store, say):
     say(store, RULE, "I prefer pnpm for installs.", "Never install packages with npm.")
     assert store.evolve().run
     assert store.evolve().memories.turns == 0
-    store.engine.db.set_meta("extracted", "[]")
+    store.engine.db.rows("DELETE FROM cursors")
     again = store.evolve()
     assert (again.memories.turns, again.run) == (3, None)
 
@@ -56,7 +56,7 @@ def test_forgotten_and_corrected_memories_are_not_extracted_again(keyword_store,
     keyword_store.forget(rule)
     keyword_store.correct(port, "Our API runs on port 9443.")
     say(keyword_store, RULE, session="imported late", at=datetime.now(UTC) - timedelta(days=9))
-    keyword_store.engine.db.set_meta("extracted", "[]")
+    keyword_store.engine.db.rows("DELETE FROM cursors")
     keyword_store.evolve()
     assert texts(keyword_store, statuses=["active", "pending"]) == ["Our API runs on port 9443."]
 

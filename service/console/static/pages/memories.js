@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { KINDS, editor, isEditing, kindField, listOf, startEditing, tagsField } from "../parts/editor.js";
+import { editor, isEditing, kindField, listOf, startEditing, tagsField } from "../parts/editor.js";
 import { done } from "../parts/notices.js";
 import { button, empty, header, live, meter, paged, recordRow, searchField, select, tabs } from "../parts/widgets.js";
 import { call, change } from "../service.js";
@@ -7,7 +7,6 @@ import { refresh, state } from "../state.js";
 import { folder, t } from "../words.js";
 
 const PAGE = 30;
-const OTHER_KINDS = ["experience", "scene", "persona", "skill", "prompt", "subagent", "turn"];
 const VIEWS = {
   active: {},
   pinned: { pinned: true },
@@ -67,7 +66,7 @@ export async function memories() {
     ["archived", t("Archived")],
     ["past", t("Replaced or rejected")],
   ];
-  const kinds = [["", t("All kinds")], ...[...KINDS, ...OTHER_KINDS].map((kind) => [kind, t(kind)])];
+  const kinds = [["", t("All kinds")], ...Object.keys(state.overview.kinds).map((kind) => [kind, t(kind)])];
   const create = button(t("New memory"), () => startEditing("new"), { picture: "plus", style: "primary", key: "n" });
   return [
     header(t("Memories"), t("Everything that is kept, newest first."), create),

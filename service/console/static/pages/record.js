@@ -8,7 +8,7 @@ import { history } from "../parts/history.js";
 import { done } from "../parts/notices.js";
 import { button, facts, header, meter, section, sessionName, skillText } from "../parts/widgets.js";
 import { call, change } from "../service.js";
-import { address, go } from "../state.js";
+import { address, go, state } from "../state.js";
 import { date, number, t } from "../words.js";
 
 const isSkill = ({ kind, details }) => kind === "skill" && typeof details.body === "string";
@@ -49,7 +49,7 @@ function fieldsEditor(record) {
     step: 0.05,
     value: String(record[name]),
   });
-  const plain = !["scene", "persona", "experience", "skill"].includes(record.kind);
+  const plain = !state.overview.kinds[record.kind].derived;
   const fields = [
     plain && kindField(record.kind),
     tagsField(record.tags),

@@ -1,12 +1,16 @@
 // Forms. What was typed stays until it is saved or cancelled: through a refusal, a redraw, or a visit to another page.
 
 import { fill, h } from "../dom.js";
-import { refresh } from "../state.js";
+import { refresh, state } from "../state.js";
 import { t } from "../words.js";
 import { explained } from "./notices.js";
 import { button, select } from "./widgets.js";
 
-export const KINDS = ["fact", "preference", "decision", "lesson", "instruction", "correction", "event", "todo", "note"];
+/** The kinds that a person writes by hand. */
+const plainKinds = () =>
+  Object.entries(state.overview.kinds)
+    .filter(([kind, { derived, pointer }]) => !derived && !pointer && kind !== "turn")
+    .map(([kind]) => kind);
 
 const drafts = new Map();
 
@@ -66,7 +70,7 @@ export const kindField = (value) => ({
   name: "kind",
   label: t("Kind"),
   value,
-  options: [...new Set([...KINDS, value])].map((kind) => [kind, t(kind)]),
+  options: [...new Set([...plainKinds(), value])].map((kind) => [kind, t(kind)]),
 });
 
 export const tagsField = (tags) => ({ name: "tags", label: t("Tags, separated by commas"), value: tags.join(", ") });
