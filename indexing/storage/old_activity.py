@@ -19,12 +19,11 @@ def take_over(connection: apsw.Connection, home: Path) -> None:
     if state.get("curator_paused"):
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('curator_paused', 1)")
     for step in ("extracted", "mined"):
-        saved: list[Any] = state.get(step) or [None, 0]
-        epoch, record, deferred = [*saved, []][:3]
+        epoch, record, *deferred = state.get(step, [None, 0])
         # A position held for one epoch.
         connection.execute(
             "INSERT OR IGNORE INTO cursors SELECT ?, ?, ? FROM meta WHERE key = 'epoch' AND value = ?",
-            (step, record, json.dumps(deferred), epoch),
+            (step, record, json.dumps(deferred[0] if deferred else []), epoch),
         )
     if folders := state.get("skill_folders"):
         _write_once(home / "skill-folders.json", {"folders": dict.fromkeys(folders)})
