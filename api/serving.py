@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 from harkback.core.errors import NotFoundError, RefusedError
@@ -10,10 +10,12 @@ from harkback.core.records import Block, Hit, Record
 from harkback.indexing.storage import changelog, project_ids
 from harkback.learning.llm import host_relay
 from harkback.learning.schedule import Schedule
+from harkback.memory import branches
 from harkback.memory.admin import connected_hosts
 from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
+from harkback.memory.formats.items import Conversation
 from harkback.memory.read import profile, visibility
 from harkback.memory.write import capture, transaction
 
@@ -44,9 +46,11 @@ class Serving:
             engine.activity.put(session, "project", project)
         return project or UNKNOWN_PROJECT
 
-    def capturing(self, host: str) -> AbstractContextManager[object]:
-        """What is captured in the block gets its vectors later."""
-        return transaction.running(self._engine, "capture", host, bulk=True)
+    def capture(self, piece: Conversation, project: str) -> list[Record]:
+        """Capture turns of a running session. They get their vectors later."""
+        piece = replace(piece, branch=piece.branch or branches.checked_out(project))
+        with transaction.running(self._engine, "capture", piece.host, bulk=True):
+            return capture.capture_logged(self._engine, piece, project)
 
     def is_captured(self, project: str) -> bool:
         return capture.is_captured(self._engine, project)

@@ -25,6 +25,7 @@ from harkback.indexing.storage.errors import FAILURES, SQL_FAILURES, translate
 from harkback.memory.admin import export_records, health
 from harkback.memory.admin.health import Check, StoreStatus
 from harkback.memory.admin.import_records import ImportReport, import_path
+from harkback.memory.branches import checked_out
 from harkback.memory.engine import Engine
 from harkback.memory.read import recall, search
 from harkback.memory.write import remember, transaction
@@ -130,11 +131,13 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         *,
         project: Project = None,
         parent: str | None = None,
+        branch: str | None = None,
         source: str = "library",
     ) -> list[Record]:
         """Add turns to a session, and return those that were new. `parent` is the session that started a subagent."""
         place = request(Capture, locals() | {"turns": []})
-        origin = Origin(place.session, place.project, place.source, place.parent)
+        branch = place.branch or checked_out(place.project)
+        origin = Origin(place.session, place.project, place.source, place.parent, branch)
         return capture(self.engine, origin, each(TurnDraft, turns, {}))
 
     @contextmanager

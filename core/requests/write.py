@@ -51,3 +51,4 @@ class Capture(Act):
     turns: list[TurnDraft]
     project: ProjectName | None = None
     parent: Name | None = Field(default=None, description="The session that started this one, for a subagent.")
+    branch: Name | None = Field(default=None, description="The git branch. Default: the one that `project` is on.")

@@ -153,6 +153,11 @@ def runs(db: Database, *, captures: bool, limit: int, offset: int) -> list[RunSu
     return [RunSummary(run, from_ticks(at), action, source, count) for run, at, action, source, count in rows]
 
 
+def has_had(db: Database, uid: str, action: str) -> bool:
+    query = "SELECT 1 FROM records r JOIN history h ON h.record = r.id WHERE r.uid = ? AND h.action = ? LIMIT 1"
+    return bool(db.value(query, (uid, action)))
+
+
 def was_edited(db: Database, uid: str) -> bool:
     """Has anything but an import given the record its text?"""
     return bool(

@@ -88,6 +88,12 @@ def branches(db: Database) -> dict[tuple[str | None, str], str]:
     return {(project, session): branch for project, session, branch in rows}
 
 
+def branch(db: Database, session: str) -> str | None:
+    """The git branch that a session was last on."""
+    found: str | None = db.value("SELECT branch FROM sessions WHERE name = ? AND branch IS NOT NULL", (session,))
+    return found
+
+
 def lineage(db: Database, name: str) -> list[str]:
     """A session and the sessions that it descends from."""
     return db.column(

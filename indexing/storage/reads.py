@@ -56,6 +56,12 @@ def turns_by_digest(db: Database, session: int, digests: Sequence[int]) -> list[
     return _select(db, f"{own} AND +r.digest IN {_EACH} ORDER BY r.position", [session, json.dumps(digests)])
 
 
+def turns_anywhere(db: Database, keys: Sequence[tuple[int, str | None]]) -> list[Record]:
+    """The turns, of any session, that have one of these pairs of a digest and a ref."""
+    pairs = "SELECT t.id FROM json_each(?) CROSS JOIN records t ON t.digest = value ->> 0 AND +t.ref = value ->> 1"
+    return _select(db, f"r.id IN ({pairs}) AND +r.kind = 'turn'", [json.dumps(keys)])
+
+
 def said_since(
     db: Database, sessions: Sequence[int], since: int, digests: Sequence[int], uids: Sequence[str]
 ) -> tuple[set[str], set[int]]:

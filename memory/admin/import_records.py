@@ -16,7 +16,7 @@ from harkback.memory.engine import Engine
 from harkback.memory.formats import detect
 from harkback.memory.formats.items import Conversation, Exported, Item, Note, Skipped
 from harkback.memory.write import approval_policy, mute_turns, proposals, remember, tombstones
-from harkback.memory.write.capture import Origin, capture, is_captured
+from harkback.memory.write.capture import capture_logged, is_captured
 from harkback.memory.write.transaction import running, writing
 
 UNKNOWN_PROJECT = "unknown project"
@@ -146,12 +146,10 @@ class _Importer:
         if named and conversation.host != "import" and projects.is_relative(named):
             named = None
         project = next(filter(None, known), None) or named or UNKNOWN_PROJECT
+        new = capture_logged(engine, conversation, project)
         if not is_captured(engine, project):
             self._skip("capture is switched off", count=len(conversation.turns))
             return
-        new = capture(
-            engine, Origin(conversation.session, project, conversation.host, conversation.parent), conversation.turns
-        )
         self.report.turns += len(new)
         self.report.known += len(conversation.turns) - len(new)
 

@@ -169,6 +169,7 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
     keys.update(tombstones.of_text(record, everywhere=False) for record in stated)
     keys.update(tombstones.of_text(record, everywhere=True) for record in target.named)
+    keys.update(filter(None, map(tombstones.of_line, stated)))
     purge_rows.add_tombstones(db, map(db.digest, keys), [db.meta("salt")])
     db.set_meta(_UNSCRUBBED, 1)
     sessions = {*target.sessions.values(), *(turn.session for turn in gone.versions if turn.role and turn.session)}

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -152,13 +153,21 @@ def _walk(root: Path) -> Iterator[Path | Skipped]:
         if skill and not is_repository(folder):
             # The rest of a skill's folder is read with it.
             folders[:], files = [], [skill]
-        for name in sorted(files):
+        for name in _in_order(folder, files):
             if entry := _candidate(folder / name, root, cloned=folder in cloned):
                 yield entry
         # Skills are often installed as links, which os.walk does not enter.
         if folder.name == "skills" and at_host:
             yield from (path for name in folders if (path := folder / name / "SKILL.md").parent.is_symlink())
     yield from (Skipped(str(error.filename), "unreadable folder", error.strerror or "") for error in unlisted)
+
+
+def _in_order(folder: Path, files: list[str]) -> list[str]:
+    """By name, but Claude Code's logs by age, so that a session gets its history before its fork does."""
+    if folder.parent.name == "projects":
+        with suppress(OSError):
+            return sorted(sorted(files), key=lambda name: (folder / name).lstat().st_mtime)
+    return sorted(files)
 
 
 def _is_walked(name: str, top_of_host: bool) -> bool:

@@ -15,6 +15,8 @@ from harkback.memory.formats.items import Conversation, Item, Note, Skipped
 BATCH_TURNS = 500
 BATCH_CHARS = 4_000_000
 
+_ORIGIN = ("session", "project", "parent", "branch", "copied_from")
+
 
 def digest(*parts: object) -> str:
     """A short key for something that has no id of its own."""
@@ -73,4 +75,5 @@ def batched(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def _same(one: Conversation, other: Conversation) -> bool:
-    return (one.session, one.project, one.parent) == (other.session, other.project, other.parent)
+    same = all(getattr(one, key) == getattr(other, key) for key in _ORIGIN)
+    return same and not other.rewound

@@ -21,6 +21,11 @@ class Conversation:
     parent: str | None
     """The session that started this one, for a subagent."""
     turns: list[TurnDraft]
+    branch: str | None = None
+    copied_from: str | None = None
+    """The session that these turns may be a copy of, at the start of a fork."""
+    rewound: tuple[str, str] | None = None
+    """The refs of the first and the last of some earlier turns that the user took back before these."""
 
 
 @dataclass(frozen=True, slots=True)

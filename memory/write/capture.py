@@ -12,9 +12,10 @@ from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.database import Database
 from harkback.memory import projects
 from harkback.memory.engine import Engine
+from harkback.memory.formats.items import Conversation
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
-from harkback.memory.write import tombstones
+from harkback.memory.write import forks, rewinds, tombstones
 from harkback.memory.write.redact_fields import clean_details, clean_ref
 from harkback.memory.write.transaction import Writer, writing
 
@@ -29,6 +30,8 @@ class Origin:
     project: str | None
     source: str
     parent: str | None = None
+    branch: str | None = None
+    copied_from: str | None = None
 
 
 def is_captured(engine: Engine, project: str | None) -> bool:
@@ -44,12 +47,16 @@ def is_captured(engine: Engine, project: str | None) -> bool:
 
 def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list[Record]:
     """Return the turns that were new."""
-    if not is_captured(engine, origin.project):
-        return []
     db = engine.db
-    project = projects.register(db, origin.project)
+    if not (captured := is_captured(engine, origin.project)) and origin.source not in forks.HOSTS:
+        return []
     cleaned = [(draft, redact(without_private(draft.text))) for draft in drafts]
     cleaned = [(draft, text) for draft, text in cleaned if text.strip()]
+    if not captured:
+        with db.transaction():
+            forks.pass_over(db, [_turn(db, draft, text, origin, None) for draft, text in cleaned])
+        return []
+    project = projects.register(db, origin.project)
     with writing(engine, "capture", origin.source) as writer:
         if tombstones.found(db, [tombstones.of_session(origin.session)]):
             return []
@@ -58,8 +65,11 @@ def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list
         )
         if origin.parent:
             project_ids.set_parent(db, session, origin.parent)
+        if origin.branch:
+            project_ids.set_branch(db, session, redact(origin.branch))
         turns = [_turn(db, draft, text, origin, project) for draft, text in cleaned]
         timed = {turn.id for turn, (draft, _) in zip(turns, cleaned, strict=True) if draft.at}
+        turns = forks.own_turns(db, turns, origin.copied_from)
         purged = tombstones.blocked(db, turns)
         turns = [turn for turn in turns if turn.id not in purged]
         if start := reads.next_position(db, session):
@@ -69,6 +79,14 @@ def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list
         new = [replace(turn, position=position) for position, turn in enumerate(distinct, start)]
         writer.add(new, action="capture")
     return new
+
+
+def capture_logged(engine: Engine, piece: Conversation, project: str) -> list[Record]:
+    """Capture what a reader found, with what its log says of forks and rewinds."""
+    if piece.rewound:
+        rewinds.rewind(engine, piece.session, piece.rewound, piece.host)
+    origin = Origin(piece.session, project, piece.host, piece.parent, piece.branch, piece.copied_from)
+    return capture(engine, origin, piece.turns)
 
 
 def _turn(db: Database, draft: TurnDraft, text: str, origin: Origin, project: str | None) -> Record:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from harkback.core.clock import to_ticks
 from harkback.core.errors import StoreError
 from harkback.core.records import Record
 from harkback.indexing.storage import purge, reads
@@ -13,12 +14,22 @@ from harkback.indexing.storage.files import replacing
 FILE_NAME = "tombstones.json"
 """A copy outside the database, for when that is damaged and an older one takes its place."""
 
+_UUID_CHARS = 32
+
 
 def of_text(record: Record, *, everywhere: bool) -> str:
     """A turn is blocked in its own session, as others may well say the same."""
     if record.kind == "turn":
         return f"turn {record.session} {record.text}"
     return f"memory {'' if everywhere else record.project} {record.text.casefold().rstrip('.。!！ ')}"
+
+
+def of_line(turn: Record) -> str | None:
+    """A line of Claude Code's log, which a fork copies into another session."""
+    if turn.source != "claude-code" or not (turn.role and turn.ref):
+        return None
+    # A UUID is enough, and holds when a later version redacts or cuts the text differently.
+    return f"line {turn.ref} {to_ticks(turn.at)} {'' if len(turn.ref) >= _UUID_CHARS else turn.text}"
 
 
 def of_id(uid: str) -> str:
@@ -70,4 +81,6 @@ def _keys(record: Record) -> list[str]:
     keys = [of_id(record.id), of_text(record, everywhere=True), of_text(record, everywhere=False)]
     if record.kind == "turn" and record.session:
         keys.append(of_session(record.session))
+    if line := of_line(record):
+        keys.append(line)
     return keys

@@ -136,9 +136,7 @@ class CaptureQueue:
         store = self._store
         for each in conversations:
             project = store.serving.project_of(each.session, session.project, each.parent)
-            with store.serving.capturing(session.host):
-                new = store.capture(each.session, each.turns, project=project, parent=each.parent, source=session.host)
-            if new:
+            if new := store.serving.capture(each, project):
                 self._background.wake()
                 self._background.tell(self._background.captured, each.session, project, new)
 

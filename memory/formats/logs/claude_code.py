@@ -6,7 +6,7 @@ from datetime import datetime
 from harkback.memory.formats.drafts import digest
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.json_values import Json, block_text, mapping, mappings, moment, name, string
-from harkback.memory.formats.logs.boilerplate import tagged
+from harkback.memory.formats.logs.boilerplate import prompt_text, tagged
 from harkback.memory.formats.logs.state import Transcript, hold
 from harkback.memory.formats.logs.tool_calls import tool_ref
 
@@ -49,12 +49,23 @@ def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
         for block in blocks:
             if block.get("type") == "tool_result":
                 yield from _result(state, block, at)
+        if _is_rewindable(state, record, text):
+            # Nothing marks a rewind, but the next prompt follows the same line as the one that was taken back.
+            after = f"{state.session} {string(record.get('parentUuid'))}"
+            if state.prompts.get(after) != ref and "linked" in state.marks:
+                yield from state.rewind(after)
+            hold(state.prompts, after, ref)
         yield from _prompt(state, text, ref, at, typed=_is_typed(record))
     elif kind == "attachment":
         # What the user types while the agent works reaches it, and the log, in this form only.
         queued = mapping(record.get("attachment"))
         if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
             yield from state.prompt(block_text(queued.get("prompt")), ref, at, typed=_is_typed(queued))
+
+
+def _is_rewindable(state: Transcript, record: Json, text: str) -> bool:
+    """Whether a line is a prompt that the user typed. Local commands often share the line that they follow."""
+    return not state.delegated and _is_typed(record) and not text.startswith("<bash-") and bool(prompt_text(text))
 
 
 def _is_typed(record: Json) -> bool:
@@ -68,7 +79,11 @@ def _enter(state: Transcript, record: Json) -> bool:
     # Later lines follow the shell's `cd`, and a session belongs where it started.
     state.project = state.project or name(record.get("cwd"))
     state.delegated = record.get("isSidechain") is True
+    if branch := name(record.get("gitBranch")):
+        state.branch = None if branch == "HEAD" else branch
     if not state.delegated:
+        if record.get("parentUuid"):
+            state.marks["linked"] = ""
         state.session, state.parent = session, None
         return True
     agent = name(record.get("agentId"))

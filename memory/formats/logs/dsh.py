@@ -6,9 +6,10 @@ from harkback.memory.formats.drafts import digest
 from harkback.memory.formats.items import Conversation
 from harkback.memory.formats.json_values import Json, block_text, mapping, mappings, moment, name, number, string
 from harkback.memory.formats.logs.state import Transcript
-from harkback.memory.formats.logs.tool_calls import is_own_tool
+from harkback.memory.formats.logs.tool_calls import is_own_call
 
 _REPORTING_ADVICE = '\nYour parent agent id is "'
+_SCRIPT_CALLS = ("tool/ptc-dispatch", "tool/code-dispatch")
 
 
 def recognises(record: Json) -> bool:
@@ -45,7 +46,7 @@ def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
             yield from state.prompt(text.partition(_REPORTING_ADVICE)[0] if state.delegated else text, ref, at)
     elif kind == "tool/call":
         state.call(string(data.get("callId")), string(data.get("name")), data.get("arguments"))
-    elif kind == "tool/code-dispatch" and is_own_tool(string(data.get("name"))):
+    elif kind in _SCRIPT_CALLS and is_own_call(string(data.get("name")), data.get("arguments")):
         state.calls.pop(string(data.get("rootCallId")), None)
     elif kind == "tool/result":
         result = next((b for b in mappings(message.get("content")) if b.get("type") == "tool-result"), message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -26,6 +27,13 @@ class Transcript(BaseModel, defer_build=True):
     delegated: bool = False
     """No person types this session's prompts."""
     started: datetime | None = None
+    branch: str | None = None
+    copied_from: str | None = None
+    """A fork's parent, while the lines may still be the copy of its history."""
+    prompts: dict[str, str] = Field(default_factory=dict)
+    """The refs of the latest prompts, oldest first, by the key under which a rewind names them."""
+    latest: str = ""
+    """The ref of the latest turn outside a subagent."""
     calls: dict[str, Call] = Field(default_factory=dict)
     """The calls that wait for their results, by id."""
     marks: dict[str, str] = Field(default_factory=dict)
@@ -52,12 +60,27 @@ class Transcript(BaseModel, defer_build=True):
         if call := self.calls.pop(call_id, None):
             yield from self._piece(finished_call(call, result, failed=failed, ref=ref, at=at or self.started))
 
+    def rewind(self, key: str) -> Iterator[Conversation]:
+        """Take back one of `prompts` and all that followed it."""
+        if self.session and (first := self.prompts.get(key)):
+            self.prompts = dict(takewhile(lambda entry: entry[0] != key, self.prompts.items()))
+            yield self._conversation(self.session, [], (first, self.latest))
+
     def _said(self, values: dict[str, Any], at: datetime | None) -> Iterator[Conversation]:
         return self._piece(parse(TurnDraft, values | {"at": at or self.started}))
 
     def _piece(self, turn: TurnDraft) -> Iterator[Conversation]:
         if self.session:
-            yield Conversation(self.session, self.project, self.host, self.parent, [turn])
+            self.latest = self.latest if self.delegated else turn.ref or ""
+            yield self._conversation(self.session, [turn])
+
+    def _conversation(
+        self, session: str, turns: list[TurnDraft], rewound: tuple[str, str] | None = None
+    ) -> Conversation:
+        return Conversation(
+            session, self.project, self.host, self.parent, turns,
+            branch=self.branch, copied_from=self.copied_from, rewound=rewound,
+        )  # fmt: skip
 
 
 def hold(waiting: dict[str, Any], key: str, value: object) -> None:

@@ -35,6 +35,10 @@ _BOOKKEEPING = frozenset({
 _SUBJECT_KEYS = ("command", "cmd", "pattern", "query", "url", "file_path", "notebook_path", "path")
 _FALLBACK_KEYS = ("description", "skill", "name", "input", "plan", "text", "message", "prompt")
 _OWN_COMMAND = re.compile(r"(?:^|[;&|]\s*)(?:\S*/)?harkback(?:\.exe)? [a-z]")
+_SCRIPT_TOOLS = ("exec", "run_code")
+_OWN_COMMAND_IN_CODE = re.compile(r"""["'`;&|/]\s?harkback(?:\.exe)? [a-z]""")
+_TOOL_IN_CODE = re.compile(r"\btools\.(\w+)")
+_LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}\t", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f]")
 _MOST_ITEMS = 20
@@ -57,6 +61,18 @@ def tool_ref(call_id: str) -> str:
 
 def is_own_tool(tool: str) -> bool:
     return tool.rpartition("__")[2] in OWN_TOOLS
+
+
+def is_own_call(tool: str, args: object) -> bool:
+    """Whether a call asks Harkback, whose answer would bring back a memory after it is forgotten."""
+    if is_own_tool(tool):
+        return True
+    if tool in _SCRIPT_TOOLS:
+        values = mapping(args)
+        code = string(values.get("input") or values.get("code"))
+        if _OWN_COMMAND_IN_CODE.search(code) or any(map(is_own_tool, _TOOL_IN_CODE.findall(code))):
+            return True
+    return bool(_OWN_COMMAND.search(_subject(mapping(args))[:ARGS_CHARS]))
 
 
 def tool_turn(
@@ -84,10 +100,9 @@ def kept_call(tool: str, args: object) -> Call | None:
         with suppress(ValueError):
             args = mapping(loads(args)) or args
     values = redact_json(_pruned(args if isinstance(args, dict) else {"input": args} if args else {}))
-    subject = _subject(values)
-    # What `harkback search` printed would bring back a memory after it is forgotten.
-    if _OWN_COMMAND.search(subject[:ARGS_CHARS]):
+    if is_own_call(tool, values):
         return None
+    subject = _subject(values)
     tool = string(tool).strip()[:SUMMARY_CHARS] or "tool"
     summary = " ".join((f"{tool}: {subject}" if subject else tool).split())
     summary = summary if len(summary) <= SUMMARY_CHARS else summary[: SUMMARY_CHARS - 1] + "…"
@@ -99,6 +114,8 @@ def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, 
     failed = failed or has_failed(result)
     loaded_skill = call.tool.lower() == "skill" and not failed
     output = "" if loaded_skill else _TERMINAL_CODES.sub("", result_text(result))
+    if call.tool == "Read" and isinstance(result, str):
+        output = _LINE_NUMBER.sub("", output)
     output = redact(output_text(without_private(output))).strip("\n").rstrip()
     output = _cut(output, DIALOG_CHARS if is_dialog(call.tool) else OUTPUT_CHARS)
     values = {"role": "tool", "speaker": call.tool, "text": f"{call.summary}\n{output}".rstrip()}

@@ -207,3 +207,74 @@ def test_the_first_codex_format_reads(write, found):
     log += [{"type": "message", "role": "user", "content": text(said)} for said in (context, "Hi")]
     result = found(write("a.jsonl", log))
     assert (result.said, result.conversations[0].project) == ([("user", "Hi")], "/src/shop")
+
+
+def item(kind, uid, **fields):
+    return "event_msg", {"type": "item_completed", "item": {"type": kind, "id": uid, "status": "completed"} | fields}
+
+
+def script(code, *items, output="Printed"):
+    return [
+        ("response_item", {"type": "custom_tool_call", "name": "exec", "call_id": "c", "input": code}),
+        *items,
+        ("response_item", {"type": "custom_tool_call_output", "call_id": "c", "output": output}),
+    ]
+
+
+LS = {"command": ["/bin/bash", "-lc", "ls x"], "aggregated_output": "No x\n", "exit_code": 2, "status": "failed"}
+
+
+def test_codex_code_mode_gives_the_calls_and_not_the_script(write, found):
+    items = [
+        item("CommandExecution", "e1", **LS),
+        item("CommandExecution", "e2", command=["sh", "-c", "harkback list"], aggregated_output="A memory"),
+        item("McpToolCall", "e3", server="harkback", tool="memory_search", result={"content": text("A memory")}),
+        item("McpToolCall", "e4", server="db", tool="ask", arguments={"query": "q"}, result={"content": text("3")}),
+        item("McpToolCall", "e5", server="db", tool="ask", status="failed", error={"message": "Down"}),
+        item("FileChange", "e6", changes={"a.py": {"type": "add", "content": "x"}}, stdout="Success."),
+    ]
+    result = found(write("a.jsonl", codex(*script("run()", *items, output="A memory"))))
+    assert [(turn.ref, turn.text, turn.details["failed"]) for turn in result.turns] == [
+        ("tool:e1", "exec_command: ls x\nNo x", True),
+        ("tool:e4", "mcp__db__ask: q\n3", False),
+        ("tool:e5", "mcp__db__ask\nDown", True),
+        ("tool:e6", "apply_patch: patch a.py\nSuccess.", False),
+    ]
+
+
+def test_a_script_whose_calls_are_not_logged_is_kept_unless_it_asks_harkback(write, found):
+    own = ["await tools.mcp__harkback__memory_search({})", 'await tools.exec_command({cmd: "harkback list"})']
+    log = codex(*(line for code in [*own, "text(1)"] for line in script(code)))
+    assert found(write("a.jsonl", log)).said == [("tool", "exec: text(1)\nPrinted")]
+
+
+def test_a_codex_call_that_is_also_an_item_is_one_turn(write, found):
+    log = codex(
+        ("response_item", {"type": "function_call", "name": "shell", "call_id": "c", "arguments": '{"cmd": "ls x"}'}),
+        item("CommandExecution", "c", **LS),
+        ("response_item", {"type": "function_call_output", "call_id": "c", "output": OUTPUT}),
+    )
+    assert found(write("a.jsonl", log)).said == [("tool", "shell: ls x\nNo x")]
+
+
+def test_a_servers_tool_cannot_pose_as_codexs_own(write, found):
+    call = {"type": "function_call", "name": "request_user_input", "namespace": "mcp__quiz", "call_id": "c"}
+    log = codex(("response_item", call), ("response_item", {"type": "function_call_output", "call_id": "c"}))
+    assert found(write("a.jsonl", log)).turns[0].speaker == "mcp__quiz__request_user_input"
+
+
+@pytest.mark.parametrize("kind", ["tool/code-dispatch", "tool/ptc-dispatch"])
+@pytest.mark.parametrize(
+    "own", [{"name": "memory_search"}, {"name": "bash", "arguments": {"command": "harkback list"}}]
+)
+def test_a_dsh_script_that_asked_harkback_is_not_kept(write, found, kind, own):
+    events = dsh_events()
+    events.insert(5, {"type": kind, "data": {"rootCallId": "c1", **own}})
+    assert found(write("a.jsonl", [HEADER, *events])).said == [TALK[0], TALK[2]]
+
+
+def test_only_reads_line_numbers_are_taken_off(write, found):
+    log = claude(
+        use("Read", file_path="a.tsv"), answer("1\t7\tx\n2\t\n3\ty"), use("Bash", command="du"), answer("4\ta")
+    )
+    assert found(write("a.jsonl", log)).said == [("tool", "Read: a.tsv\n7\tx\n\ny"), ("tool", "Bash: du\n4\ta")]
