@@ -23,6 +23,7 @@ from harkback.memory.upkeep import run as upkeep
 from harkback.memory.upkeep import suggestions
 from harkback.memory.upkeep.run import Mode, UpkeepReport
 from harkback.memory.upkeep.suggestions import Suggestion
+from harkback.memory.write import exclusions
 from harkback.validation import Project, StoreBase, When, public, request
 
 
@@ -150,6 +151,7 @@ class Admin(StoreBase):
         return self._configured(name)
 
     def _configured(self, name: str) -> Setting:
+        exclusions.follow(self.engine)
         self._follow(purged=False)
         return self.config_get(name)
 

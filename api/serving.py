@@ -10,7 +10,7 @@ from harkback.core.records import Block, Hit, Record
 from harkback.indexing.storage import changelog, project_ids
 from harkback.learning.llm import host_relay
 from harkback.learning.schedule import Schedule
-from harkback.memory import branches
+from harkback.memory import branches, projects
 from harkback.memory.admin import connected_hosts
 from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
@@ -45,6 +45,10 @@ class Serving:
         if session and project:
             engine.activity.put(session, "project", project)
         return project or UNKNOWN_PROJECT
+
+    def project_name(self, project: str | None) -> str | None:
+        """The name that a project's records have, which is the same from each of its clones."""
+        return projects.name_of(self._engine.db, project)
 
     def capture(self, piece: Conversation, project: str) -> list[Record]:
         """Capture turns of a running session. They get their vectors later."""

@@ -14,6 +14,7 @@ from harkback.learning.skills.publish import Publication
 from harkback.learning.skills.queries import Skill
 from harkback.learning.skills.views import SkillSummary, SkillText
 from harkback.learning.skills.write import Hand
+from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.write import transaction
 from harkback.memory.write.skill_files import Bundle
@@ -162,6 +163,7 @@ class Skills(StoreBase):
         change: Callable[[Engine, Skill, Hand], Record],
         author: Author = "user",
     ) -> Record:
+        projects.register(self.engine.db, asked.project)
         with transaction.batch(self.engine, f"{action} skill", asked.source, vectors=False):
             skill = queries.find(self.engine, asked.name, asked.project, any_project=author == "user")
             return change(self.engine, skill, Hand(author, asked.source))

@@ -232,12 +232,17 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         path: str | PathLike[str],
         *,
         project: Project = None,
+        keep_projects: bool = False,
         dry_run: bool = False,
         progress: Callable[[int], None] | None = None,
     ) -> ImportReport:
-        """Import a file or a folder. `project` is for records that name none. Vectors follow later."""
+        """Import a file or a folder. Vectors follow later.
+
+        `project` is for records that name none. An export of one project is put in it too, unless `keep_projects`.
+        """
         project = request(ImportRequest, {"path": path, "project": project}).project
-        report = import_path(self.engine, Path(path).expanduser(), project=project, dry_run=dry_run, progress=progress)
+        into, file = None if keep_projects else project, Path(path).expanduser()
+        report = import_path(self.engine, file, project=project, into=into, dry_run=dry_run, progress=progress)
         self.engine.embedder.resume()
         return report
 

@@ -209,16 +209,21 @@ class LiveSettings:
     def __init__(self, home: Path, arguments: dict[str, Any]) -> None:
         self.path = home / FILE_NAME
         self.arguments = arguments
+        self.trouble: str | None = None
+        """Why the file, as it now is, cannot be used."""
         self._stamp = self._read_stamp()
         self._settings = self.validate(self.written())
 
     def __call__(self) -> Settings:
         if (stamp := self._read_stamp()) != self._stamp:
-            self._stamp = stamp
             try:
-                self._settings = self.validate(self.written())
+                self._settings, self.trouble = self.validate(self.written()), None
             except SettingsError as error:
-                log.warning("The settings stay as they were. %s", error)
+                # The edit may have been meant to switch these off.
+                self._settings = self._settings.model_copy(update={"capture_enabled": False, "learning_enabled": False})
+                self.trouble = str(error)
+                log.warning("Capture and learning are off, and the other settings stay as they were. %s", error)
+            self._stamp = stamp
         return self._settings
 
     def written(self) -> dict[str, Any]:

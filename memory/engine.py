@@ -15,6 +15,7 @@ from harkback.indexing.index import Index
 from harkback.indexing.storage import changelog, reads
 from harkback.indexing.storage.activity import Activity
 from harkback.indexing.storage.database import Database
+from harkback.memory import projects
 from harkback.models.encoder import Encoder, load_encoder
 from harkback.retrieval.ranker import Ranker
 from harkback.retrieval.rerank import Deep
@@ -28,6 +29,7 @@ class Engine:
         self.home = home
         self.live_settings = LiveSettings(home, arguments)
         self.db = Database(home)
+        projects.join_clones(self.db)
         self.activity = Activity(home)
         self.index = Index(self.db)
         self.local = threading.local()

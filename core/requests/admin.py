@@ -22,7 +22,8 @@ class RestoreRequest(Request):
 
 class ImportRequest(Request):
     path: ProjectName = Field(description="A file or a folder on the store's machine.")
-    project: ProjectName | None = Field(default=None, description="For records that name none.")
+    project: ProjectName | None = Field(default=None, description="For records that name none, and for an export.")
+    keep_projects: bool = Field(default=False, description="Leave an export's records in the projects that they name.")
     dry_run: bool = Field(default=False, description="Count what would happen, and change nothing.")
 
 

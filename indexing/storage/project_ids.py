@@ -27,21 +27,6 @@ def project_names(db: Database) -> list[str]:
     return db.column("SELECT name FROM projects ORDER BY name")
 
 
-def marked_project(db: Database, marker: str) -> str | None:
-    name: str | None = db.value("SELECT name FROM projects WHERE marker = ?", (marker,))
-    return name
-
-
-def mark_project(db: Database, name: str, marker: str) -> None:
-    db.rows("UPDATE projects SET marker = ? WHERE id = ?", (marker, project_id(db, name, create=True)))
-
-
-def move_project(db: Database, old: str, new: str) -> None:
-    """A project that used to be at the new place keeps its records under another name."""
-    db.rows("UPDATE projects SET name = name || ' (earlier, ' || id || ')' WHERE name = ?", (new,))
-    db.rows("UPDATE projects SET name = ? WHERE name = ?", (new, old))
-
-
 def session_id(db: Database, name: str | None, project: int, *, create: bool = False) -> int:
     """Two projects may each have a session of the same name."""
     if name is None:

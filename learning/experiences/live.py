@@ -92,7 +92,7 @@ def _note_failure(engine: Engine, session: str, project: str | None, step: tool_
         if tombstones.found(db, [tombstones.of_session(session)]):
             return False
         with db.unsynced(), db.transaction():
-            projects.register(db, project)
+            name = projects.register(db, project or UNKNOWN_PROJECT)
             project_ids.session_id(db, session, project_ids.project_id(db, name, create=True), create=True)
     details = {"signature": step.signature, "error": step.error, "command": step.shown}
     engine.activity.note("failure", details, session=session, project=name)
@@ -145,7 +145,7 @@ def _watch(
 def _reset(engine: Engine, settings: Settings, session: str, project: str | None, verdict: stuck.Verdict) -> Block:
     injected = settings.stuck_mode == "inject"
     details = {"signal": verdict.signal, "steps": verdict.times, "injected": injected}
-    engine.activity.note("stuck", details, session=session, project=project and projects.locate(project)[0])
+    engine.activity.note("stuck", details, session=session, project=projects.name_of(engine.db, project))
     if not injected:
         return Block()
     tongue = language.resolve(settings.language)

@@ -69,14 +69,8 @@ def every(
     return among(sorted(own, key=lambda record: (record.created, record.id)))
 
 
-def project_name(engine: Engine, project: str | None) -> str | None:
-    """The name that a project's records have, also after a move that the store has not been told of yet."""
-    name, row = projects.find(engine.db, project)
-    return project_ids.project_name(engine.db, row) or name
-
-
 def seen_from(engine: Engine, project: str | None, statuses: Sequence[Status] = ON_THE_SHELF) -> list[Skill]:
-    return every(engine, statuses, within={None, project_name(engine, project)})
+    return every(engine, statuses, within={None, projects.name_of(engine.db, project)})
 
 
 def find(engine: Engine, name: str, project: str | None, *, any_project: bool = True) -> Skill:

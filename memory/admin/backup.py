@@ -16,6 +16,7 @@ from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.database import FILE_LOCK_NAME, FILE_NAME, Database
 from harkback.indexing.storage.errors import DAMAGE, DISK_FULL
 from harkback.indexing.storage.files import private_file, private_folder
+from harkback.memory import projects
 from harkback.memory.admin import purge, purge_targets
 from harkback.memory.write import tombstones
 
@@ -129,6 +130,7 @@ def _open_if_sound(home: Path) -> Database | None:
 def _bury(staged: Database, live: Database | None, home: Path) -> int:
     """Bring the tombstones into the staged copy, and take out what they mark. Return how many records that was."""
     with staged.transaction():
+        projects.join_clones(staged)
         if live:
             purge_rows.add_tombstones(staged, purge_rows.tombstones(live), purge_rows.tombstone_salts(live))
         if live is None or not purge_rows.tombstone_salts(live):

@@ -9,6 +9,7 @@ from harkback.indexing.storage import changelog, project_ids, reads, vectors
 from harkback.indexing.storage.files import size_of
 from harkback.memory.admin import connected_hosts as hosts
 from harkback.memory.engine import Engine
+from harkback.memory.write import exclusions
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class StoreStatus:
     bytes: int
     hosts: list[str]
     """Those that are connected."""
+    capture_trouble: str | None
+    """The fault in the settings for which nothing is captured."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +60,16 @@ def status(engine: Engine) -> StoreStatus:
         unembedded=vectors.waiting(engine.db),
         bytes=size_of(engine.home),
         hosts=list(hosts.connected(engine)),
+        capture_trouble=exclusions.trouble(engine),
     )
 
 
 def checks(engine: Engine) -> list[Check]:
+    trouble = exclusions.trouble(engine)
+    return _store_checks(engine) + ([Check("settings", False, f"Nothing is captured. {trouble}")] if trouble else [])
+
+
+def _store_checks(engine: Engine) -> list[Check]:
     if faults := engine.db.faults():
         return [Check("database", False, f"It is damaged ({faults[0]}). `harkback restore` brings back a backup.")]
     return [Check("database", True, f"{engine.db.path} is sound."), _encoder(engine), _indexes(engine)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from harkback.core import clock
@@ -46,25 +46,39 @@ class ImportReport:
 
 
 def import_path(
-    engine: Engine, path: Path, *, project: str | None, dry_run: bool, progress: Callable[[int], None] | None = None
+    engine: Engine,
+    path: Path,
+    *,
+    project: str | None,
+    into: str | None = None,
+    dry_run: bool,
+    progress: Callable[[int], None] | None = None,
 ) -> ImportReport:
-    """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated."""
+    """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated.
+
+    `project` is for records that name none, and `into` takes the place of an export's project.
+    """
     if not dry_run:
-        return _import(engine, path, project, progress)
+        return _import(engine, path, project, into, progress)
     # A dry run is a real import into a throwaway copy, so its counts are exact and nobody waits for it.
     with backups.scratch(engine.home) as folder:
         backups.duplicate(engine.db, folder)
         settings = dict(engine.settings()) | {"encoder": "none"}
         with closing(Engine(folder, settings, None, background=False)) as copy:
             copy.db.is_scratch_copy = True
-            return replace(_import(copy, path, project, progress), run=None)
+            return replace(_import(copy, path, project, into, progress), run=None)
 
 
-def _import(engine: Engine, path: Path, project: str | None, progress: Callable[[int], None] | None) -> ImportReport:
+def _import(
+    engine: Engine, path: Path, project: str | None, into: str | None, progress: Callable[[int], None] | None
+) -> ImportReport:
     importer, started, real = _Importer(engine, path), clock.now(), not engine.db.is_scratch_copy
     with running(engine, "import", path.name, bulk=True) as run:
         for count, item in enumerate(detect.read(path, project=project), start=1):
-            importer.take(item)
+            if into and isinstance(item, Exported) and item.values.get("project"):
+                importer.take(importer.moved(item, into))
+            else:
+                importer.take(item)
             if progress and (count % _BATCH == 0 or isinstance(item, Conversation)):
                 progress(importer.report.memories + importer.report.turns + importer.report.known)
             if count % _INDEXED_EVERY == 0 and real:
@@ -86,6 +100,19 @@ class _Importer:
         self._exported: list[tuple[Record, export_records.Session]] = []
         self._project = cache(partial(projects.register, engine.db))
         self._now = clock.now()
+
+    def moved(self, row: Exported, into: str) -> Exported:
+        if self._exported_projects > 1:
+            raise InputError(
+                f"{self._path.name} holds {self._exported_projects} projects, which cannot all become one. "
+                "Name no project, or export one with --project."
+            )
+        return replace(row, values=row.values | {"project": self._project(into)})
+
+    @cached_property
+    def _exported_projects(self) -> int:
+        rows = (item.values for item in detect.read(self._path, project=None) if isinstance(item, Exported))
+        return len({str(row["project"]) for row in rows if row.get("project")})
 
     def take(self, item: Item) -> None:
         try:
@@ -146,6 +173,8 @@ class _Importer:
         if named and conversation.host != "import" and projects.is_relative(named):
             named = None
         project = next(filter(None, known), None) or named or UNKNOWN_PROJECT
+        if conversation.remote_url and is_captured(engine, project):
+            project = projects.register(engine.db, project, remote_url=conversation.remote_url) or project
         new = capture_logged(engine, conversation, project)
         if not is_captured(engine, project):
             self._skip("capture is switched off", count=len(conversation.turns))

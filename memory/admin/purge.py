@@ -157,6 +157,9 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     db = engine.db
     gone = purge_targets.remains(db, target.uids)
     project = project_ids.project_name(db, target.project) if target.project else None
+    # A scene or a persona may well be assembled again, from the memories that stay.
+    stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
+    placed = tombstones.in_project(db, stated)
     erase(db, kinship, target.uids, gone)
     purge_rows.drop_places(db, list(target.sessions), [target.project] if target.project else [])
     purge_rows.drop_reasons(
@@ -165,10 +168,8 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     # Another project may have a session of the same name, which must still be captured.
     closed = [name for name in set(target.sessions.values()) if not any(project_ids.session_projects(db, name))]
     keys = {tombstones.of_id(uid) for uid in target.uids} | set(map(tombstones.of_session, closed))
-    # A scene or a persona may well be assembled again, from the memories that stay.
-    stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
-    keys.update(tombstones.of_text(record, everywhere=False) for record in stated)
-    keys.update(tombstones.of_text(record, everywhere=True) for record in target.named)
+    keys.update(key for _, key in placed)
+    keys.update(tombstones.of_text(record) for record in target.named)
     keys.update(filter(None, map(tombstones.of_line, stated)))
     purge_rows.add_tombstones(db, map(db.digest, keys), [db.meta("salt")])
     db.set_meta(_UNSCRUBBED, 1)

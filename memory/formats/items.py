@@ -26,6 +26,8 @@ class Conversation:
     """The session that these turns may be a copy of, at the start of a fork."""
     rewound: tuple[str, str] | None = None
     """The refs of the first and the last of some earlier turns that the user took back before these."""
+    remote_url: str | None = None
+    """The repository's, by which a folder that is gone is placed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
                     # What was cut short may still be recalled whole.
                     activity.give(session, [*quoted, *(hit.id for hit in given.hits if "cut" not in hit.why)])
                     details = {"hits": [{"id": hit.id} for hit in given.hits]}
-                    name = project and projects.locate(project)[0]
+                    name = projects.name_of(engine.db, project)
                     activity.note("profile", details, session=session, project=name)
         except SQL_FAILURES as error:
             log.warning("A profile could not be logged: %s", error)
@@ -59,13 +59,13 @@ def take_back(engine: Engine, session: str, given: Block) -> None:
 
 
 def _standing(engine: Engine, project: str | None, session: str | None) -> Iterator[Record]:
-    name, row = projects.find(engine.db, project)
+    row = projects.find(engine.db, project)[1]
     stated = reads.browse(
         engine.db, kinds=("preference", "instruction"), statuses=("active",), projects=(0, row), limit=_CONSIDERED
     )
     personas = reads.browse(engine.db, kinds=("persona",), statuses=("active",), projects=(0, row), limit=2)
     records = {record.id: record for record in (*personas, *reads.pinned(engine.db, row), *stated)}
-    now, stack = clock.now(), stack_of(name)
+    now, stack = clock.now(), stack_of(projects.working_tree(project))
     least = engine.settings().recall_min_confidence
     for record in sorted(records.values(), key=_precedence):
         if (

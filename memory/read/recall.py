@@ -76,13 +76,12 @@ def compacted(engine: Engine, session: str) -> None:
 def injection_filter(engine: Engine, project: str | None, session: str | None, now: int) -> Filter:
     """What may be injected into a session."""
     db = engine.db
-    name, row = projects.find(db, project)
     return Filter(
-        project=row,
+        project=projects.find(db, project)[1],
         now=now,
         sessions=project_ids.session_ids(db, project_ids.lineage(db, session)) if session else (),
         min_confidence=engine.settings().recall_min_confidence,
-        stack=stack_of(name),
+        stack=stack_of(projects.working_tree(project)),
         injectable=True,
         in_context=project_ids.session_ids(db, [session]) if session else (),
         context_since=(engine.activity.get(session, "compacted") if session else None) or -NEVER,
@@ -158,7 +157,7 @@ def _note(engine: Engine, request: RecallRequest, given: Block, watch: Stopwatch
         "hits": [{"id": hit.id, "relevance": hit.relevance, "why": hit.why} for hit in given.hits],
         "ms": sum(watch.stages.values()),
     }
-    project = request.project and projects.locate(request.project)[0]
+    project = projects.name_of(engine.db, request.project)
     with engine.activity.transaction():
         engine.activity.give(request.session, [hit.id for hit in given.hits])
         engine.activity.note("recall" if given else "silence", details, session=request.session, project=project)

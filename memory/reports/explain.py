@@ -62,7 +62,7 @@ def explain(engine: Engine, request: ExplainRequest) -> Explanation:
             judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item, wanted, request.prompt))
     given = [judged[hit.id] for hit in decided.block.hits]
     others = sorted((each for each in judged.values() if each.stopped), key=lambda each: -each.hit.relevance)
-    name = project and projects.locate(project)[0]
+    name = projects.name_of(engine.db, project)
     hits = given + others[: request.limit]
     return Explanation(hits, decided.block.text, settings.recall_max_chars, name, silenced, watch.stages)
 

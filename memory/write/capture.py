@@ -15,7 +15,7 @@ from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
-from harkback.memory.write import forks, rewinds, tombstones
+from harkback.memory.write import exclusions, forks, rewinds, tombstones
 from harkback.memory.write.redact_fields import clean_details, clean_ref
 from harkback.memory.write.transaction import Writer, writing
 
@@ -36,17 +36,14 @@ class Origin:
 
 def is_captured(engine: Engine, project: str | None) -> bool:
     settings = engine.settings()
-    if not (settings.enabled and settings.capture_enabled):
+    if not (settings.enabled and settings.capture_enabled) or exclusions.trouble(engine):
         return False
-    if project is None or not settings.capture_excluded_projects:
-        return True
-    name = projects.locate(project)[0]
-    excluded = [projects.locate(other)[0] for other in settings.capture_excluded_projects]
-    return not any(name == other or name.startswith((f"{other}/", f"{other}\\")) for other in excluded)
+    return project is None or not exclusions.is_excluded(engine, project)
 
 
 def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list[Record]:
     """Return the turns that were new."""
+    exclusions.follow(engine, origin.project)
     db = engine.db
     if not (captured := is_captured(engine, origin.project)) and origin.source not in forks.HOSTS:
         return []

@@ -55,7 +55,7 @@ def _not_said_in(db: Database, parent: str, turns: Sequence[Record]) -> list[Rec
     sessions = project_ids.session_ids(db, [parent])
     kept = {twin.text for session in sessions for twin in reads.turns_by_digest(db, session, digests)}
     originals = [replace(turn, session=parent) for turn in turns]
-    keys = {each.id: (_passed(each), tombstones.of_text(each, everywhere=False)) for each in originals}
+    keys = {each.id: (_passed(each), tombstones.of_text(each)) for each in originals}
     gone = tombstones.found(db, [key for pair in keys.values() for key in pair])
     copies = {turn.id for turn in turns if turn.text in kept or gone.intersection(keys[turn.id])}
     # A fork of this fork will copy them again.

@@ -7,7 +7,7 @@ from pathlib import Path
 from harkback.core.clock import to_ticks
 from harkback.core.errors import StoreError
 from harkback.core.records import Record
-from harkback.indexing.storage import purge, reads
+from harkback.indexing.storage import checkouts, project_ids, purge, reads
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.files import replacing
 
@@ -17,11 +17,22 @@ FILE_NAME = "tombstones.json"
 _UUID_CHARS = 32
 
 
-def of_text(record: Record, *, everywhere: bool) -> str:
-    """A turn is blocked in its own session, as others may well say the same."""
+def of_text(record: Record, place: str = "") -> str:
+    """A turn is blocked in its own session, as others may well say the same. A memory with no place is so anywhere."""
     if record.kind == "turn":
         return f"turn {record.session} {record.text}"
-    return f"memory {'' if everywhere else record.project} {record.text.casefold().rstrip('.。!！ ')}"
+    return f"memory {place} {record.text.casefold().rstrip('.。!！ ')}"
+
+
+def in_project(db: Database, records: Sequence[Record]) -> list[tuple[str, str]]:
+    """Each record's id with the key of its text under all that its project is known by, which outlasts a rename."""
+    names = {record.project for record in records if record.project and record.kind != "turn"}
+    aliases = {name: checkouts.aliases(db, project_ids.project_id(db, name)) for name in names}
+    return [
+        (record.id, of_text(record, place))
+        for record in records
+        for place in aliases.get(record.project or "") or [str(record.project)]
+    ]
 
 
 def of_line(turn: Record) -> str | None:
@@ -53,7 +64,7 @@ def blocked(db: Database, records: Sequence[Record]) -> set[str]:
     """The ids of those records that were purged before, by their id, text or session."""
     if not purge.tombstone_salts(db):
         return set()
-    keys = [(record.id, key) for record in records for key in _keys(record)]
+    keys = [(record.id, key) for record in records for key in _keys(record)] + in_project(db, records)
     buried = found(db, [key for _, key in keys])
     return {uid for uid, key in keys if key in buried}
 
@@ -78,7 +89,7 @@ def load_copy(db: Database, home: Path) -> None:
 
 
 def _keys(record: Record) -> list[str]:
-    keys = [of_id(record.id), of_text(record, everywhere=True), of_text(record, everywhere=False)]
+    keys = [of_id(record.id), of_text(record)]
     if record.kind == "turn" and record.session:
         keys.append(of_session(record.session))
     if line := of_line(record):

@@ -1,6 +1,7 @@
 """Commands that show and change settings."""
 
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,8 @@ def get(context: Context, /, name: str, explain: bool, as_json: bool) -> None:
 def set_(context: Context, /, name: str, value: str, yes: bool, as_json: bool) -> None:
     """Change a setting, without a restart. Separate a list's items with commas."""
     consent.require_user(context, yes)
+    if re.sub(r"[-.]", "_", name.strip().lower()) == "capture_excluded_projects":
+        value = ",".join(context.project(entry.strip()) for entry in value.split(",") if entry.strip())
     _report(_call(context, "config_set", name=name, value=value), as_json)
 
 

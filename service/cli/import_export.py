@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 @click.command("import")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--project", metavar="PATH|NAME", help="For records that name none. Default: the working directory's.")
+@click.option(
+    "--project", metavar="PATH|NAME", help="For an export, and records that name none (default for those: this folder)."
+)
 @click.option("--user", "user_wide", is_flag=True, help="Make memories that name no project your own, seen everywhere.")
 @click.option("--dry-run", is_flag=True, help="Count what would happen, and change nothing.")
 @click.option("--no-wait", is_flag=True, help="Return once keywords are searchable. `reindex` or the service embeds.")
@@ -37,7 +39,8 @@ def import_(
     with render.progress_bar("Reading") as update:
         default = None if user_wide else context.project(project)
         with _store(context, dry_run=dry_run) as store:
-            report = asdict(store.import_path(path, project=default, dry_run=dry_run, progress=update))
+            done = store.import_path(path, project=default, keep_projects=not project, dry_run=dry_run, progress=update)
+            report = asdict(done)
     if as_json:
         render.as_json(report)
     else:

@@ -1,5 +1,6 @@
 """The console's routes. Its files hold nothing of the store: the pages get that from the operations under /v1/."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from starlette.routing import Route
 
 from harkback.core.errors import InputError
 from harkback.core.requests.types import ProjectName, parse
-from harkback.memory import projects
 from harkback.service import http_errors
 from harkback.service.console.sign_in import LINK_S, Passes
 
@@ -42,13 +42,13 @@ class _Invitation(BaseModel, extra="forbid", defer_build=True):
     project: ProjectName | None = None
 
 
-def routes(passes: Passes, port: int) -> list[Route]:
+def routes(passes: Passes, port: int, project_name: Callable[[str | None], str | None]) -> list[Route]:
     async def link(request: Request) -> Response:
         try:
             project = parse(_Invitation, dict(request.query_params)).project
         except InputError as error:
             return http_errors.of_error(error)
-        code = passes.invite(project and projects.locate(project)[0])
+        code = passes.invite(project_name(project))
         # A browser sends a fragment to no server, so it is in no log and no Referer.
         return JSONResponse({"link": f"http://127.0.0.1:{port}{ROOT}#code={code}", "lasts_s": LINK_S})
 

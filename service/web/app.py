@@ -64,7 +64,7 @@ class Web:
             Route("/openapi.json", self._described),
             Route("/stop", self._stopping, methods=["POST"]),
             Route("/mcp", self._mcp),
-            *site.routes(self._passes, self._keys.port),
+            *site.routes(self._passes, self._keys.port, self._background.store.serving.project_name),
         ]
 
     def app(self) -> ASGIApp:

@@ -14,6 +14,9 @@ INTRODUCTION = """# Settings
 change `config.toml` in the store's folder and keep its comments. Every process follows the file without a restart.
 Without a terminal, both need [`--yes`](trust.md#who-is-writing).
 
+If an edit leaves the file unusable, a running process keeps its other settings but stops capturing and learning until
+you mend it. `harkback status` and `harkback doctor` say what is wrong.
+
 A value comes from the first of: an argument to `harkback.open`, a `HARKBACK_NAME` variable, the file, the default.
 The variable's name is in capitals, as in `HARKBACK_RECALL_MAX_ITEMS`. The file has no sections: `recall_max_items = 5`.
 On the command line and in variables, a list's items are separated by commas. Switching something off keeps its data.

@@ -88,3 +88,30 @@ CREATE TABLE tombstone_salts (salt BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 INSERT INTO tombstone_salts SELECT unhex(value) FROM json_each((SELECT value FROM meta WHERE key = 'tombstone salts'));
 
 DELETE FROM meta WHERE key IN ('cases', 'upkeep: dismissed', 'extracted', 'mined', 'tombstone salts');
+
+-- A project is known by its git remote, and each of its clones by the marker in its git folder.
+CREATE TABLE checkouts (
+    marker TEXT NOT NULL,
+    path TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    inode TEXT,
+    remote TEXT,
+    first_commit TEXT,
+    PRIMARY KEY (marker, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX checkouts_by_project ON checkouts (project);
+CREATE INDEX checkouts_by_path ON checkouts (path);
+INSERT INTO checkouts (marker, path, project) SELECT marker, name, id FROM projects WHERE marker IS NOT NULL;
+-- Their remotes are in files, which are read when the store is next opened.
+INSERT INTO meta SELECT 'checkouts unsurveyed', 1 FROM checkouts LIMIT 1;
+UPDATE projects SET marker = NULL;
+ALTER TABLE projects RENAME COLUMN marker TO remote;
+
+CREATE TABLE former_names (name TEXT NOT NULL, project INTEGER NOT NULL, PRIMARY KEY (name, project)) STRICT, WITHOUT ROWID;
+CREATE TRIGGER project_gone AFTER DELETE ON projects BEGIN
+    DELETE FROM checkouts WHERE project = old.id;
+    DELETE FROM former_names WHERE project = old.id;
+END;
+
+-- The markers and remotes that an entry of capture_excluded_projects has meant, so that a rename does not lift it.
+CREATE TABLE exclusions (entry TEXT NOT NULL, alias TEXT NOT NULL, PRIMARY KEY (entry, alias)) STRICT, WITHOUT ROWID;

@@ -1,5 +1,6 @@
 """The lines of a Codex rollout."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -52,6 +53,8 @@ def _begin(state: Transcript, header: Json) -> None:
     spawn = mapping(mapping(subagent).get("thread_spawn"))
     state.session = name(header.get("id"))
     state.project = name(header.get("cwd"))
+    # The state is saved, and a URL may hold a password.
+    state.remote_url = re.sub(r"(?<=//)[^/]*@", "", string(mapping(header.get("git")).get("repository_url"))) or None
     state.delegated = subagent is not None
     if state.delegated:
         state.parent = name(spawn.get("parent_thread_id") or header.get("parent_thread_id"))

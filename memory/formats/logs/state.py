@@ -23,6 +23,7 @@ class Transcript(BaseModel, defer_build=True):
     host: HostName
     session: str | None = None
     project: str | None = None
+    remote_url: str | None = None
     parent: str | None = None
     delegated: bool = False
     """No person types this session's prompts."""
@@ -79,7 +80,7 @@ class Transcript(BaseModel, defer_build=True):
     ) -> Conversation:
         return Conversation(
             session, self.project, self.host, self.parent, turns,
-            branch=self.branch, copied_from=self.copied_from, rewound=rewound,
+            branch=self.branch, copied_from=self.copied_from, rewound=rewound, remote_url=self.remote_url,
         )  # fmt: skip
 
 

@@ -1,0 +1,61 @@
+"""Which projects `capture_excluded_projects` means, also after they were renamed or cloned."""
+
+import os
+from pathlib import PurePath
+
+from harkback.indexing.storage import checkouts
+from harkback.memory import places, projects
+from harkback.memory.engine import Engine
+from harkback.memory.places import Place
+
+
+def trouble(engine: Engine) -> str | None:
+    """Why nothing at all is captured, though the user may not have meant that."""
+    entries = engine.settings().capture_excluded_projects
+    live = engine.live_settings
+    # Only an argument is relative to a folder that is known.
+    if entries and "capture_excluded_projects" not in live.arguments:
+        return live.trouble or relative_fault(entries)
+    return live.trouble
+
+
+def relative_fault(entries: tuple[str, ...]) -> str | None:
+    if relative := next(filter(projects.is_relative, entries), None):
+        return f"capture_excluded_projects has {relative!r}, which could be anywhere. Give the full path, or a name."
+    return None
+
+
+def is_excluded(engine: Engine, project: str) -> bool:
+    if not (entries := engine.settings().capture_excluded_projects):
+        return False
+    place = places.locate(project)
+    known_by = {place.name, place.path, *_aliases(place)}
+    known_by.update(checkouts.aliases(engine.db, projects.find(engine.db, project)[1]))
+    if not known_by.isdisjoint(checkouts.excluded(engine.db, entries)):
+        return True
+    return any(_covers(entry, alias) for entry in entries for alias in known_by if alias)
+
+
+def follow(engine: Engine, project: str | None = None) -> None:
+    """Note which repositories are excluded now: those that the entries name, and this one if they cover it."""
+    db = engine.db
+    for entry in engine.settings().capture_excluded_projects:
+        for path in filter(None, (entry, project)):
+            place = places.locate(path)
+            if place.repository and _covers(entry, place.name):
+                known_by = _aliases(projects.mark(db, path))
+                if not known_by <= checkouts.excluded(db, [entry]):
+                    with db.transaction():
+                        checkouts.exclude(db, entry, known_by)
+
+
+def _aliases(place: Place) -> set[str]:
+    return {place.repository.marker, place.repository.remote} - {""} if place.repository else set()
+
+
+def _covers(entry: str, name: str) -> bool:
+    """A path covers its repository and the folders below it. A name also covers every folder of that name."""
+    named = places.locate(entry)
+    if named.path is None:
+        return entry == name or (os.path.isabs(name) and os.path.normcase(entry) in PurePath(name).parts)  # noqa: PTH117
+    return name == named.name or name.startswith(named.name.rstrip(os.sep) + os.sep)
