@@ -3,12 +3,12 @@
 from typing import Any
 
 from harkback.indexing.storage.database import Database
-from harkback.memory.safety.secrets.redact import redact, redact_json
+from harkback.memory.safety.secrets.redact import redact, redact_id, redact_json
 
 
 def clean_ref(db: Database, ref: str | None) -> str | None:
     """A key that holds a secret is replaced by one that is just as distinct."""
-    if ref is None or (cleaned := redact(ref)) == ref:
+    if ref is None or (cleaned := redact_id(ref)) == ref:
         return ref
     return f"{cleaned}#{db.digest(ref) & 0xFFFFFFFFFFFF:x}"
 

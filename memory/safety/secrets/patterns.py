@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from harkback.memory.safety.secrets import context, named
 from harkback.memory.safety.secrets.placeholders import (
     KEY_NAME,
     NAME_SUFFIX,
@@ -87,51 +88,6 @@ _SAYS += r"| ?(?:就?是|[为為]|[改设設换換][置定]?[成为為])[:：]? 
 _SAME_COMMAND = r"[^\n|;]{0,200}?[ \t]"
 
 
-def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
-    bare = match["bare"] is not None
-    if bare and is_code(value):
-        return False
-    if not re.match(PASSWORD_NAME, match["name"], re.IGNORECASE):
-        return _is_named_key(match, value)
-    if not bare:
-        # Quotes that close one string and open the next, as in input("Password: ") + "...", hold no value.
-        return is_literal(value) and (value[0] not in " ),+" or is_scrambled(value)) and not _is_label(value)
-    return is_password(value) or (len(value) >= 4 and is_literal(value) and _is_setting(match))
-
-
-def _is_named_key(match: re.Match[str], value: str) -> bool:
-    name = match["name"].lower()
-    if name.startswith("_key"):
-        # Most names that end so are cache or sort keys; only environment variables name a provider this way.
-        return match["name"].isupper() and len(value) >= 16 and is_random(value)
-    chosen = "secret" in name and len(value) >= 8 and " " not in value and not value.isupper() and is_literal(value)
-    return is_key(value) or (chosen and (match["bare"] is None or (match["name"].isupper() and _is_setting(match))))
-
-
-def _is_label(value: str) -> bool:
-    """Whether a quoted value is an interface's wording, such as "Forgot password?", or a variable's name."""
-    return bool(re.search(r"(?i:\bpassword\b(?:$|[ ?:]))|密[码碼]|^[A-Z]++(?:_[A-Z]++)++$", value))
-
-
-def _is_setting(match: re.Match[str]) -> bool:
-    """Whether a plain word is assigned as in a shell, a connection string or YAML, where it cannot be a variable."""
-    between = match.string[match.end("name") : match.start("bare")]
-    before = match.string[max(0, match.start() - 60) : match.start()]
-    after = match.string[match.end() : match.end() + 2]
-    if between == "=":
-        return after[:1] not in (",", ")") and (not match["name"].islower() or before.endswith((";", "?", "&")))
-    starts_line = re.search(r"(?:^|\n|\\n)[ \t-]*+[\w.]*+$", before, re.ASCII)
-    return between == ": " and bool(starts_line) and (after[:1] in "\r\n" or after == "\\n") and match["bare"].islower()
-
-
-def _is_stated_secret(match: re.Match[str], value: str) -> bool:
-    if re.match(PASSWORD_NAME, match["name"], re.IGNORECASE):
-        if match["bare"] is None and match["says"] != " ":
-            return len(value) >= 4 and is_literal(value) and not is_code(value) and not _is_label(value)
-        return len(value) >= 6 and is_password(value) and not re.match(r"(?i)\d+-[a-z]+$|(?:sha|md|aes|utf)-?\d", value)
-    return len(value) >= 16 and is_random(value) and not is_code(value) and match["says"] != " "
-
-
 def _always(_: re.Match[str], __: str) -> bool:
     return True
 
@@ -168,6 +124,12 @@ SECRET_RULES = (
         lambda _, value: is_random(value),
     ),
     SecretRule(r"://[^\s/]*:[^\s/]*@", r"://[^\s/:\"'<>]{0,128}+:(?!\d{2,5}[?#,])([^\s/\"'`]{1,512})@(?=[\w\[$<{])"),
+    # A slash in the password, which a port followed by a path with an @ must not be taken for.
+    SecretRule(
+        r"://[\w.-]*:[^\s@]*/[^\s@]*@",
+        r"://[\w.-]{0,128}+:(?!\d{1,5}[/?#,]|[$<{])([^\s@\"'`]{1,128}+)@(?=[\w\[$<{])",
+        lambda _, value: "://" not in value and "[redacted]" not in value,
+    ),
     SecretRule(r"://[\w-]{20,}@", r"(?a)://([\w-]{20,}+)@", lambda _, value: is_random(value)),
     SecretRule(r":\S+@tcp\(", r"\w:([^\s:\"'`]{1,128})@tcp\("),
     SecretRule(
@@ -224,7 +186,7 @@ SECRET_RULES = (
     SecretRule(
         rf"(?i){_NAME}{_ASSIGNS}",
         rf"(?ai)(?P<name>{_NAME}){_ASSIGNS}(?![=:]){_TYPE}(?:\*\* )?[ \t]{{0,40}}+{_VALUE}",
-        _is_assigned_secret,
+        named.is_assigned_secret,
     ),
     # A name and its value as neighbours: setenv("API_KEY", "..."), or Kubernetes' name: and value: lines.
     SecretRule(
@@ -238,9 +200,60 @@ SECRET_RULES = (
         rf"(?i)(?:{PASSWORD_NAME})(?:{_SAYS})(?:[\"'`“‘「]|[!-~]{{6}})|密[码碼]\w"
         rf"|(?:{KEY_NAME})(?:{_SAYS})[“‘「]?[!-~]{{16}}",
         rf"(?ai)(?P<name>{PASSWORD_NAME}|{KEY_NAME})(?P<says>{_SAYS}|(?<=[码碼])){_VALUE}",
-        _is_stated_secret,
+        named.is_stated_secret,
+    ),
+    # The name holds the word anywhere, or a command sets it without an equals sign.
+    SecretRule(
+        r"(?:PASS(?:WORD|WD|PHRASE)?|SECRET|TOKEN)_",
+        rf"(?a)(?<![A-Z])(?P<name>{named.VARIABLE}_[A-Z\d]{{1,16}}+)(?:=|: ){_VALUE}",
+        named.is_variables_secret,
+    ),
+    SecretRule(
+        r"(?:ENV|ARG|setx|setenv|set -\w+) [A-Z]",
+        rf"(?a)\b(?:ENV|ARG|setx|setenv|set -\w{{1,3}}) \w{{0,40}}?(?P<name>{named.VARIABLE}) ++{_VALUE}",
+        named.is_variables_secret,
+    ),
+    # Where a program or a file has a place for a password.
+    SecretRule(
+        r"requirepass |masterauth |pass:|SecureString |(?i:password) '|[aA]uth ?[=(]|\.login\(|sudo -S|chpasswd|-stdin",
+        r"(?:(?:requirepass|masterauth) \"?|-pass(?:in|out)? pass:|SecureString (?:-String )?[\"']"
+        r"|(?:WITH|with|ENCRYPTED|LOGIN) (?i:password) '|(?:[aA]uth ?=? ?|\.login)\([\"'][^\"'\n]{1,64}+[\"'], ?[\"']"
+        r"|echo (?:-n )?[\"']?(?:\w{1,32}+:)?(?=[^\s|]{1,128}+ ?\| ?(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,80}-stdin)))"
+        r"([^\s\"'`|\x80-\U0010ffff]{4,128}+)",
+    ),
+    SecretRule(
+        r"(?:htpasswd -\w*b|sqlcmd |zip |ldap\w+ |smbclient |sqlplus |:(?:5432|\*):)",
+        rf"(?:htpasswd -[a-zA-Z]{{0,3}}b[a-zA-Z]{{0,3}} (?:\S{{1,128}}+ ){{1,2}}"
+        rf"|(?:sqlcmd|zip)\b(?:{_SAME_COMMAND}| )-P "
+        rf"|ldap[a-z]{{3,8}}{_SAME_COMMAND}-w |smbclient{_SAME_COMMAND}-U ?[\w.]{{1,64}}+%|sqlplus \w{{1,64}}+/"
+        r"|(?m:^)[\w.*-]{1,128}+:(?:5432|\*):[\w*-]{1,64}+:[\w*-]{1,64}+:)[\"']?([^\s\"'`;|]{4,128}+)",
+        lambda _, value: is_password(value),
+    ),
+    SecretRule(
+        rf"(?i)[|,\t_] ?\**{named.PASSWORD_COLUMN}[ *]*(?:[|\t\r\n]|,\w)",
+        r"[|,\t] {0,40}+`?([^\s|,`]{4,128}+)(?=`? {0,40}+(?:[|,\t\r\n]|$))",
+        named.is_in_secret_column,
     ),
 )
+_WORD = r"[\w!@#$%^&*+-]"
+GUESSING_RULES = (
+    SecretRule(
+        r"\d[A-Za-z]+\d|[a-z][A-Z][A-Z\d]|[a-z]{20}",
+        r"(?a)(?:(?<![\w+/\\-])|(?<=\\[nrt]))([\w+/-]{16,4096}+(?:={1,2}+(?![\w\"']\w))?)(?![\w+/-])",
+        context.is_stray_key,
+    ),
+    SecretRule(
+        r"\d[A-Za-z_]*[!@#$%^&*]|[!@#$%^&*][A-Za-z_+-]*\d",
+        rf"(?a)(?<!{_WORD})\*{{0,2}}+((?=[\w+-]*+[!@#$%^&*])(?:(?!\*\*){_WORD}){{8,64}}+(?:\.\w++)*+)",
+        context.is_stray_password,
+    ),
+    SecretRule(
+        rf"(?i){context.PASSWORD_CUE}",
+        rf"(?a)(?<!{_WORD})((?=[A-Za-z_!@#$%^&*+-]*+\d){_WORD}{{6,64}}+)(?!{_WORD}|\.\w)",
+        context.is_nearby_password,
+    ),
+)
+"""Rules that go by a value's looks. Ids look the same, so these are not run on what is known to be an id."""
 
 
 def _has_random_tail(value: str) -> bool:

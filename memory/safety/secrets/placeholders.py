@@ -2,6 +2,8 @@
 
 import re
 
+from harkback.memory.safety.secrets.randomness import looks_random
+
 PASSWORD_NAME = r"pass(?:word|wd|phrase|code)|[_.-]p(?:ass|wd?)|pwd|密[码碼]|口令"
 KEY_NAME = (
     r"secret|token|credentials?|_auth|_pat|密[钥鑰]|[秘私][钥鑰]|金鑰|令牌|權杖|授[权權][码碼]"
@@ -13,7 +15,7 @@ NAME_SUFFIX = r"(?:[_-]?(?:\d{1,2}|value|prod|production|staging|dev|test|live|o
 _PLACEHOLDER = re.compile(
     r"""(?xi)
       \[redacted\] | ^\$[{(] | \$\{\w++[}:.] | ^\{\{ | \{\{[\w. ]++\}\} | %\(\w++\)s
-    | \.\.\. | … | \*\*\* | xxxx | ^(.)\1*+$ | ^\W*+$
+    | ^\d{4}-\d\d-\d\d(?:$|T) | \.\.\. | … | \*\*\* | xxxx | ^(.)\1*+$ | ^\W*+$
     | ^(?: \$[a-z_]+(?:[:./]\w+)* | (?-i:\$[A-Z_][A-Z\d_]*) | \$\d | %\w+%
        | \W?%[sdrv]\W? | [#$]?\{.*\} | <.*> | \[.*\] )$
     | ^(?:your|my|the|some|insert|enter|replace|example|sample|dummy|fake|test|new|old)?[_ -]?
@@ -25,7 +27,10 @@ _PLACEHOLDER = re.compile(
 )
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|(?:/[a-z_.][\w.-]*+){2}|/[a-z]+/?$|/Users/|[a-z]+://|arn:")
 _REFERENCE = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)++!?$|[\w$.:>-]++[(\[<]|[(\[{<*&`]")
-_WORDS = re.compile(r"(?:[_. /:-]*+(?:[A-Z]?[a-z]{2,18}+|[A-Z]{2,15}+|v(?=\d))\d{0,3}+(?!\d))++[_.-]*+$")
+_WORDS = re.compile(
+    r"(?:[_. /:-]*+(?:[A-Z]?[a-z]{2,18}+|[A-Z]{2,15}+|v(?=\d))\d{0,3}+(?!\d)"
+    r"|[_.:-]\d{1,8}+(?![^_.:-]))++[_.-]*+$"
+)
 _JUMP = re.compile(r"[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])|[!@#$%^&*+]")
 _UUID_OR_HEX = re.compile(r"[\da-fA-F-]{16,}+$")
 _STARTS_WITH_A_NAME = re.compile(r"[$&*]?(?:[a-z_]{2,}+\d*+|[A-Z][a-z]{2,}+\d*+)(?:[A-Z][a-z]++\d*+)*+[.(\[?:-]")
@@ -57,7 +62,7 @@ def is_random(value: str) -> bool:
     """Whether the value looks generated, as keys and tokens are, and is not made of words."""
     if len(value) < 8 or not value.isascii() or " " in value or not is_literal(value):
         return False
-    if _UUID_OR_HEX.match(value):
+    if _UUID_OR_HEX.match(value) or (len(value) >= 16 and looks_random(value)):
         return True
     if _WORDS.match(value):
         return is_scrambled(value) and len(re.findall("(?i)[aeiou]", value)) * 4 < len(value)

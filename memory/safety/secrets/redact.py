@@ -5,27 +5,59 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from harkback.memory.safety.prefilter import Prefilter
-from harkback.memory.safety.secrets.patterns import SECRET_RULES, SecretRule
+from harkback.memory.safety.secrets.context import PUBLIC_NAME
+from harkback.memory.safety.secrets.patterns import GUESSING_RULES, SECRET_RULES, SecretRule
 from harkback.memory.safety.secrets.placeholders import KEY_NAME, NAME_SUFFIX, PASSWORD_NAME, is_key, is_literal
 
 REDACTED = "[redacted]"
-_MOST_PASSES = 10
+_MOST_PASSES, _MOST_REPEATED = 10, 100
+_RULES = (*SECRET_RULES, *GUESSING_RULES)
+_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
 
 _PASSWORD_FIELD = re.compile(rf"(?i)(?:{PASSWORD_NAME}|^pass|secret|(?:api|secret|private)[_-]?key){NAME_SUFFIX}s?$")
+_ID_FIELD = re.compile(rf"(?i)(?:{PUBLIC_NAME}|_key|session)$")
 _KEY_FIELD = re.compile(rf"(?i)(?:(?!_key)(?:{KEY_NAME})|(?-i:_KEY)|^auth|authorization|cookie){NAME_SUFFIX}s?$")
 
 
 def redact(text: str) -> str:
     """Replace each secret, and nothing around it, with `[redacted]`. Redacting the result changes nothing."""
+    return take_secrets(text)[0]
+
+
+def redact_id(text: str) -> str:
+    """For a key or a name, which may well look random. Only what is plainly a secret is replaced."""
+    return take_secrets(text, guess=False)[0]
+
+
+def take_secrets(text: str, *, guess: bool = True) -> tuple[str, list[str]]:
+    """The redacted text, and the secrets that it held."""
+    found: list[str] = []
     for _ in range(_MOST_PASSES):
-        before = text
+        before, known = text, len(found)
+        # Colours, as in grep's output, can stand between a name and its value.
+        plain = text = _COLOUR.sub("", text) if "\x1b" in text else text
         for position in _prefilter().matching(text):
-            text = _pattern(position).sub(partial(_replace, SECRET_RULES[position]), text)
+            if guess or position < len(SECRET_RULES):
+                text = _pattern(position).sub(partial(_replace, _RULES[position], found), text)
+        if text == plain:
+            return before, found
+        for secret in [*filter(is_distinctive, dict.fromkeys(found[known:]))][:_MOST_REPEATED]:
+            text = without(secret, text)
         # Taking one secret out can uncover another that was joined to it.
-        if text == before:
-            return text
     # Only a chain of secrets, each hiding the next, gets here; a pass for each would take quadratic time.
-    return REDACTED
+    return REDACTED, found
+
+
+def is_distinctive(secret: str) -> bool:
+    """Whether it is the secret wherever it stands. A password such as "postgres" is also a word."""
+    is_word = secret.isalpha() and secret[1:].islower()
+    return 6 <= len(secret) <= 256 and not is_word and REDACTED not in secret
+
+
+def without(secret: str, text: str) -> str:
+    if secret not in text:
+        return text
+    return re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", REDACTED, text)
 
 
 def redact_json(value: Any) -> Any:
@@ -39,8 +71,13 @@ def _redact_field(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_redact_field(name, item) for item in value]
     if isinstance(value, str):
-        return REDACTED if _is_secret_field(name, value) else redact(value)
+        return REDACTED if _is_secret_field(name, value) else _redact_value(name, value)
     return value
+
+
+def _redact_value(name: str, value: str) -> str:
+    cleaned = redact(value)
+    return redact_id(value) if cleaned != value and _ID_FIELD.search(name) else cleaned
 
 
 def _redact_name(name: Any) -> Any:
@@ -48,7 +85,7 @@ def _redact_name(name: Any) -> Any:
 
 
 # For what each row of an import has again, such as its source and the names of its fields.
-redact_recurring = lru_cache(maxsize=256)(redact)
+redact_recurring = lru_cache(maxsize=256)(redact_id)
 
 
 def _is_secret_field(name: str, value: str) -> bool:
@@ -57,18 +94,19 @@ def _is_secret_field(name: str, value: str) -> bool:
     return bool(_KEY_FIELD.search(name)) and is_key(value.rpartition(" ")[2])
 
 
-def _replace(rule: SecretRule, match: re.Match[str]) -> str:
+def _replace(rule: SecretRule, found: list[str], match: re.Match[str]) -> str:
     start, end = match.span(match.lastindex or 0)
     if not rule.confirm(match, match.string[start:end]):
         return match[0]
+    found.append(match.string[start:end])
     return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
 
 
 @cache
 def _prefilter() -> Prefilter:
-    return Prefilter([rule.hint for rule in SECRET_RULES])
+    return Prefilter([rule.hint for rule in _RULES], automata=4)
 
 
 @cache
 def _pattern(position: int) -> re.Pattern[str]:
-    return re.compile(SECRET_RULES[position].pattern)
+    return re.compile(_RULES[position].pattern)
