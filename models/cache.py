@@ -12,6 +12,7 @@ from filelock import FileLock
 from harkback.core.errors import ModelError
 from harkback.models import checksums
 from harkback.models.catalogue import Model
+from harkback.models.download import download
 
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
@@ -45,14 +46,7 @@ def obtain(
         with FileLock(cache / f"{folder.name}.lock"):
             if loaded := _try_load(folder, load):
                 return loaded
-            try:
-                _compile(model, local or _download(model, again=False), folder, build)
-            except (ModelError, OSError):
-                raise
-            except Exception:
-                if local:
-                    raise
-                _compile(model, _download(model, again=True), folder, build)
+            _compile(model, local or download(model), folder, build)
             return load(folder)
     except ModelError:
         raise
@@ -85,18 +79,3 @@ def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Pa
         shutil.rmtree(partial, ignore_errors=True)
     for version in range(1, _COMPILER_VERSION):
         shutil.rmtree(folder.with_name(f"{folder.name.rpartition('-v')[0]}-v{version}"), ignore_errors=True)
-
-
-def _download(model: Model, *, again: bool) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    log.info("Downloading %s from Hugging Face. This happens once.", model.repository)
-    try:
-        paths = [hf_hub_download(model.repository, name, force_download=again) for name in model.files]
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f"{model.repository} could not be downloaded ({reason}). "
-            "Check the network or HF_ENDPOINT, or name a local copy in the settings."
-        ) from error
-    return Path(paths[0]).parent

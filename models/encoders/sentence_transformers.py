@@ -1,10 +1,12 @@
 """Runs any model that sentence-transformers can load."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
+from harkback.core import proxies
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats
 from harkback.models.probes import PROBES
@@ -19,7 +21,9 @@ class TorchEncoder:
                 f"{name} is not a built-in encoder. Other models need Harkback's sentence-transformers extra."
             ) from None
         try:
-            self._model = SentenceTransformer(name, device="cpu")
+            proxies.name_socks_version()
+            # The user's own choice may be a private model, but their token is for Hugging Face and no mirror.
+            self._model = SentenceTransformer(name, device="cpu", token=False if os.getenv("HF_ENDPOINT") else None)
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise ModelError(f"sentence-transformers could not load {name}: {reason}") from error
