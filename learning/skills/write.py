@@ -13,7 +13,7 @@ from harkback.learning.skills import queries
 from harkback.learning.skills.queries import Origin, Skill
 from harkback.memory import projects
 from harkback.memory.engine import Engine
-from harkback.memory.safety.private_spans import without_private
+from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.write import remember, skill_files
 from harkback.memory.write.skill_files import Bundle
 from harkback.memory.write.transaction import batch
@@ -110,7 +110,7 @@ def _prepare(
 
     def clean(text: str) -> str:
         text = whole_characters(text).replace("\r\n", "\n")
-        return text if hand.author == "user" else without_private(text)
+        return without_spans(text) if hand.author == "user" else without_private(text)
 
     description, body = skill_files.one_line(clean(bundle.description)), clean(bundle.body).strip()
     if not description or len(description) > skill_files.MAX_DESCRIPTION_CHARS:

@@ -12,6 +12,7 @@ from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
 from harkback.memory.safety.guard import scan
+from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import approval_policy, quoted_lines, remember
 from harkback.memory.write.transaction import writing
@@ -79,7 +80,7 @@ def reword(engine: Engine, uid: str, text: str, source: str) -> Record:
     with writing(engine, "edit", source) as writer:
         if (old := engine.get(uid)).status == "superseded":
             raise InputError(f"{old.id} has been replaced. Edit its latest version.")
-        if (old.text, old.status) == (text := redact(text.strip()), "active"):
+        if (old.text, old.status) == (text := redact(without_spans(text.strip())), "active"):
             return old
         details = {**old.details, "version": old.details.get("version", 0) + 1}
         fields = {"author": "user", "status": "active", "ended": None, "confidence": approval_policy.USERS_OWN}

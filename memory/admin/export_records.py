@@ -26,6 +26,8 @@ from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
+from harkback.memory.safety.left_out import REDACTED
+from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import skill_files
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
@@ -141,7 +143,7 @@ def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, Session]:
         raise InputError("a turn, and only a turn, has a role, a position and a session")
     fields = {name: getattr(row, name) for name in Record.__dataclass_fields__}
     fields |= {
-        "text": redact(row.text),
+        "text": redact(without_spans(row.text)) or REDACTED,
         "ref": clean_ref(engine.db, row.ref),
         "tags": clean_tags(row.tags),
         "applies_to": clean_tags(row.applies_to),

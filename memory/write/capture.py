@@ -13,10 +13,10 @@ from harkback.indexing.storage.database import Database
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
-from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import exclusions, forks, rewinds, tombstones
 from harkback.memory.write.redact_fields import clean_details, clean_ref
+from harkback.memory.write.redact_turns import clean_turns
 from harkback.memory.write.transaction import Writer, writing
 
 _USERS_WORD, _AGENTS_WORD = 0.8, 0.5
@@ -47,7 +47,7 @@ def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list
     db = engine.db
     if not (captured := is_captured(engine, origin.project)) and origin.source not in forks.HOSTS:
         return []
-    cleaned = [(draft, redact(without_private(draft.text))) for draft in drafts]
+    cleaned = clean_turns(engine, origin.session, drafts)
     cleaned = [(draft, text) for draft, text in cleaned if text.strip()]
     if not captured:
         with db.transaction():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from harkback.indexing.storage.database import Database
+from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact, redact_id, redact_json
 
 
@@ -14,7 +15,7 @@ def clean_ref(db: Database, ref: str | None) -> str | None:
 
 
 def clean_tags(tags: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(redact(tag.strip()) for tag in tags)) if tags else ()
+    return tuple(dict.fromkeys(filter(None, (redact(without_spans(tag.strip())) for tag in tags)))) if tags else ()
 
 
 def clean_details(details: dict[str, Any]) -> dict[str, Any]:

@@ -13,11 +13,12 @@ from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import writes
 from harkback.memory import projects
 from harkback.memory.engine import Engine
-from harkback.memory.safety.private_spans import without_private
+from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.safety.secrets.redact import redact, redact_recurring
 from harkback.memory.write import approval_policy, skill_files, stale_paths
 from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode, WriteOptions
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
+from harkback.memory.write.redact_turns import without_recent
 from harkback.memory.write.similar import Similar, compare, survey
 from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical
@@ -43,7 +44,8 @@ def prepare(
     if (scope == "session" and not draft.session) or (scope == "project" and not project):
         raise InputError(f"scope: {scope} needs a {scope}")
     by_user = draft.author == "user"
-    if not (text := redact(draft.text if by_user else without_private(draft.text))).strip():
+    text = redact(without_spans(draft.text)) if by_user else without_recent(engine, redact(without_private(draft.text)))
+    if not text.strip():
         raise InputError("text: holds nothing but private spans and recalled blocks")
     ceiling = 1.0 if by_user else approval_policy.AGENTS_OWN
     confidence = approval_policy.USERS_OWN if draft.confidence is None else draft.confidence

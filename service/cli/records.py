@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from harkback.memory.safety.left_out import left_out
 from harkback.service.cli import consent, render, review
 from harkback.service.cli.context import Context, filter_options, json_option, pass_context, project_option, read_input
 
@@ -34,15 +35,18 @@ def remember(context: Context, /, text: str, project: str | None, yes: bool, as_
     Without a terminal or --yes it is written as the agent, and may have to wait for approval.
     """
     traits = {trait: options.pop(trait) for trait in ("language", "framework", "package_manager")}
+    text = read_input() if text == "-" else text
     record = context.call(
         "remember",
-        text=read_input() if text == "-" else text,
+        text=text,
         project=context.project(project),
         compatibility={trait: value for trait, value in traits.items() if value},
         author=consent.author(context, yes),
         source=context.source,
         **options,
     )
+    for note in left_out(text, record["text"]):
+        click.echo(note, err=as_json)
     if as_json:
         render.as_json(record)
     elif record["status"] == "pending":

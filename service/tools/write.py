@@ -7,6 +7,7 @@ from pydantic import Field
 from harkback.core.kinds import MODEL_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.types import Name, Names, Share, Text
+from harkback.memory.safety.left_out import left_out
 from harkback.service.tools.registry import Arguments, Caller, Reply, tool
 from harkback.store import Store
 
@@ -42,7 +43,7 @@ def memory_remember(store: Store, caller: Caller, arguments: Remember) -> Reply:
     """
     place = {"project": caller.project, "session": caller.session, "source": caller.source}
     record = store.remember(**dict(arguments), **place, author="agent")  # type: ignore[arg-type]
-    return outcome(record, "Reinforced" if record.observations > 1 else "Remembered")
+    return outcome(record, "Reinforced" if record.observations > 1 else "Remembered", arguments.text)
 
 
 @tool(writes=True)
@@ -52,7 +53,7 @@ def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
     record = store.correct(
         old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source, session=caller.session
     )
-    return outcome(record, "Corrected, as")
+    return outcome(record, "Corrected, as", arguments.text)
 
 
 @tool(writes=True)
@@ -62,16 +63,17 @@ def memory_forget(store: Store, caller: Caller, arguments: Forget) -> Reply:
     return outcome(store.forget(old.id, author="agent", reason=arguments.reason, source=caller.source), "Forgot")
 
 
-def outcome(record: Record, done: str) -> Reply:
-    """Tell the model what became of its write."""
+def outcome(record: Record, done: str, given: str | None = None) -> Reply:
+    """Tell the model what became of its write, and of the text that it gave."""
+    removed = left_out(given, record.text) if given else []
     if record.status == "pending":
         reason = record.waiting or "it is not yet approved"
         return Reply(
             f"Not in effect yet: {record.id} waits for the user's approval ({reason}). "
-            "They can review it with `harkback pending`.",
+            + " ".join(["They can review it with `harkback pending`.", *removed]),
             pending=record,
         )
-    notes = [f"{done} {record.id}."]
+    notes = [f"{done} {record.id}.", *removed]
     if record.status == "active" and record.supersedes:
         notes.append(f"It replaces {record.supersedes}.")
     if record.status == "active" and (conflicts := record.conflicts):

@@ -4,12 +4,13 @@ import re
 from functools import cache, lru_cache, partial
 from typing import Any
 
+from harkback.memory.safety.left_out import REDACTED
 from harkback.memory.safety.prefilter import Prefilter
+from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.context import PUBLIC_NAME
 from harkback.memory.safety.secrets.patterns import GUESSING_RULES, SECRET_RULES, SecretRule
 from harkback.memory.safety.secrets.placeholders import KEY_NAME, NAME_SUFFIX, PASSWORD_NAME, is_key, is_literal
 
-REDACTED = "[redacted]"
 _MOST_PASSES, _MOST_REPEATED = 10, 100
 _RULES = (*SECRET_RULES, *GUESSING_RULES)
 _COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
@@ -61,7 +62,7 @@ def without(secret: str, text: str) -> str:
 
 
 def redact_json(value: Any) -> Any:
-    """Copy a JSON value with every string redacted, and the strings under keys such as "password" replaced."""
+    """Copy a JSON value without its secrets and private spans. A string under a key such as "password" is a secret."""
     return _redact_field("", value)
 
 
@@ -76,7 +77,7 @@ def _redact_field(name: str, value: Any) -> Any:
 
 
 def _redact_value(name: str, value: str) -> str:
-    cleaned = redact(value)
+    cleaned = redact(value := without_spans(value))
     return redact_id(value) if cleaned != value and _ID_FIELD.search(name) else cleaned
 
 
