@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harkback.service.cli.bench.report import FILE, NEW_FILE, compare_option, note, out_option, reported
+from harkback.service.cli.bench.report import FILE, NEW_FILE, cache_option, compare_option, note, out_option, reported
 from harkback.service.cli.context import Context, pass_context, project_option
 
 if TYPE_CHECKING:
     from harkback.benchmarks.quality import Variant
-
-_cache_option = click.option(
-    "--cache", type=click.Path(file_okay=False, path_type=Path), help="Keeps vectors and stores for the next run."
-)
 
 _plot = click.option("--plot", type=NEW_FILE, help="Draw quality against latency in this PNG or SVG file.")
 _ablations = click.option("--ablations", is_flag=True, help="Also each channel alone, RRF, and each boost off.")
@@ -31,7 +27,7 @@ _deep = click.option("--deep", is_flag=True, help="Also with the reranker.")
 @out_option
 @_plot
 @compare_option
-@_cache_option
+@cache_option
 def quality(
     data: Path | None,
     only: tuple[str, ...],
@@ -100,7 +96,7 @@ def mine(
 @click.option("--peers/--no-peers", default=True, help="Run the peers too, if their extra is installed.")
 @out_option
 @compare_option
-@_cache_option
+@cache_option
 def latency(
     corpus: Path | None,
     queries: Path | None,

@@ -17,6 +17,9 @@ NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 out_option = click.option("--out", type=NEW_FILE, help="Write the figures to this JSON file.")
 compare_option = click.option("--compare", type=FILE, metavar="OLD.json", help="Exit with 1 if a figure got worse.")
+cache_option = click.option(
+    "--cache", type=click.Path(file_okay=False, path_type=Path), help="Keeps vectors and stores for the next run."
+)
 
 
 @contextmanager
