@@ -24,11 +24,19 @@ class Case:
     relevant: dict[str, int]
     """The refs that answer it, with their grades. Empty if nothing does."""
     fitted: bool
-    """Is it in the half that the relevance model was fitted on?"""
+    """Is it in the part that the relevance model was fitted on?"""
     sessions: frozenset[str] = frozenset()
     now: datetime | None = None
     answerable: bool = True
     """False for LoCoMo's adversarial questions, which count for the session only."""
+    parts: tuple[str, ...] = ()
+    """The slices of its set in which it is also counted."""
+    until: datetime | None = None
+    """Later records are not ranked."""
+    outdated: frozenset[str] = frozenset()
+    """The refs that must not be injected, as the answer has replaced them."""
+    decision: frozenset[str] = frozenset()
+    """The words that the injected text should hold."""
 
 
 @dataclass(frozen=True)
@@ -103,19 +111,27 @@ def longmemeval(path: Path) -> Iterator[World]:
         yield World([Case(item["question"], relevant, number % 2 == 0, answers, now)], sessions=sessions)
 
 
-def beir(folder: Path, queries_from: Path | None = None) -> World:
-    """`queries_from` is a set with the same ids in another language."""
+def beir_rows(
+    folder: Path, queries_from: Path | None = None
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]], defaultdict[str, dict[str, int]]]:
+    """The documents, the queries, and each query's answers with their grades."""
     corpus, queries = find(folder, "corpus.jsonl*"), find(queries_from or folder, "queries.jsonl*")
     qrels = find(folder, "qrels/test.tsv*")
     if not (corpus and queries and qrels):
         raise InputError(f"{folder} needs corpus.jsonl, queries.jsonl and qrels/test.tsv.")
-    documents = [row for row in read_objects(corpus) if row["text"].strip()]
     relevant: defaultdict[str, dict[str, int]] = defaultdict(dict)
     with read_text(qrels) as file:
         for row in csv.reader(file, delimiter="\t"):
             if len(row) >= 3 and row[2].strip().isdecimal() and int(row[2]):
                 relevant[row[0]][row[1]] = int(row[2])
-    asked = [row for row in read_objects(queries) if str(row["_id"]) in relevant]
+    return list(read_objects(corpus)), list(read_objects(queries)), relevant
+
+
+def beir(folder: Path, queries_from: Path | None = None) -> World:
+    """`queries_from` is a set with the same ids in another language."""
+    corpus, queries, relevant = beir_rows(folder, queries_from)
+    documents = [row for row in corpus if row["text"].strip()]
+    asked = [row for row in queries if str(row["_id"]) in relevant]
     titles = {title: number for number, title in enumerate(dict.fromkeys(row.get("title") for row in documents))}
     articles = {str(row["_id"]): titles[row.get("title")] for row in documents}
     # Where each article has many questions they are fitted and held out together, or the halves would share passages.

@@ -43,6 +43,18 @@ def answerable(world: World) -> World:
     return replace(world, cases=[case for case in world.cases if case.relevant])
 
 
+def without_answers(world: World) -> Iterator[World]:
+    """The store, and then copies in which each query is asked again without its answer.
+
+    A store for every answer would take too long to fill, so each copy lacks a fifth of the memories.
+    """
+    yield world
+    for part in range(5):
+        missing = {memory["ref"] for memory in world.memories[part::5]}
+        if cases := [replace(case, relevant={}) for case in world.cases if missing.issuperset(case.relevant)]:
+            yield World(cases, [memory for memory in world.memories if memory["ref"] not in missing])
+
+
 def handfuls(worlds: Iterable[World]) -> Iterator[World]:
     """Stores of five. Each is asked what it can answer, what nothing can, and a share of what its siblings can."""
     for world in worlds:

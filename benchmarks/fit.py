@@ -29,7 +29,7 @@ from harkback.retrieval.rerank import RERANKED
 from harkback.retrieval.shortlist import DEPTH
 
 # How much a suite counts, whatever its size. Developers' prompts and code are what Harkback is for.
-_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.6, "silence": 0.4}
+_WEIGHTS = {"turns": 3.0, "sessions": 2.0, "documents": 0.6, "top": 0.6, "silence": 0.4}
 _EMPHASIS = {"workday": 1.5, "cosqa": 3.0}
 _MOST_CASES = {"relevance": 400, "answerable": 1000, "calibration": 300, "deep": 250}
 """Of each store."""
@@ -91,7 +91,7 @@ def _lessons(name: Name, suite: Suite, workbench: Workbench) -> Iterator[tuple[s
 
 def _ask(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator[Lesson]:
     engine, settings, now = store.engine, store.settings, case.now or clock.now()
-    wanted = search_filter(engine, SearchRequest(query=case.query, project=PROJECT), now)
+    wanted = search_filter(engine, SearchRequest(query=case.query, project=PROJECT, until=case.until), now)
     query, vector = engine.ranker.reader.read(case.query, now, wanted, settings)
     asked = (query, vector if with_vector else None, wanted, settings)
     if name == "relevance":

@@ -1,11 +1,12 @@
 """The measures, for one query's hits. Each gives values that are averaged over queries."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from harkback import Hit
+from harkback import Block, Hit
 from harkback.benchmarks.datasets import Case
 
 
@@ -30,10 +31,28 @@ def documents(case: Case, hits: Sequence[Hit]) -> dict[str, float]:
     return {"nDCG@10": _discounted(gains) / _discounted(sorted(case.relevant.values(), reverse=True))}
 
 
-def silence(case: Case, injected: Sequence[Hit]) -> dict[str, float]:
-    if case.relevant:
-        return {"kept": float(any(is_right(case, hit) for hit in injected))}
-    return {"false": float(bool(injected))}
+def top(case: Case, hits: Sequence[Hit]) -> dict[str, float]:
+    """The turns of one session take one place."""
+    ranked = list(dict.fromkeys(hit.session or hit.id for hit in hits))
+    right = {hit.session or hit.id for hit in hits if is_right(case, hit)}
+    return {f"hit@{depth}": float(not right.isdisjoint(ranked[:depth])) for depth in (1, 3, 5)}
+
+
+def silence(case: Case, injected: Block) -> dict[str, float]:
+    if not case.relevant:
+        return {"false": float(bool(injected))}
+    outdated = any(hit.ref in case.outdated for hit in injected.hits)
+    kept = any(is_right(case, hit) for hit in injected.hits) and not outdated
+    found = {"kept": float(kept)}
+    if case.decision:
+        found["decision"] = kept * len(case.decision & words(injected.text)) / len(case.decision)
+    if case.outdated:
+        found["outdated"] = float(outdated)
+    return found
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower()))
 
 
 def calibration_error(predictions: Sequence[tuple[float, bool]]) -> float:

@@ -52,14 +52,18 @@ class Tally:
 
     def ask(self, store: Store, case: Case, protocol: Protocol, *, deep: bool, **where: Any) -> None:
         started = time.perf_counter()
-        limit = _SESSION_HITS if protocol == "sessions" else 10
-        hits = store.search(case.query, limit=limit, now=case.now, deep=deep, **where)
+        limit = _SESSION_HITS if protocol in ("sessions", "top") else 10
+        hits = store.search(case.query, limit=limit, now=case.now, until=case.until, deep=deep, **where)
         self.times_ms.append((time.perf_counter() - started) * 1000)
         if protocol == "silence":
             self._predictions += [((hit.relevance, metrics.is_right(case, hit)), case.fitted) for hit in hits[:3]]
-            hits = store.recall(case.query, session=uuid.uuid4().hex, now=case.now, dry_run=True, **where).hits
-        for measure, value in getattr(metrics, protocol)(case, hits).items():
-            self._values[measure].append((value, case.fitted))
+            block = store.recall(case.query, session=uuid.uuid4().hex, now=case.now, dry_run=True, **where)
+            found = metrics.silence(case, block)
+        else:
+            found = getattr(metrics, protocol)(case, hits)
+        for measure, value in found.items():
+            for name in (measure, *(f"{measure}, {part}" for part in case.parts)):
+                self._values[name].append((value, case.fitted))
 
     def means(self, *, held_out: bool = False) -> dict[str, float]:
         kept = {
@@ -97,7 +101,7 @@ def summarise(subject: str, tallies: dict[str, Tally], held_out: dict[str, Tally
     for variant, tally in tallies.items():
         apart = held_out[variant].means(held_out=True) if held_out else {}
         for measure, value in tally.means().items():
-            is_error = measure in ("false", "calibration error")
+            is_error = measure.startswith(("false", "outdated", "calibration error"))
             yield Figure(subject, variant, measure, value, "error" if is_error else "share", apart.get(measure))
         if tally.times_ms:
             yield Figure(subject, variant, "p50 ms", p50 := median(tally.times_ms), "plain")

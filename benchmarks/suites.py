@@ -4,15 +4,15 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 from pathlib import Path
 from typing import Literal
 
 from harkback import InputError
-from harkback.benchmarks import datasets, derived
+from harkback.benchmarks import coding, datasets, derived
 from harkback.benchmarks.datasets import Case, World
 
-Protocol = Literal["turns", "sessions", "documents", "silence"]
+Protocol = Literal["turns", "sessions", "documents", "top", "silence"]
 
 REMARKS = (
     "thanks", "go on", "ok, do that", "that's not what I meant", "can you make it shorter?", "looks good to me",
@@ -22,6 +22,12 @@ CROWD = 100_000
 _HISTORIES = 100
 _STRANGERS = 100
 """How many of other sets' queries each conversation is asked."""
+_CODING = {
+    "review-rules": coding.review_rules,
+    "swe-contextbench": coding.swe_contextbench,
+    "agent-notes": coding.agent_notes,
+    "sde-bench": coding.sde_bench,
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Suite:
 
 
 def discover(data: Path | None) -> list[Suite]:
-    """Harkback's own set, and every set in or directly below `data`."""
+    """Harkback's own set, and every set in or directly below `data` or its `coding` folder."""
     suites = [
         Suite("workday", "documents", lambda: map(derived.answerable, datasets.workday())),
         Suite("silence: workday", "silence", datasets.workday),
@@ -47,7 +53,8 @@ def discover(data: Path | None) -> list[Suite]:
     if data is None:
         return suites
     folders = [data, *sorted(path for path in data.iterdir() if path.is_dir())]
-    collections = [folder for folder in folders if datasets.find(folder, "corpus.jsonl*")]
+    from_coding = {folder: _coding(folder) for folder in [*folders, *sorted(data.glob("coding/*/"))]}
+    collections = [folder for folder in folders if datasets.find(folder, "corpus.jsonl*") and not from_coding[folder]]
     worlds = {folder: datasets.beir(folder) for folder in collections}
     found = list(_conversations(folders, [case for world in worlds.values() for case in world.cases]))
     for folder, world in worlds.items():
@@ -59,9 +66,27 @@ def discover(data: Path | None) -> list[Suite]:
             crossed = datasets.beir(passages, questions)
             found.append(Suite(f"{questions.name} on {passages.name}", "documents", partial(list, [crossed])))
     found += _crowded(data, worlds)
+    found += chain.from_iterable(from_coding.values())
     if not found:
         raise InputError(f"{data} holds no locomo*.json, longmemeval*.json or folder in BEIR's layout.")
     return found + suites
+
+
+def _coding(folder: Path) -> list[Suite]:
+    """The sets from software work are known by their folder's name."""
+    name = folder.resolve().name
+    if not (read := _CODING.get(name)):
+        return []
+    ranking = Suite(name, "top", lambda: map(derived.answerable, read(folder)))
+    if name == "agent-notes":
+        return [ranking]
+
+    def worlds() -> Iterable[World]:
+        return (
+            chain.from_iterable(map(derived.without_answers, read(folder))) if name == "review-rules" else read(folder)
+        )
+
+    return [ranking, Suite(f"silence: {name}", "silence", worlds)]
 
 
 def _conversations(folders: Sequence[Path], strangers: list[Case]) -> Iterator[Suite]:

@@ -12,20 +12,20 @@ from harkback.core.vectors import Floats
 
 
 class CachingEncoder:
-    """Queries are never cached: their encoding is part of what a benchmark times."""
+    """Queries are cached only if asked for, as their encoding is part of what a benchmark times."""
 
-    def __init__(self, encoder: Encoder, folder: Path) -> None:
+    def __init__(self, encoder: Encoder, folder: Path, *, queries: bool = False) -> None:
         self.identity, self.centre = encoder.identity, encoder.centre
-        self._encoder = encoder
+        self._encoder, self._queries = encoder, queries
         self._cache = BlobCache(folder / f"vectors-{_key(encoder.identity).hex()[:12]}.db")
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        if query:
+        if query and not self._queries:
             return self._encoder.encode(texts, query=True, workers=workers)
-        keys = [_key(text) for text in texts]
+        keys = [_key(text) + b"?" * query for text in texts]
         known = self._cache.get(keys)
         if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-            vectors = self._encoder.encode(list(missing.values()), workers=workers)
+            vectors = self._encoder.encode(list(missing.values()), query=query, workers=workers)
             fresh = {key: vector.tobytes() for key, vector in zip(missing, vectors, strict=True)}
             self._cache.put(fresh)
             known |= fresh

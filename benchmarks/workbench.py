@@ -17,9 +17,9 @@ _BATCH = 20_000
 
 
 class Workbench:
-    def __init__(self, cache: Path | None = None) -> None:
+    def __init__(self, cache: Path | None = None, *, cache_queries: bool = False) -> None:
         self.cache = cache = cache or cache_folder() / "bench"
-        self.encoder = CachingEncoder(harkback.load_encoder(), cache)
+        self.encoder = CachingEncoder(harkback.load_encoder(), cache, queries=cache_queries)
         self._stores = cache / "stores"
 
     def opener(self, world: World) -> Callable[..., harkback.Store]:

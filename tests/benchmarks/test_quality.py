@@ -3,6 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from harkback import Block
 from harkback.benchmarks import metrics
 from harkback.benchmarks.datasets import Case
 from harkback.service.cli.app import app
@@ -121,4 +122,4 @@ def test_peers_find_what_they_are_asked_for(encoder, tmp_path):
 
 def test_calibration_error_is_the_gap_within_bins():
     assert metrics.calibration_error([(0.9, True), (0.9, False), (0.1, False), (0.1, False)]) == pytest.approx(0.25)
-    assert metrics.silence(Case("q", {"a": 1}, False), []) == {"kept": 0}
+    assert metrics.silence(Case("q", {"a": 1}, False), Block()) == {"kept": 0}

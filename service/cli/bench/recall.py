@@ -22,6 +22,7 @@ _deep = click.option("--deep", is_flag=True, help="Also with the reranker.")
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), help="A folder of sets.")
 @click.option("--only", multiple=True, metavar="TEXT", help="Only the sets with this in their name. Repeatable.")
 @click.option("--quick", is_flag=True, help="A sample of each set.")
+@click.option("--untimed", is_flag=True, help="Keep the queries' vectors for the next run too, and report no times.")
 @_ablations
 @_deep
 @out_option
@@ -32,6 +33,7 @@ def quality(
     data: Path | None,
     only: tuple[str, ...],
     quick: bool,
+    untimed: bool,
     ablations: bool,
     deep: bool,
     out: Path | None,
@@ -41,18 +43,20 @@ def quality(
 ) -> None:
     """Measure ranking and silence on LoCoMo, LongMemEval, BEIR-layout sets and Harkback's own.
 
-    Figures in brackets are on the half that the ranking was not fitted on.
+    Figures in brackets are on the part that the ranking was not fitted on.
     """
     from harkback.benchmarks import quality, suites, workbench
 
+    if untimed and plot:
+        raise click.UsageError("--plot draws times, so it cannot go with --untimed.")
     with reported(out, compare, plot) as figures:
         try:
             chosen = [suite for suite in suites.discover(data) if not only or any(text in suite.name for text in only)]
             if not chosen:
                 raise click.UsageError(f"No set has {' or '.join(only)} in its name.")
-            figures += quality.run(
-                chosen, _variants(ablations, deep), workbench.Workbench(cache), quick=quick, note=note
-            )
+            bench = workbench.Workbench(cache, cache_queries=untimed)
+            found = quality.run(chosen, _variants(ablations, deep), bench, quick=quick, note=note)
+            figures += [figure for figure in found if not untimed or figure.sort in ("share", "error")]
         except KeyError as error:
             raise click.ClickException(f"A set in {data} lacks the field {error} of its upstream format.") from None
 
