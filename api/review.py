@@ -89,7 +89,7 @@ class Review(StoreBase):
         reason: str | None = None,
         source: str = "library",
     ) -> Record:
-        """Raise or lower a record's confidence. An agent's word counts for less."""
+        """Raise or lower a record's confidence. The user's "wrong" also forgets it; an agent's counts for less."""
         return edit.feedback(self.engine, request(change.Feedback, locals()))
 
     @public(change.OnRecord)

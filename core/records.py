@@ -112,7 +112,12 @@ class Record:
     stale_since: datetime | None = None
     """When the curator found a skill unused."""
     decay: float = 1.0
-    """The share of its confidence that disuse has left."""
+    """The share of its confidence that disuse, or the user's "wrong", has left."""
+
+    @property
+    def known_since(self) -> datetime:
+        """What tells the newer of two records. One that is dated in the future counts from when it was written."""
+        return self.at if self.at <= self.updated else self.created
 
 
 _FIELDS = tuple(Record.__dataclass_fields__)

@@ -15,6 +15,7 @@ from harkback.core.vectors import Floats
 from harkback.indexing.storage import changelog, vectors
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.errors import SQL_FAILURES, UNWRITABLE
+from harkback.indexing.storage.vectors import Choice
 from harkback.models.encoder import Encoder, centred
 
 log = logging.getLogger(__name__)
@@ -26,9 +27,9 @@ _RETRY_S = 600
 
 
 class Embedder:
-    def __init__(self, db: Database, load: Callable[[], Encoder | None], *, background: bool) -> None:
-        self.trouble: str | None = None
-        """Why there is no encoder."""
+    def __init__(self, db: Database, load: Callable[[], Encoder | None], choice: Choice, *, background: bool) -> None:
+        self._trouble: str | None = None
+        self._choice = choice
         self._db, self._load, self._background = db, load, background
         self._encoder: Encoder | None = None
         self._next_try = 0.0
@@ -48,9 +49,26 @@ class Embedder:
                     self._start()
         return self._encoder
 
-    def switch(self, load: Callable[[], Encoder | None]) -> None:
+    @property
+    def trouble(self) -> str | None:
+        """Why search goes by keywords only."""
+        if self._encoder and (stored := vectors.encoder_of(self._db)) != self._encoder.identity:
+            return (
+                f"The store's vectors were made by {stored}, and this process has {self._encoder.identity}. Check the "
+                "setting encoder and HARKBACK_ENCODER, or run `harkback reindex` to make them again with this one."
+            )
+        return self._trouble
+
+    def take_over(self, encoder: Encoder, *, afresh: bool = False) -> None:
+        """Make it the store's encoder. The vectors of any other are dropped."""
+        with self._db.transaction():
+            vectors.adopt(self._db, encoder.identity, len(encoder.centre), afresh=afresh)
+            vectors.note_choice(self._db, self._choice)
+
+    def switch(self, load: Callable[[], Encoder | None], choice: Choice) -> None:
         with self._loading:
-            self._load, self._encoder, self._next_try, self.trouble = load, None, 0.0, None
+            self._choice = choice
+            self._load, self._encoder, self._next_try, self._trouble = load, None, 0.0, None
 
     def embed_ahead(self, text: str) -> Floats | None:
         """The vector of a text's first passage, kept for when that text is written."""
@@ -123,20 +141,33 @@ class Embedder:
         try:
             encoder = self._load()
         except ModelError as error:
-            self.trouble = str(error)
+            self._trouble = str(error)
             log.warning("Searching by keywords only, as there is no encoder: %s", error)
             return
         if encoder:
             self._next_try = 0.0
             try:
-                if vectors.encoder_of(self._db) != encoder.identity:
-                    vectors.adopt(self._db, encoder.identity, len(encoder.centre))
+                if self._is_due(encoder):
+                    self.take_over(encoder)
             except UNWRITABLE as error:
-                self._load, self.trouble = lambda: encoder, f"The store cannot take vectors: {error}."
-                log.warning("Searching by keywords only. %s", self.trouble)
+                self._load, self._trouble = lambda: encoder, f"The store cannot take vectors: {error}."
+                log.warning("Searching by keywords only. %s", self._trouble)
                 return
-            self._encoder, self.trouble = encoder, None
+            self._encoder, self._trouble = encoder, None
+            if trouble := self.trouble:
+                log.warning("Searching by keywords only. %s", trouble)
             self.resume()
+
+    def _is_due(self, encoder: Encoder) -> bool:
+        """A variable or an argument holds for one process, and must not cost the others their vectors."""
+        stored, noted, now = vectors.encoder_of(self._db), vectors.choice(self._db), self._choice
+        is_setting = now.name == now.setting
+        if stored == encoder.identity:
+            return noted != now and (is_setting or noted is None) and not self._db.read_only_home
+        if stored is None or noted is None:
+            return stored is None or is_setting
+        # The same name stands for another model after an upgrade.
+        return noted.name == now.name or (is_setting and noted.setting != now.setting)
 
     def _trickle(self) -> None:
         while self._goes_on():
@@ -159,7 +190,6 @@ class Embedder:
             return self._fill(encoder, epoch, vectors.newest_waiting(self._db, limit), workers=workers)
 
     def _fill(self, encoder: Encoder, epoch: str, texts: dict[int, str], *, workers: int) -> int:
-        # A process that opened the store with another encoder has the last word.
         if not texts or vectors.encoder_of(self._db) != encoder.identity:
             return 0
         if (ahead := self._ahead) and (encoder.identity, *texts.values()) == ahead[:2]:

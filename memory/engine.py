@@ -1,20 +1,24 @@
 """The open parts of one store, which every operation works on."""
 
+import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from harkback.core.errors import NotFoundError
+from harkback.core.errors import NotFoundError, SettingsError
 from harkback.core.records import Kind, Record
 from harkback.core.requests.types import whole_characters
 from harkback.core.settings import LiveSettings, Settings
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index
-from harkback.indexing.storage import changelog, reads
+from harkback.indexing.storage import backups, changelog, reads
 from harkback.indexing.storage.activity import Activity
-from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.database import FILE_NAME, Database
+from harkback.indexing.storage.vectors import Choice
 from harkback.memory import projects
 from harkback.models.encoder import Encoder, load_encoder
 from harkback.retrieval.ranker import Ranker
@@ -28,9 +32,12 @@ class Engine:
     def __init__(self, home: Path, arguments: dict[str, Any], encoder: Encoder | None, *, background: bool) -> None:
         self.home = home
         self.live_settings = LiveSettings(home, arguments)
-        self.db = Database(home)
+        self._copy = _copy_if_read_only(home)
+        self.db = Database(Path(self._copy.name) if self._copy else home)
         projects.join_clones(self.db)
-        self.activity = Activity(home)
+        if self._copy:
+            self.db.is_scratch_copy, self.db.read_only_home, background = True, home, False
+        self.activity = Activity(self.db.home)
         self.index = Index(self.db)
         self.local = threading.local()
         """What each thread is in the middle of."""
@@ -38,7 +45,8 @@ class Engine:
         """What to call once a change to records of a kind is committed."""
         self._own_encoder = encoder
         self._encoder_name = self.live_settings().encoder
-        self.embedder = Embedder(self.db, partial(self._load, self.live_settings()), background=background)
+        load = partial(self._load, self.live_settings())
+        self.embedder = Embedder(self.db, load, self._choice(), background=background)
         self.deep = Deep(self.db)
         self.ranker = Ranker(self.db, self.index, self.embedder)
 
@@ -46,7 +54,7 @@ class Engine:
         settings = self.live_settings()
         if settings.encoder != self._encoder_name:
             self._encoder_name = settings.encoder
-            self.embedder.switch(partial(self._load, settings))
+            self.embedder.switch(partial(self._load, settings), self._choice())
         return settings
 
     def get(self, uid: str) -> Record:
@@ -60,11 +68,28 @@ class Engine:
         self.index.close()
         self.activity.close()
         self.db.close()
+        if self._copy:
+            self._copy.cleanup()
+
+    def _choice(self) -> Choice:
+        setting = ""
+        with suppress(SettingsError):
+            setting = self.live_settings.written().get("encoder", Settings.model_fields["encoder"].default)
+        return Choice(self._own_encoder.identity if self._own_encoder else self._encoder_name, str(setting))
 
     def _load(self, settings: Settings) -> Encoder | None:
         if self._own_encoder or settings.encoder == "none":
             return self._own_encoder
         return load_encoder(settings.encoder, settings.model_folder)
+
+
+def _copy_if_read_only(home: Path) -> TemporaryDirectory[str] | None:
+    """Even a search writes, to SQLite's log and to the indexes, so such a store is read from a throwaway copy."""
+    if not (path := home / FILE_NAME).exists() or (os.access(home, os.W_OK) and os.access(path, os.W_OK)):
+        return None
+    copy = TemporaryDirectory(prefix="harkback-", ignore_cleanup_errors=True)
+    backups.snapshot(home, Path(copy.name))
+    return copy
 
 
 def retry_after_restore(

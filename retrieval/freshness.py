@@ -28,7 +28,7 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
         rivals = [new for new, announced in compared if _replaces(new, old, query, announced=announced)]
         if not rivals:
             continue
-        new = max(rivals, key=lambda rival: rival.record.at)
+        new = max(rivals, key=lambda rival: rival.record.known_since)
         old.why["outdated_by"] = new.record.id
         if new.odds <= old.odds:
             new.why["boosts"]["newer"] = old.odds + 0.01 - new.odds
@@ -38,7 +38,7 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
 
 
 def _replaces(new: Found, old: Found, query: Query, *, announced: bool) -> bool:
-    gap = new.record.at - old.record.at
+    gap = new.record.known_since - old.record.known_since
     if gap <= timedelta() or new.record.role not in (None, "user") or new.record.speaker != old.record.speaker:
         return False
     if new.record.confidence < old.record.confidence - 0.15:

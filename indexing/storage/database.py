@@ -204,6 +204,8 @@ class Database(Connections):
         self.home = home
         self.is_scratch_copy = False
         """True for a throwaway copy, on whose behalf nothing outside it may be changed."""
+        self.read_only_home: Path | None = None
+        """The read-only store that this is a copy of. A write would be lost with the copy, so none is taken."""
         try:
             self.follow_file()
             if self._version() < len(MIGRATIONS):
@@ -285,6 +287,8 @@ class Database(Connections):
         return int(version)
 
     def _check_writable(self) -> None:
+        if self.read_only_home:
+            raise apsw.ReadOnlyError("the store is read-only")
         self._refuse_newer(self.value("PRAGMA user_version"))
         # Restoring another store's backup brings that store's salt.
         self._salt = self.meta("salt")

@@ -32,6 +32,8 @@ def translate(error: apsw.Error | OSError, home: Path) -> HarkbackError:
     """Say what a failure of SQLite or of the file system means for the store's owner."""
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
         return damaged(home, error)
+    if isinstance(error, apsw.ReadOnlyError):
+        return StoreError(f"The store in {home} is read-only. It can be searched, exported and backed up.")
     if _lacks_room(error, home):
         return StoreError(f"The disk that holds {home} is full. Nothing that was saved is lost. Free some space.")
     if isinstance(error, apsw.BusyError):

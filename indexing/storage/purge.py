@@ -66,6 +66,18 @@ def drop_history(db: Database, changes: Sequence[int]) -> None:
     db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
 
 
+def rewrite_history(db: Database, uid: str, reworded: Callable[[str], str], uncited: Collection[str]) -> None:
+    """Change the text and the citations of each earlier version of a record."""
+    sql = f"SELECT id, before FROM history WHERE before IS NOT NULL AND id IN {_EACH}"
+    for change, before in db.rows(sql, (json.dumps(history_of(db, [uid])),)):
+        image = json.loads(before)
+        if "text" in image:
+            image["text"] = reworded(image["text"])
+        cites = [cited for cited in json.loads(image["cites"] or "[]") if cited not in uncited]
+        image["cites"] = json.dumps(cites) if cites else None
+        db.rows("UPDATE history SET before = ? WHERE id = ?", (json.dumps(image), change))
+
+
 def drop_reasons(db: Database, quoted: Iterable[str]) -> None:
     db.connection.executemany("UPDATE history SET reason = NULL WHERE instr(reason, ?)", zip(quoted))
 

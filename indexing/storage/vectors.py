@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,25 @@ from harkback.indexing.storage.database import Database
 def encoder_of(db: Database) -> str | None:
     identity: str | None = db.meta("encoder")
     return identity
+
+
+class Choice(NamedTuple):
+    """How an encoder came to be used."""
+
+    name: str
+    """What was asked for, perhaps by a variable or an argument."""
+    setting: str
+    """What the store's own setting said then."""
+
+
+def choice(db: Database) -> Choice | None:
+    return Choice(*json.loads(noted)) if (noted := db.meta("encoder choice")) else None
+
+
+def note_choice(db: Database, made: Choice | None) -> None:
+    if made and made != choice(db):
+        with db.transaction():
+            db.set_meta("encoder choice", json.dumps(made))
 
 
 def adopt(db: Database, identity: str, dimensions: int, *, afresh: bool = False) -> None:

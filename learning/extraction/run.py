@@ -80,7 +80,7 @@ def _study(engine: Engine, pace: Pace, turns: Sequence[Record], report: Extracti
     report.turns += len(turns)
     deferred: list[str] = []
     # Oldest first, so that a later "we moved to pnpm" finds the statement that it replaces.
-    for statement, cited, method in sorted(_findings(engine, pace, turns), key=lambda found: found[1][-1].at):
+    for statement, cited, method in sorted(_findings(engine, pace, turns), key=lambda found: found[1][-1].known_since):
         if not _keep(engine, pace, _draft(statement, cited), method, report):
             deferred += [turn.id for turn in cited]
     return list(dict.fromkeys(deferred))

@@ -8,7 +8,7 @@ from harkback.core.errors import InputError, NotFoundError
 from harkback.core.records import Record
 from harkback.learning.skills import queries, sections
 from harkback.learning.skills.queries import Skill
-from harkback.learning.skills.write import Hand, revise, withdraw
+from harkback.learning.skills.write import Hand, revise
 from harkback.memory.engine import Engine
 from harkback.memory.formats.skills import MAIN_FILE
 from harkback.memory.review import correct_forget
@@ -62,8 +62,6 @@ def archive(engine: Engine, skill: Skill, hand: Hand, reason: str | None = None)
     if skill.record.status == "forgotten":
         return skill.record
     with batch(engine, "archive", hand.source, vectors=False) as writer:
-        if proposal := queries.waiting(engine, skill):
-            withdraw(engine, proposal, hand, "the skill was archived")
         ended = skill.record.ended or clock.now()
         return writer.change(skill.record, "archive", hand.author, reason, status="archived", ended=ended)
 

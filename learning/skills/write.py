@@ -11,12 +11,13 @@ from harkback.core.requests.types import parse, whole_characters
 from harkback.core.requests.write import MemoryDraft
 from harkback.learning.skills import queries
 from harkback.learning.skills.queries import Origin, Skill
+from harkback.learning.skills.rebase import rebased
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.write import remember, skill_files
 from harkback.memory.write.skill_files import Bundle
-from harkback.memory.write.transaction import batch
+from harkback.memory.write.transaction import Writer, batch
 
 MAX_BODY_CHARS, MAX_FILE_CHARS, MAX_FILES, MAX_CHARS = 50_000, 100_000, 20, 300_000
 """What an agent may write, which a person has to be able to review."""
@@ -84,16 +85,23 @@ def revise(
             amended = skill_files.follow(old, record).details
             return writer.change(base.record, "update", "agent", text=record.text, details=amended, cites=record.cites)
         writer.change(old, "update", hand.author, ref=record.ref)
+        saved = _admit(engine, record)
         if proposal:
-            withdraw(engine, proposal, hand, "the skill was changed after this was proposed")
-        return _admit(engine, record)
+            _carry_over(writer, proposal, skill.bundle, queries.among([saved])[0])
+        return saved
 
 
-def withdraw(engine: Engine, proposal: Skill, hand: Hand, reason: str) -> None:
-    """Take a refinement out of the queue, as its approval would undo what has happened since."""
-    with batch(engine, "skill", hand.source, vectors=False) as writer:
+def _carry_over(writer: Writer, proposal: Skill, base: Bundle, edited: Skill) -> None:
+    """The refinement goes on waiting, as a change to the edited skill, so that its approval does not undo the edit."""
+    waiting = proposal.record
+    if (bundle := rebased(base, edited.bundle, proposal.bundle)) == edited.bundle:
         # It was never believed, so it ends as it began.
-        writer.change(proposal.record, "withdraw", hand.author, reason, status="superseded", ended=proposal.record.at)
+        fields: dict[str, Any] = {"status": "superseded", "ended": waiting.at, "waiting": None}
+        writer.change(waiting, "withdraw", "user", "the skill has all that it proposed", **fields)
+        return
+    details = {**waiting.details, **asdict(bundle), "version": edited.version + 1, "origin": edited.origin}
+    text = f"{bundle.name}: {bundle.description}"
+    writer.change(waiting, "update", "agent", "the skill was edited", text=text, details=details)
 
 
 def _prepare(

@@ -11,11 +11,12 @@ from harkback.core.records import RETIRED, Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
+from harkback.memory.review.correct_forget import correct_members
 from harkback.memory.safety.guard import scan
 from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import approval_policy, quoted_lines, remember
-from harkback.memory.write.transaction import writing
+from harkback.memory.write.transaction import batch
 
 
 @dataclass(slots=True)
@@ -77,12 +78,13 @@ def write(
 
 def reword(engine: Engine, uid: str, text: str, source: str) -> Record:
     """The user's edit. The record keeps its id and its members, so that forgetting one still reaches it."""
-    with writing(engine, "edit", source) as writer:
+    with batch(engine, "edit", source) as writer:
         if (old := engine.get(uid)).status == "superseded":
             raise InputError(f"{old.id} has been replaced. Edit its latest version.")
         if (old.text, old.status) == (text := redact(without_spans(text.strip())), "active"):
             return old
         details = {**old.details, "version": old.details.get("version", 0) + 1}
         fields = {"author": "user", "status": "active", "ended": None, "confidence": approval_policy.USERS_OWN}
-        writer.change(old, "update", "user", text=text, details=details, waiting=None, **fields)
+        cites = correct_members(engine, old, text, source)
+        writer.change(old, "update", "user", text=text, cites=cites, details=details, waiting=None, **fields)
     return engine.get(uid)

@@ -1,6 +1,5 @@
 """Backups, and going back to one, while other processes go on using the store."""
 
-import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,9 +14,8 @@ from harkback.indexing.storage import backups, reads
 from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.database import FILE_LOCK_NAME, FILE_NAME, Database
 from harkback.indexing.storage.errors import DAMAGE, DISK_FULL
-from harkback.indexing.storage.files import private_file, private_folder
-from harkback.memory import projects
-from harkback.memory.admin import purge, purge_targets
+from harkback.indexing.storage.files import private_folder
+from harkback.memory.admin import purge, purge_erase
 from harkback.memory.write import tombstones
 
 _SQLITE = b"SQLite format 3\x00"
@@ -45,6 +43,8 @@ def backup(db: Database, path: Path | None = None, *, folder: bool = False) -> B
     """Write the database to a new file, by default in the store's folder. A folder gets a file named by the time."""
     if db.in_transaction:
         raise InputError("A backup cannot be part of a batch.")
+    if path is None and db.read_only_home:
+        raise InputError(f"The store in {db.read_only_home} is read-only. Name another place for the backup.")
     if folder and path and not path.is_dir():
         # It is not made, as it may lie on a disk that is not mounted.
         raise InputError(f"There is no folder {path}. Make it first, or name a file.")
@@ -101,8 +101,7 @@ def restore(home: Path, path: Path) -> RestoreReport:
 def _staged(path: Path, folder: Path) -> Database:
     """A checked copy of the backup, in today's format."""
     try:
-        for ending in ("", "-wal") if Path(f"{path}-wal").exists() else ("",):
-            shutil.copyfile(f"{path}{ending}", private_file(folder / f"{FILE_NAME}{ending}"))
+        backups.stage(path, folder)
         with (folder / FILE_NAME).open("rb") as file:
             if file.read(len(_SQLITE)) != _SQLITE:
                 raise InputError(
@@ -129,25 +128,10 @@ def _open_if_sound(home: Path) -> Database | None:
 
 def _bury(staged: Database, live: Database | None, home: Path) -> int:
     """Bring the tombstones into the staged copy, and take out what they mark. Return how many records that was."""
-    with staged.transaction():
-        projects.join_clones(staged)
-        if live:
-            purge_rows.add_tombstones(staged, purge_rows.tombstones(live), purge_rows.tombstone_salts(live))
-        if live is None or not purge_rows.tombstone_salts(live):
+    if live is None or not purge_rows.tombstone_salts(live):
+        with staged.transaction():
             tombstones.load_copy(staged, home)
-        if not purge_rows.tombstone_salts(staged):
-            return 0
-        kinship = purge_targets.DerivationGraph(staged)
-        keys = {tombstones.of_id(uid): uid for uid in kinship.kinds}
-        uids = {keys[key] for key in tombstones.found(staged, list(keys))}
-        # The user may have written a purged text again since, and that one stays.
-        uids |= tombstones.blocked(
-            staged, [old for old in reads.everything(staged) if old.role or old.author != "user"]
-        )
-        purge.erase(staged, kinship, uids, purge_targets.remains(staged, uids))
-    if uids:
-        staged.scrub()
-    return len(uids)
+    return purge_erase.catch_up(staged, live)
 
 
 def _swap(live: Database, staged: Database) -> Path:

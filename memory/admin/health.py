@@ -76,16 +76,16 @@ def _store_checks(engine: Engine) -> list[Check]:
 
 
 def reindex(engine: Engine, *, with_vectors: bool) -> None:
-    """Rebuild the indexes from SQLite, and optionally queue every passage for a new vector."""
+    """Rebuild the indexes from SQLite. If asked to, or if the encoder is another, queue every passage for a vector."""
     engine.db.new_epoch()
-    if with_vectors and (encoder := engine.embedder.encoder()):
-        vectors.adopt(engine.db, encoder.identity, len(encoder.centre), afresh=True)
+    if encoder := engine.embedder.encoder():
+        engine.embedder.take_over(encoder, afresh=with_vectors)
     engine.index.rebuild()
 
 
 def _encoder(engine: Engine) -> Check:
-    if not (encoder := engine.embedder.encoder()):
-        trouble = engine.embedder.trouble
+    encoder, trouble = engine.embedder.encoder(), engine.embedder.trouble
+    if trouble or not encoder:
         return Check("encoder", not trouble, f"Searching by keywords only. {trouble or 'The setting is none.'}")
     if waiting := vectors.waiting(engine.db):
         return Check(

@@ -1,35 +1,45 @@
 """Takes a memory, a session or a project out of every file of the store. Nothing else destroys."""
 
-import json
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass, field
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from filelock import FileLock
 
-from harkback.core.errors import InputError, NotFoundError
+from harkback.core.errors import InputError, NotFoundError, StoreError
 from harkback.core.kinds import DERIVED_KINDS, SUMMARY_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.change import PurgeRequest
-from harkback.core.text.relations import content_words
 from harkback.core.text.said_by_user import gives_away
 from harkback.indexing.storage import backups as backup_files
-from harkback.indexing.storage import project_ids, reads, writes
+from harkback.indexing.storage import project_ids
 from harkback.indexing.storage import purge as purge_rows
-from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.errors import FAILURES
 from harkback.indexing.storage.queries import cases
 from harkback.memory import projects
-from harkback.memory.admin import purge_targets
+from harkback.memory.admin import purge_erase, purge_targets
+from harkback.memory.admin.purge_erase import LeakCheck
 from harkback.memory.admin.purge_targets import DerivationGraph, PurgedRows
 from harkback.memory.engine import Engine
 from harkback.memory.write import mute_turns, tombstones
 
+log = logging.getLogger(__name__)
+
 LOCK_NAME = "maintenance.lock"
 
 _UNSCRUBBED = "unscrubbed"
-_ID = re.compile(r"\b[0-9a-z]{12}\b")
+"""How many purges have yet to rewrite the files."""
 _MOST_ECHOES = 1000
-_MOST_COMPARED = 200
+_SHOWN_CHARS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    id: str
+    kind: str
+    """The record's kind, or "line" for a line of a record that stays."""
+    project: str | None
+    text: str
 
 
 @dataclass(slots=True)
@@ -41,9 +51,15 @@ class PurgeReport:
     quoted_in: list[str]
     """Records that stay although they hold the same words, such as another project's."""
     backups: list[str]
-    """Copies of the database that still hold some of it. Restoring one does not bring it back."""
+    """Backups outside the store's folder, or damaged, that still hold it. Restoring one does not bring it back."""
     elsewhere: list[str] = field(default_factory=list)
     """Published copies of skills that could not be removed."""
+    shortened: list[str] = field(default_factory=list)
+    """Personas, and scenes that the user has edited, which lose only the lines that quote it."""
+    cases: list[str] = field(default_factory=list)
+    """The frozen cases that go, as they quote it or are the project's."""
+    preview: list[Loss] = field(default_factory=list, compare=False)
+    """In a dry run, each thing that goes, but for the turns of a session or a project that was named."""
 
 
 @dataclass(slots=True)
@@ -62,46 +78,69 @@ def purge(engine: Engine, request: PurgeRequest) -> PurgeReport:
         raise InputError("A purge cannot be undone, so it cannot be part of a batch.")
     with engine.index.reading():
         pass
-    with FileLock(engine.home / LOCK_NAME, mode=0o600):
+    with FileLock(db.home / LOCK_NAME, mode=0o600):
         with db.snapshot() if request.dry_run else db.transaction():
             kinship = DerivationGraph(db)
             target = _target(engine, kinship, request)
+            gone = purge_targets.remains(db, target.uids)
+            lines = purge_targets.quoted_lines_of(db, kinship, target.uids, gone)
+            project = project_ids.project_name(db, target.project) if target.project else None
+            told = LeakCheck(target.uids, target.named or gone.versions)
+            frozen = purge_erase.quoting_cases(db, told, project)
             if not request.dry_run:
-                _destroy(engine, kinship, target)
+                purge_erase.shorten(db, lines, target.uids)
+                for name in frozen:
+                    cases.remove(db, name)
+                _destroy(engine, kinship, target, gone, told, project)
+        uids = sorted(target.uids)
         if not request.dry_run:
-            _scrub(engine)
-    turns = sum(kinship.kinds[uid] == "turn" for uid in target.uids)
-    uids = sorted(target.uids)
-    backups = [str(path) for path in backup_files.known(engine.home) if backup_files.may_hold(path, uids)]
-    return PurgeReport(len(uids) - turns, turns, uids, sorted(target.quoted_in - target.uids), backups)
+            _scrub(engine, uids if request.id else None, project)
+            engine.embedder.follow(list(lines))
+    turns = sum(kinship.kinds[uid] == "turn" for uid in uids)
+    backups = [
+        str(path)
+        for path in backup_files.known(engine.home)
+        if not (request.dry_run and backup_files.is_own(engine.home, path)) and backup_files.may_hold(path, uids)
+    ]
+    staying = sorted(target.quoted_in - target.uids - lines.keys())
+    report = PurgeReport(len(uids) - turns, turns, uids, staying, backups, shortened=sorted(lines), cases=frozen)
+    if request.dry_run:
+        report.preview = _preview(target, kinship, gone, lines)
+    return report
 
 
 def finish(engine: Engine) -> None:
     """Complete a purge that was interrupted after its rows were deleted."""
     if engine.db.meta(_UNSCRUBBED) and not engine.db.in_transaction:
         with FileLock(engine.home / LOCK_NAME, mode=0o600):
-            _scrub(engine)
+            _scrub(engine, None, None)
 
 
-def _scrub(engine: Engine) -> None:
-    """Rewrite the files that deleted rows linger in."""
+def _scrub(engine: Engine, uids: list[str] | None, project: str | None) -> None:
+    """Rewrite the files that deleted rows linger in. With `uids`, backups that have none of them are passed over."""
     db = engine.db
-    if db.meta(_UNSCRUBBED):
-        tombstones.save_copy(db)
-        backup_files.sweep_scratch(engine.home)
-        engine.index.rebuild()
-        engine.activity.scrub()
-        db.scrub()
-        db.set_meta(_UNSCRUBBED, 0)
+    if not (purges := db.meta(_UNSCRUBBED)):
+        return
+    tombstones.save_copy(db)
+    backup_files.sweep_scratch(engine.home)
+    engine.index.rebuild()
+    engine.activity.scrub()
+    db.scrub()
+    backup_files.sweep_partial(engine.home)
+    for path in backup_files.known(engine.home):
+        if backup_files.is_own(engine.home, path) and (uids is None or purges > 1 or backup_files.may_hold(path, uids)):
+            try:
+                backup_files.rewrite(engine.home, path, lambda copy: purge_erase.catch_up(copy, db, project) > 0)
+            except (StoreError, *FAILURES) as error:
+                log.warning("%s could not be rewritten, and may hold what was purged: %s", path, error)
+    db.set_meta(_UNSCRUBBED, 0)
 
 
-def erase(db: Database, kinship: DerivationGraph, uids: set[str], gone: PurgedRows) -> None:
-    """Delete records with their history, and the sessions and projects that had nothing else."""
-    sessions, emptied = purge_targets.emptied_places(kinship, uids)
-    for record in reads.by_ids(db, list(uids)):
-        writes.delete(db, record)
-    purge_rows.drop_history(db, gone.changes)
-    purge_rows.drop_places(db, sessions, emptied)
+def _preview(target: _Target, kinship: DerivationGraph, gone: PurgedRows, lines: Mapping[str, set[str]]) -> list[Loss]:
+    named = {uid for row in target.sessions for uid in kinship.in_session[row] if kinship.kinds[uid] == "turn"}
+    records = {record.id: record for record in gone.versions if record.id not in named}
+    losses = [Loss(uid, record.kind, record.project, record.text[:_SHOWN_CHARS]) for uid, record in records.items()]
+    return losses + [Loss(uid, "line", None, line) for uid, struck in lines.items() for line in sorted(struck)]
 
 
 def _target(engine: Engine, kinship: DerivationGraph, request: PurgeRequest) -> _Target:
@@ -132,35 +171,46 @@ def _record_target(engine: Engine, kinship: DerivationGraph, uid: str) -> _Targe
     db = engine.db
     named = purge_targets.remains(db, versions := kinship.versions(uid)).versions
     quoting = purge_targets.quoting(db, named)
-    copied = {other.id for other in quoting if any(_is_copy(other, record) for record in named)}
+    copies = [other for other in quoting if any(_is_copy(other, record) for record in named)]
+    stated = [record for record in named if record.kind not in ("turn", *DERIVED_KINDS)]
     # The turns behind a memory go with it. Other memories from those turns tell of other things, and stay.
-    sources: set[str] = set()
-    for memory in {record.text: record for record in named if record.kind not in ("turn", *DERIVED_KINDS)}.values():
-        sources.update(cited for record in named for cited in record.cites if kinship.kinds.get(cited) == "turn")
-        near = mute_turns.nearby_turns(engine, memory, _MOST_ECHOES)
-        sources.update(turn.id for turn in near if gives_away(turn.text, memory.text))
-    sources.update(other for other in copied if kinship.kinds[other] == "turn")
-    uids = kinship.descendants({*versions, *(copied - sources), *kinship.summaries(sources)}) | sources
-    return _Target(uids, named, {other.id for other in quoting})
+    cited = [cited for record in stated for cited in record.cites if cited not in record.echoes]
+    turns = [other for other in (*purge_targets.remains(db, cited).versions, *copies) if other.kind == "turn"]
+    telling = [
+        turn
+        for memory in {record.text: record for record in stated}.values()
+        for turn in mute_turns.nearby_turns(engine, memory, _MOST_ECHOES)
+        if gives_away(turn.text, memory.text)
+    ]
+    # The same words in any other conversation are no sign that one came from the other.
+    talks, written_in = {(turn.project, turn.session) for turn in turns}, {record.session for record in stated}
+    for turn in (*telling, *quoting):
+        in_sight = any(record.project in (None, turn.project) for record in stated)
+        if turn.role and in_sight and ((turn.project, turn.session) in talks or turn.session in written_in):
+            turns.append(turn)
+    sources = {turn.id for turn in turns}
+    twins = {other.id for other in copies} - sources
+    uids = kinship.descendants({*versions, *twins, *kinship.summaries(sources)}) | sources
+    return _Target(uids, named, {other.id for other in (*quoting, *telling)})
 
 
 def _is_copy(other: Record, record: Record) -> bool:
     """Given that the other holds the record's words, is it there because of the record?"""
     if record.kind == "turn":
-        return other.kind == "turn" and other.session == record.session
-    if record.project not in (None, other.project):
+        return other.kind == "turn" and (other.project, other.session) == (record.project, record.session)
+    if other.project != record.project or other.kind in SUMMARY_KINDS:
         return False
-    return other.kind in ("turn", *DERIVED_KINDS) or purge_targets.wording(other) == purge_targets.wording(record)
+    return other.kind == "turn" or purge_targets.wording(other) == purge_targets.wording(record)
 
 
-def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
+def _destroy(
+    engine: Engine, kinship: DerivationGraph, target: _Target, gone: PurgedRows, told: LeakCheck, project: str | None
+) -> None:
     db = engine.db
-    gone = purge_targets.remains(db, target.uids)
-    project = project_ids.project_name(db, target.project) if target.project else None
     # A scene or a persona may well be assembled again, from the memories that stay.
     stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
     placed = tombstones.in_project(db, stated)
-    erase(db, kinship, target.uids, gone)
+    purge_erase.erase(db, kinship, target.uids, gone)
     purge_rows.drop_places(db, list(target.sessions), [target.project] if target.project else [])
     purge_rows.drop_reasons(
         db, filter(purge_targets.is_distinctive, {purge_targets.wording(record) for record in target.named})
@@ -172,32 +222,6 @@ def _destroy(engine: Engine, kinship: DerivationGraph, target: _Target) -> None:
     keys.update(tombstones.of_text(record) for record in target.named)
     keys.update(filter(None, map(tombstones.of_line, stated)))
     purge_rows.add_tombstones(db, map(db.digest, keys), [db.meta("salt")])
-    db.set_meta(_UNSCRUBBED, 1)
+    db.set_meta(_UNSCRUBBED, (db.meta(_UNSCRUBBED) or 0) + 1)
     sessions = {*target.sessions.values(), *(turn.session for turn in gone.versions if turn.role and turn.session)}
-    told = _LeakCheck(target.uids, target.named or gone.versions)
     purge_rows.drop_activity(engine.activity, target.uids, sessions, project, told.touches, told.quotes)
-    for case in cases.listed(db):
-        if (project and case.project == project) or told.quotes(json.dumps(astuple(case))):
-            cases.remove(db, case.name)
-
-
-class _LeakCheck:
-    """Tells whether a piece of the activity log's JSON gives away what is purged."""
-
-    def __init__(self, uids: Collection[str], records: Sequence[Record]) -> None:
-        self._uids = frozenset(uids)
-        texts = {purge_targets.wording(record) for record in records[:_MOST_COMPARED]}
-        self._texts = [text for text in texts if purge_targets.is_distinctive(text)]
-        self._words = [words for text in texts if (words := frozenset(content_words(text)))]
-
-    def quotes(self, stored: str) -> bool:
-        return any(text in value for value in purge_targets.strings(json.loads(stored)) for text in self._texts)
-
-    def touches(self, stored: str) -> bool:
-        if not self._uids.isdisjoint(_ID.findall(stored)):
-            return True
-        for value in purge_targets.strings(json.loads(stored)):
-            said = set(content_words(value)) if " " in value or not value.isascii() else set()
-            if any(2 * len(said & words) >= min(len(said), len(words)) for words in self._words if said & words):
-                return True
-        return self.quotes(stored)

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from harkback.core.kinds import DERIVED_KINDS
+from harkback.core.kinds import DERIVED_KINDS, SUMMARY_KINDS
 from harkback.core.records import Record
+from harkback.core.text.relations import content_words
 from harkback.indexing.storage import history, purge, reads
 from harkback.indexing.storage.database import Database
+from harkback.memory.write.quoted_lines import bare, line_of
 
 _DISTINCTIVE_BYTES = 16
 """A shorter text, such as "use npm", turns up by chance."""
@@ -48,6 +50,12 @@ class DerivationGraph:
             self.kinds[link.id] = link.kind
             self.in_project[link.project].add(link.id)
             self.in_session[link.session].add(link.id)
+        self.shortened = {
+            uid for uid, kind in self.kinds.items() if kind == "persona" or (kind == "scene" and uid in self._users)
+        }
+        """The summaries that only lose a line when what they quote is purged."""
+        for citing in self._citing.values():
+            citing.difference_update(citing & self.shortened)
 
     def versions(self, uid: str) -> set[str]:
         return _closure([uid], self._earlier, self._later) & self.kinds.keys()
@@ -65,6 +73,27 @@ def remains(db: Database, uids: Collection[str]) -> PurgedRows:
     changes = purge.history_of(db, list(uids))
     earlier = [change.before for change in history.changes(db, changes) if change.before]
     return PurgedRows(changes, [*earlier, *reads.by_ids(db, list(uids))])
+
+
+def quoted_lines_of(db: Database, kinship: DerivationGraph, uids: set[str], gone: PurgedRows) -> dict[str, set[str]]:
+    """The lines that tell of these records, in any version of each summary that stays."""
+    memories = [record for record in gone.versions if record.kind not in ("turn", *SUMMARY_KINDS)]
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    summaries = remains(db, kinship.shortened - uids).versions
+    cited = {uid for summary in summaries for uid in summary.cites}
+    others = {line_of(member) for member in remains(db, cited - uids).versions}
+    for summary in summaries:
+        quoted = [record for record in gone.versions if record.id in summary.cites]
+        beside = [*quoted, *(memory for memory in memories if memory.project == summary.project)]
+        equal = {bare(line_of(record)) for record in beside}
+        whole = [text for text in map(wording, quoted) if is_distinctive(text)]
+        # Learning makes headings of a memory's words. The user's own lines are theirs, whatever words they share.
+        words = {word for record in quoted if summary.author == "agent" for word in content_words(record.text)}
+        for line in summary.text.split("\n"):
+            tells = any(text in line for text in whole) or not words.isdisjoint(content_words(line))
+            if bare(line) in equal or (tells and line not in others):
+                found[summary.id].add(line)
+    return found
 
 
 def is_distinctive(text: str) -> bool:

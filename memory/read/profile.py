@@ -11,7 +11,7 @@ from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.read import visibility
-from harkback.memory.write import approval_policy
+from harkback.memory.write import approval_policy, quoted_lines
 from harkback.retrieval import render
 from harkback.retrieval.project_stack import mismatch, stack_of
 
@@ -71,6 +71,7 @@ def _standing(engine: Engine, project: str | None, session: str | None) -> Itera
         if (
             (record.kind == "persona" or approval_policy.is_users(record))
             and record.role != "tool"
+            and (record.pinned or not any(quoted_lines.is_struck(record, persona) for persona in personas))
             and (record.pinned or record.confidence >= least)
             and not (record.expires and record.expires <= now)
             and not mismatch(record.compatibility, stack)
@@ -81,7 +82,13 @@ def _standing(engine: Engine, project: str | None, session: str | None) -> Itera
 
 def _precedence(record: Record) -> tuple[bool, bool, float, int, str]:
     # Nothing here changes with use or with the time of day, so the host's prompt cache holds.
-    return not record.pinned, record.kind != "persona", -record.importance, -clock.to_ticks(record.at), record.id
+    return (
+        not record.pinned,
+        record.kind != "persona",
+        -record.importance,
+        -clock.to_ticks(record.known_since),
+        record.id,
+    )
 
 
 def _fitted(engine: Engine, records: Iterator[Record]) -> tuple[Block, list[str]]:

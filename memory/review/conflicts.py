@@ -26,7 +26,8 @@ def unresolved(engine: Engine, *, project: str | None = None, limit: int = 50, o
         pairs = upkeep.conflicts(db, rows, limit, offset)
         records = {record.id: record for record in reads.by_ids(db, [uid for pair in pairs for uid in pair])}
     return [
-        Conflict(*sorted((records[uid] for uid in pair), key=lambda record: record.at, reverse=True)) for pair in pairs
+        Conflict(*sorted((records[uid] for uid in pair), key=lambda record: record.known_since, reverse=True))
+        for pair in pairs
     ]
 
 

@@ -10,6 +10,7 @@ from harkback.core.records import Author, Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
+from harkback.memory.review import edited_lines
 from harkback.memory.write import approval_policy, mute_turns, proposals, remember, skill_files, versions
 from harkback.memory.write.transaction import Writer, batch, running, writing
 
@@ -60,8 +61,21 @@ def correct(
     )
     if new.text == old.text:
         return old
-    with running(engine, "correct", source):
+    quotes = old.kind in SUMMARY_KINDS and author == "user"
+    with batch(engine, "correct", source) if quotes else running(engine, "correct", source):
+        if quotes:
+            new = replace(new, cites=correct_members(engine, old, new.text, source))
         return remember.admit(engine, [new], "single", action="correct", reason=reason)[0].saved()
+
+
+def correct_members(engine: Engine, summary: Record, text: str, source: str) -> tuple[str, ...]:
+    """Correct the memories whose lines the user has rewritten, and return the summary's citations. Call in a batch."""
+    changed = edited_lines.corrections(engine, summary, text)
+    reason = f"its line in {summary.id} was rewritten"
+    return tuple(
+        correct(engine, uid, changed[uid], reason=reason, source=source).id if uid in changed else uid
+        for uid in summary.cites
+    )
 
 
 def forget(engine: Engine, uid: str, *, source: str, reason: str | None = None, author: Author = "user") -> Record:

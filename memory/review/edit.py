@@ -6,10 +6,10 @@ from harkback.core.errors import InputError
 from harkback.core.records import Record
 from harkback.core.requests.change import Edit, Feedback, OnRecord
 from harkback.memory.engine import Engine
-from harkback.memory.write import approval_policy
+from harkback.memory.write import approval_policy, mute_turns
 from harkback.memory.write.proposals import is_proposal
 from harkback.memory.write.redact_fields import clean_tags
-from harkback.memory.write.transaction import writing
+from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical
 
 _AGENTS_FLOOR = 0.5
@@ -19,11 +19,20 @@ _AGENTS_FLOOR = 0.5
 def feedback(engine: Engine, request: Feedback) -> Record:
     if request.author == "agent":
         approval_policy.check_enabled(engine.settings())
-    with writing(engine, "feedback", request.source) as writer:
+    stops = (request.author, request.verdict) == ("user", "wrong")
+    with batch(engine, "feedback", request.source, vectors=False) as writer:
         record = engine.get(request.id)
+        if stops and record.status == "forgotten":
+            return record
         if record.status != "active":
             raise InputError(f"{record.id} is {record.status}. Only an active record takes feedback.")
         fields: dict[str, Any] = {"confidence": round(_judged(record, request), 6)}
+        if stops:
+            # `unforget` gives back what decay has taken.
+            fields |= {"status": "forgotten", "decay": record.decay / 2}
+            return mute_turns.mute(
+                engine, writer, writer.change(record, "wrong", "user", request.reason, **fields), "user"
+            )
         if request.verdict == "wrong":
             # Being wrong is no sign of life, and must not put off its decay.
             fields["updated"] = record.updated

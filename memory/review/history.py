@@ -15,6 +15,7 @@ from harkback.memory.write.transaction import Writer, writing
 _FIELDS = tuple(name for name in Record.__dataclass_fields__ if name not in ("details", "updated"))
 _DRIFTING = ("confidence", "cites", *OWN_FIELDS)
 """Upkeep moves these, and details, by itself. That must not stand in the way of a rollback."""
+_OF_VERSIONS = ("status", "supersedes")
 _PAGE = 1000
 
 
@@ -70,6 +71,8 @@ def rollback(
     with writing(engine, "rollback", source) as writer:
         if not (found := history.change_ids(engine.db, run=run, change=change)):
             raise NotFoundError(f"The history has no {what}. What was purged cannot be brought back.")
+        if change is not None:
+            found = _with_other_versions(engine, history.changes(engine.db, found)[0])
         ids, start = iter(found), len(writer.written)
         undoing = _Undoing(engine, writer, author, reason or f"undoes {what}", force)
         # Page by page is safe, as undoing a change never alters what the history says of an earlier one.
@@ -78,6 +81,26 @@ def rollback(
                 undoing.undo(old)
         touched = list(dict.fromkeys(writer.written[start:]))
         return Rollback(writer.run.id if touched else None, touched)
+
+
+def _with_other_versions(engine: Engine, change: Change) -> list[int]:
+    """One version comes as another goes. Undoing half of that would leave a memory with none in force, or with two."""
+    before, after = change.before, change.after
+    stays = before and after and all(getattr(before, name) == getattr(after, name) for name in _OF_VERSIONS)
+    if stays or any(record.kind == "turn" for record in filter(None, (before, after))):
+        return [change.id]
+    run = history.changes(engine.db, history.change_ids(engine.db, run=change.run))
+    links = {
+        frozenset((record.id, record.supersedes))
+        for other in run
+        for record in (other.before, other.after)
+        if record and record.supersedes
+    }
+    versions = {change.record}
+    while joined := {uid for link in links if link & versions for uid in link} - versions:
+        versions |= joined
+    ids = [other.id for other in run if other.record in versions]
+    return ids if any(other.record in versions - {change.record} for other in run) else [change.id]
 
 
 @dataclass(frozen=True, slots=True)

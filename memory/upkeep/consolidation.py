@@ -109,7 +109,7 @@ def _is_copy(kept: Record, record: Record) -> bool:
 
 
 def _confront(pair: tuple[Record, ...], found: Findings) -> None:
-    older, newer = sorted(pair, key=lambda record: record.at)
+    older, newer = sorted(pair, key=lambda record: record.known_since)
     known = conflicts.is_known(older, newer) or older.id in found.conflicts.get(newer.id, ())
     relation = relate(older.text, newer.text, None)
     if not known and (relation == "negated" or (relation == "changed" and _is_other_value(older.text, newer.text))):
@@ -125,7 +125,7 @@ def _is_other_value(older: str, newer: str) -> bool:
 
 def _settle(older: Record, newer: Record, found: Findings) -> None:
     """Only a flat denial or an announced change is sure enough. Two values may well both hold."""
-    if (older.project, older.scope) != (newer.project, newer.scope) or older.at == newer.at:
+    if (older.project, older.scope) != (newer.project, newer.scope) or older.known_since == newer.known_since:
         return
     if relate(older.text, newer.text, None) == "negated" or replaces(older.text, newer.text):
         found.suggestions.append(

@@ -43,7 +43,7 @@ def mute(engine: Engine, writer: Writer, memory: Record, by: Author) -> Record:
         if turn.role in roles
         and memory.project in (None, turn.project)
         and turn.id not in memory.cites
-        and (turn.at <= memory.updated or turn.role != "user")
+        and (turn.known_since <= memory.updated or turn.role != "user")
         and repeats(turn.text, memory.text)
     ][: max(_MOST_CITES - len(memory.cites), 0)]
     if not found:

@@ -148,7 +148,9 @@ class Deduplicator:
         if record.supersedes:
             touches = [*touches, self._current(record.supersedes)]
         # What the user said before they said otherwise is no longer their word.
-        if anchor and all(anchor.at >= self._since(other) for other in touches if approval_policy.is_users(other)):
+        if anchor and all(
+            anchor.known_since >= self._since(other) for other in touches if approval_policy.is_users(other)
+        ):
             cites = tuple(dict.fromkeys((*record.cites[:99], anchor.id)))
             record = replace(record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, vouched="said")
         anchored = bool(record.vouched) or quoted_lines.is_faithful(self._engine.db, record)
@@ -161,8 +163,8 @@ class Deduplicator:
 
     def _since(self, memory: Record) -> datetime:
         """When the user said it, which can be long before it was written down."""
-        said = [turn.at for turn in reads.by_ids(self._engine.db, memory.cites) if turn.role == "user"]
-        return max(said) if said and memory.vouched == "said" else memory.at
+        said = [turn.known_since for turn in reads.by_ids(self._engine.db, memory.cites) if turn.role == "user"]
+        return max(said) if said and memory.vouched == "said" else memory.known_since
 
     def _repeat(self, record: Record, alike: list[Record], anchor: Record | None) -> Outcome | None:
         """What becomes of a record that says what another says, or None if it stands on its own."""
@@ -179,7 +181,11 @@ class Deduplicator:
             citing = reads.citing(self._engine.db, [anchor.id] if anchor else record.cites)
             retired += [old for old in citing if old.status in RETIRED and duplicates.is_reworded(old, record)]
         # What was retired comes back only if the user says it anew.
-        if retired and not self._insists(record) and not (anchor and all(anchor.at > old.updated for old in retired)):
+        if (
+            retired
+            and not self._insists(record)
+            and not (anchor and all(anchor.known_since > old.updated for old in retired))
+        ):
             return Outcome(retired[-1], "retired")
         return None
 
@@ -253,7 +259,12 @@ def _confront(record: Record, rivals: list[Record]) -> Record:
     """A rival is replaced only if the newer record says outright that the value changed. Otherwise both stay."""
     for rival in rivals if record.supersedes is None and record.kind != "event" else ():
         same_place = (rival.project, rival.scope) == (record.project, record.scope)
-        if same_place and rival.at <= record.at and not rival.ref and replaces(rival.text, record.text):
+        if (
+            same_place
+            and rival.known_since <= record.known_since
+            and not rival.ref
+            and replaces(rival.text, record.text)
+        ):
             record = replace(record, supersedes=rival.id)
             break
     if conflicts := tuple(rival.id for rival in rivals if rival.id != record.supersedes):

@@ -24,6 +24,16 @@ def line_of(member: Record) -> str:
     return f"- {text}" if len(text) <= LINE_CHARS else f"- {text[: LINE_CHARS - 1].rstrip()}…"
 
 
+def bare(line: str) -> str:
+    """A line without its bullet, and whatever its spacing."""
+    return " ".join(line.split()).removeprefix("- ")
+
+
+def is_struck(member: Record, summary: Record) -> bool:
+    """Has the user taken the member's line out of this summary, or put it in other words?"""
+    return summary.author == "user" and member.id in summary.cites and bare(line_of(member)) not in bare(summary.text)
+
+
 def compose(topics: Sequence[str], members: Sequence[Record]) -> str:
     return "\n".join(filter(None, (", ".join(topics), *map(line_of, members))))
 
@@ -81,11 +91,11 @@ def _pruned(db: Database, summary: Record, former: dict[str, Record]) -> dict[st
         text = compose(within(topics_of(summary), kept), kept)
         too_few = len(kept) < LEAST_MEMBERS[summary.kind]
     else:
-        # Someone has put it in their own words, so a line is known by what it shares with the memory.
+        # Someone has put it in their own words, so only a line that is still the memory's own goes with it.
         gone = [member for member in members if _is_withdrawn(member, former.get(member.id, member), summary)]
-        said = [set(content_words(line_of(former.get(member.id, member)))) for member in gone]
+        said = {bare(line_of(former.get(member.id, member))) for member in gone}
         standing = {line_of(member) for member in members if member.status == "active"}
-        text = "\n".join(line for line in lines if line in standing or not any(_echoes(line, old) for old in said))
+        text = "\n".join(line for line in lines if line in standing or bare(line) not in said)
         too_few = not text.strip()
     if not gone:
         return {}
@@ -99,10 +109,6 @@ def _pruned(db: Database, summary: Record, former: dict[str, Record]) -> dict[st
 
 def _is_withdrawn(member: Record, before: Record, summary: Record) -> bool:
     return member.status in RETIRED or member.text != before.text or member.project not in (None, summary.project)
-
-
-def _echoes(line: str, words: set[str]) -> bool:
-    return 2 * len(words.intersection(content_words(line))) > len(words)
 
 
 def _members(db: Database, summary: Record, former: dict[str, Record]) -> list[Record]:

@@ -51,7 +51,7 @@ def compare(record: Record, others: Iterable[tuple[Record, float | None]]) -> tu
     for other, cosine in others:
         if other.id == record.id:
             continue
-        older, newer = sorted((other, record), key=lambda memory: memory.at)
+        older, newer = sorted((other, record), key=lambda memory: memory.known_since)
         # Longer notes on one system lie close in meaning whatever they say, so there only the words count.
         terse = max(len(content_words(memory.text)) for memory in (older, newer)) <= _TERSE_WORDS
         relation = relate(older.text, newer.text, cosine if terse else None)

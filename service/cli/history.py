@@ -11,9 +11,7 @@ from harkback.core.errors import StoreDamagedError
 from harkback.service.cli import consent, render
 from harkback.service.cli.consent import yes_option
 from harkback.service.cli.context import Context, json_option, pass_context
-from harkback.service.cli.review import deciding, fetch, listing, page_options
-
-_SHOWN = 10
+from harkback.service.cli.review import deciding, listing, page_options
 
 
 @click.command()
@@ -146,7 +144,7 @@ def purge(
     if dry_run or not yes:
         report = context.call("purge", dry_run=True, **target)
         if not as_json:
-            _preview(context, report)
+            _preview(report)
     if not dry_run:
         consent.confirm(context, yes, "This cannot be undone. Purge?")
         report = context.call("purge", **target)
@@ -165,12 +163,15 @@ def purge(
     return None
 
 
-def _preview(context: Context, report: dict[str, Any]) -> None:
+def _preview(report: dict[str, Any]) -> None:
     click.echo(f"Would purge {_counted(report)}:")
-    for record in filter(None, (fetch(context, uid) for uid in report["ids"][:_SHOWN])):
-        click.echo(f"  {render.record_line(record)}")
-    if len(report["ids"]) > _SHOWN:
-        click.echo(f"  and {len(report['ids']) - _SHOWN:,} more")
+    for loss in report["preview"]:
+        label = "  ".join(filter(None, (loss["id"], loss["kind"], loss["project"])))
+        click.echo(f"  {render.dim(render.one_line(label))}  {render.one_line(loss['text'])}")
+    if rest := len(set(report["ids"]) - {loss["id"] for loss in report["preview"]}):
+        click.echo(f"  all {render.plural(rest, 'turn')} of what you named")
+    for name in report["cases"]:
+        click.echo(f"  the case {render.one_line(name)}")
 
 
 def _counted(report: dict[str, Any]) -> str:

@@ -156,7 +156,7 @@ def resolve(context: Context, /, uid: str, yes: bool, as_json: bool, **options: 
 @click.argument("verdict", type=click.Choice(["helpful", "wrong"]))
 @deciding
 def feedback(context: Context, /, uid: str, yes: bool, as_json: bool, **options: Any) -> None:
-    """Raise or lower a record's confidence."""
+    """Raise or lower a record's confidence. Your "wrong" also forgets it."""
     record = context.call("feedback", id=uid, author=consent.author(context, yes), source=context.source, **options)
     show(record, as_json, "Confidence {confidence:.2f}:")
 

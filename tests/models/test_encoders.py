@@ -176,6 +176,7 @@ class Narrower:
 def test_another_encoder_rebuilds_the_vectors_and_never_mixes_them(store, minilm, wrap):
     store.remember_many([{"text": "Our van has a flat battery."}, {"text": "The logo is teal."}])
     with harkback.open(encoder=wrap(minilm), background=False) as changed:
+        changed.reindex()
         assert "vector" not in changed.search("battery")[0].why
         store.remember("Written by a process that still has the first encoder.")
         assert changed.status().unembedded == 3
@@ -183,6 +184,27 @@ def test_another_encoder_rebuilds_the_vectors_and_never_mixes_them(store, minilm
         assert "van" in changed.search("automobile trouble")[0].text
         assert "vector" not in store.search("battery")[0].why
         assert changed.status().encoder == wrap(minilm).identity
+
+
+def test_only_a_changed_setting_or_reindex_switches_encoders(store, minilm, monkeypatch):
+    def look():
+        with harkback.open(background=False) as other:
+            assert other.search("battery")
+            return other.status().encoder, all(check.ok for check in other.doctor())
+
+    store.remember("Our van has a flat battery.")
+    first = store.status().encoder
+    monkeypatch.setenv("HARKBACK_ENCODER", MINILM.name)
+    assert look() == (first, False) and "vector" in store.search("battery")[0].why
+    with harkback.open(background=False) as other:
+        other.reindex()
+    assert look() == (minilm.identity, True) and not all(check.ok for check in store.doctor())
+    monkeypatch.delenv("HARKBACK_ENCODER")
+    assert look() == (minilm.identity, False)
+    store.config_set("encoder", MINILM.name)
+    assert look() == (minilm.identity, True)
+    store.config_reset("encoder")
+    assert look() == (first, True)
 
 
 @pytest.mark.parametrize("model", [GRANITE, MINILM], ids=lambda model: model.name)

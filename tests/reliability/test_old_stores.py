@@ -118,3 +118,14 @@ def test_a_released_export_imports_whole(released, keyword_store):
     folder, held = released
     assert keyword_store.import_path(folder / "export.jsonl").skipped == {}
     assert_holds_records(keyword_store, held)
+
+
+def test_a_purge_reaches_the_backup_that_the_migration_made(released):
+    folder, held = released
+    (memory,) = (record for record in held["records"] if "wildcard" in record["text"])
+    with harkback.open(folder, encoder="none", background=False, skills_publish=False) as store:
+        (folder / "hosts.json").unlink()
+        (folder / "skill-folders.json").unlink()
+        assert b"wildcard" in (folder / "backups/before-format-2.db").read_bytes()
+        assert store.purge(memory["id"]).backups == []
+    assert b"wildcard" not in (folder / "backups/before-format-2.db").read_bytes()

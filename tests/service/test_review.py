@@ -79,6 +79,7 @@ def test_every_verb_works(user, store, tmp_path):
     new = user(f"correct {old} 'The staging port is 9090.' --reason moved --json")["id"]
     assert [line.split()[0] for line in user(f"versions {new}").splitlines()] == [old, new]
     assert "Confidence 0.45" in user(f"feedback {new} wrong")
+    user(f"unforget {new}")
     assert user(f"edit {new} --tag ops --language go --importance 0.7 --json")["compatibility"] == {"language": "go"}
     assert user(f"edit {new} --tag '' --language '' --json")["tags"] == []
     assert user(f"pin {new} --json")["pinned"] and not user(f"unpin {new} --json")["pinned"]

@@ -115,3 +115,6 @@ END;
 
 -- The markers and remotes that an entry of capture_excluded_projects has meant, so that a rename does not lift it.
 CREATE TABLE exclusions (entry TEXT NOT NULL, alias TEXT NOT NULL, PRIMARY KEY (entry, alias)) STRICT, WITHOUT ROWID;
+
+-- Earlier purges left the store's own backups as they were. Upkeep sees to them.
+UPDATE meta SET value = 1 WHERE key = 'unscrubbed';

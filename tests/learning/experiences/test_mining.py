@@ -130,7 +130,7 @@ def test_new_evidence_does_not_undo_feedback(logged, keyword_store):
     logged("one").run("make test")
     keyword_store.feedback(mined(keyword_store, "fact")[0].id, "wrong")
     logged("two").run("make test")
-    assert mined(keyword_store, "fact")[0].confidence == pytest.approx(0.3)
+    assert mined(keyword_store, "fact") == []
 
 
 def test_forgotten_turns_teach_nothing(logged, keyword_store):

@@ -47,13 +47,33 @@ def test_a_rejected_refinement_is_not_asked_again_but_another_is(store, approved
     assert store.edit_skill("release", body="Push the tag.", author="agent").status == "pending"
 
 
-def test_a_refinement_cannot_overwrite_a_later_edit_by_the_user(store, approved):
+@pytest.mark.parametrize(
+    ("edited", "merged"),
+    [
+        ("Test first.\nTag the commit.", "Test first.\nTag the commit.\nPush the tag."),
+        ("Sign the tag.", "Sign the tag.\nPush the tag."),
+        ("Tag the commit.\nTell Ana.", "Tag the commit.\nTell Ana.\nPush the tag."),
+    ],
+)
+def test_a_refinement_outlasts_a_later_edit_by_the_user_and_does_not_overwrite_it(store, approved, edited, merged):
     approved()
-    proposal = store.edit_skill("release", body="The agent's way.", author="agent")
-    store.edit_skill("release", body="My way.")
-    with pytest.raises(InputError, match="not pending"):
-        store.approve(proposal.id)
-    assert (store.skill("release").body, store.skill("release").summary.origin) == ("My way.", "user")
+    proposal = store.edit_skill("release", body="Tag the commit.\nPush the tag.", files={"a.md": "A."}, author="agent")
+    store.edit_skill("release", body=edited, description="The user's words.")
+    assert store.skill("release").body == edited
+    store.approve(proposal.id)
+    skill = store.skill("release")
+    assert (skill.body, skill.summary.description, skill.summary.version) == (merged, "The user's words.", 3)
+    assert store.get(proposal.id).details["files"] == {"a.md": "A."} and skill.summary.origin == "user"
+
+
+def test_a_refinement_leaves_the_queue_only_when_the_user_has_made_it_themselves(store, approved):
+    approved()
+    proposal = store.edit_skill("release", body="Push the tag.", author="agent")
+    store.archive_skill("release")
+    store.restore_skill("release")
+    assert store.pending() == [proposal]
+    store.edit_skill("release", body="Push the tag.")
+    assert store.pending() == []
 
 
 def test_editing_a_pending_skill_does_not_approve_it(store):

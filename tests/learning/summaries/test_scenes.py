@@ -47,7 +47,9 @@ def test_scene_keeps_its_id_as_members_come_and_go(store, members):
 def test_scene_drops_a_memorys_words_at_once(store, members, way, edited):
     if edited:
         store.edit_scene(scene_of(store).id, "Payments\nWe replay Stripe webhooks on the Zanzibar dashboard.\nAsk Ana.")
-    getattr(store, way)(members[2].id, *["Stripe webhooks are replayed with the CLI."] * (way == "correct"))
+    getattr(store, way)(
+        store.versions(members[2].id)[-1].id, *["Stripe webhooks are replayed with the CLI."] * (way == "correct")
+    )
     assert not [hit for hit in store.search("Zanzibar dashboard", project="shop") if "Zanzibar" in hit.text]
     if way != "purge":
         assert ("Ask Ana." if edited else STRIPE[0]) in scene_of(store).text

@@ -15,9 +15,9 @@ FACT = f"The vault passphrase hint is {MARK}."
 
 
 def holders(store, needle=MARK):
-    """The store's files that hold it, but for backups."""
+    """The store's files that hold it."""
     needle = needle.encode() if isinstance(needle, str) else needle
-    files = (path for path in store.home.rglob("*") if path.is_file() and "backups" not in path.parts)
+    files = (path for path in store.home.rglob("*") if path.is_file())
     return sorted(str(path.relative_to(store.home)) for path in files if needle in _read(path))
 
 
@@ -109,10 +109,10 @@ def test_nothing_revives_what_was_purged(keyword_store, tmp_path):
     assert holders(store) == []
 
 
-def test_only_backups_that_hold_it_are_named(keyword_store):
-    keyword_store.backup()
+def test_only_backups_that_hold_it_are_named(keyword_store, tmp_path):
+    keyword_store.backup(tmp_path)
     memory = keyword_store.remember(FACT)
-    later = keyword_store.backup()
+    later = keyword_store.backup(tmp_path)
     assert keyword_store.purge(memory.id).backups == [later.path]
 
 
@@ -171,7 +171,7 @@ def test_purging_a_project_blocks_nothing_in_another(keyword_store):
 def test_upkeep_completes_an_interrupted_purge(keyword_store, monkeypatch):
     memory = keyword_store.remember(FACT)
     with monkeypatch.context() as patched:
-        patched.setattr(purge, "_scrub", lambda engine: None)
+        patched.setattr(purge, "_scrub", lambda *_: None)
         keyword_store.purge(memory.id)
     assert holders(keyword_store)
     keyword_store.upkeep()
@@ -186,3 +186,50 @@ def test_an_unclear_target_purges_nothing(keyword_store, target):
     with pytest.raises(harkback.InputError):
         keyword_store.purge(**target)
     assert keyword_store.records() == [memory]
+
+
+@pytest.mark.parametrize("text", ["Use Vite.", "Use Vite for every front end."])
+@pytest.mark.parametrize("project", [None, "blog"])
+def test_a_purge_spares_what_merely_holds_the_same_words(keyword_store, text, project):
+    store = keyword_store
+    store.capture("s", [{"role": "user", "text": f"{text} The build is slow."}], project="shop")
+    store.capture("t", [{"role": "user", "text": "For every front end, why use Vite?"}], project="blog")
+    persona = store.edit_persona(f"Ana runs a shop. {text}\nShe likes short answers.")
+    twin = store.remember(text, project="shop", author="agent")
+    memory = store.remember(text, project=project)
+    store.forget(memory.id)
+    copy = store.backup()
+    assert store.purge(memory.id).ids == [memory.id]
+    for _ in range(2):
+        assert (store.status().turns, store.get(persona.id), store.get(twin.id)) == (2, persona, twin)
+        store.restore(copy.path)
+
+
+def test_a_dry_run_names_each_record_and_case(keyword_store, cli):
+    store = keyword_store
+    store.capture("s", [{"role": "user", "text": f"{FACT} ({number})"} for number in range(30)], project="shop")
+    store.freeze_case("vault", "What is the hint?", project="shop", must=[FACT])
+    memory = store.remember(FACT, project="shop")
+    report = store.purge(memory.id, dry_run=True)
+    assert (len(report.ids), report.cases) == (31, ["vault"])
+    shown = cli("purge", memory.id, "--dry-run").stdout
+    assert all(uid in shown for uid in report.ids) and "vault\n" in shown
+
+
+@pytest.mark.parametrize("what", ["id", "session", "project"])
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_purge_reaches_the_stores_own_backups(keyword_store, monkeypatch, what, interrupted):
+    store = keyword_store
+    kept = store.remember("Invoices go out on Fridays.", project="shop")
+    memory = spread(store)
+    store.restore(store.backup().path)
+    before = store.backups()
+    with monkeypatch.context() as patched:
+        if interrupted:
+            patched.setattr(purge, "_scrub", lambda *_: None)
+        store.purge(**{what: {"id": memory.id, "session": "private-session", "project": "hidden-project"}[what]})
+    store.upkeep()
+    assert holders(store) == []
+    assert [(copy.path, copy.at) for copy in store.backups()] == [(copy.path, copy.at) for copy in before]
+    store.restore(before[0].path)
+    assert store.get(kept.id) == kept

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 import harkback
+from harkback.core import clock
 
 FACT, QUESTION = "The staging database runs on port 5433.", "Which port does the staging database run on?"
 
@@ -181,3 +182,24 @@ def test_urls_and_system_paths_can_be_promoted(keyword_store):
     )
     proposal = keyword_store.promote(memory.id, author="agent")
     assert keyword_store.approve(proposal.id)[0].scope == "user"
+
+
+def test_one_wrong_stops_a_memory_and_its_turns_until_it_is_brought_back(keyword_store):
+    store = keyword_store
+    store.capture("s", [{"role": role, "text": FACT} for role in ("user", "assistant")], project="shop")
+    memory = store.feedback(store.remember(FACT, project="shop").id, "helpful")
+    for _ in range(2):
+        assert store.feedback(memory.id, "wrong").confidence == pytest.approx(memory.confidence / 2, abs=1e-6)
+        assert not injected(store)
+    assert store.unforget(memory.id).confidence == pytest.approx(memory.confidence, abs=1e-5)
+    assert "5433" in injected(store)
+
+
+@pytest.mark.parametrize("correction", ["The staging database now runs on port 6000.", FACT.replace("5433", "6000")])
+def test_a_record_dated_in_the_future_does_not_outrank_its_correction(store, monkeypatch, correction):
+    with monkeypatch.context() as patched:
+        patched.setattr(clock, "now", lambda: datetime(2025, 1, 1, tzinfo=UTC))
+        store.remember(FACT, project="shop", at="2099-01-01")
+    store.remember(correction, project="shop")
+    assert "6000" in store.search(QUESTION, project="shop")[0].text
+    assert all("6000" in conflict.newer.text for conflict in store.conflicts())

@@ -85,3 +85,26 @@ def test_a_rollback_cannot_give_two_records_one_ref(store):
 def test_a_rollback_of_nothing_is_an_error(store, arguments):
     with pytest.raises(harkback.InputError):
         store.rollback(**arguments)
+
+
+@pytest.mark.parametrize("rolled_back", [False, True])
+@pytest.mark.parametrize("which", [0, 1])
+def test_undoing_one_change_leaves_one_active_version(store, rolled_back, which):
+    old = store.remember("Jobs run at night.")
+    with store.batch():
+        new = store.correct(old.id, "Jobs run at noon.")
+        other = store.remember("The cache is in Redis.")
+    if rolled_back:
+        store.rollback(store.runs()[0].id)
+    changes = [change for change in store.history(run=store.runs()[0].id) if change.record != other.id]
+    store.rollback(change=changes[which].id)
+    assert {record.id for record in store.records()} == ({new.id} if rolled_back else {old.id, other.id})
+
+
+def test_a_redone_correction_does_not_stand_beside_a_later_one(store):
+    old = store.remember("Jobs run at night.")
+    store.correct(old.id, "Jobs run at noon.")
+    undone = store.rollback(store.runs()[0].id)
+    store.correct(old.id, "Jobs run at dawn.")
+    with pytest.raises(harkback.RefusedError, match="changed since"):
+        store.rollback(undone.run)

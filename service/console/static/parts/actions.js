@@ -21,7 +21,7 @@ export function feedback(record, style) {
   const verdict = (name) => ({ values: { id: record.id, verdict: name }, style });
   return [
     action(t("Helpful"), t("Its confidence was raised"), "feedback", record, { ...verdict("helpful"), picture: "up" }),
-    action(t("Wrong"), t("Its confidence was lowered"), "feedback", record, { ...verdict("wrong"), picture: "down" }),
+    action(t("Wrong"), t("It will not be given again"), "feedback", record, { ...verdict("wrong"), picture: "down" }),
   ];
 }
 
@@ -32,7 +32,8 @@ export function purge(record) {
       "This cannot be undone. Memories that go: {memories}. Conversation turns that go: {turns}.",
       plan,
     );
-    const body = [h(".quote", text(record.text)), h("p", warning), remainder(plan)];
+    const losses = [...plan.preview.map((loss) => loss.text), ...plan.cases];
+    const body = [h("p", warning), losses.map((loss) => h(".quote", text(loss))), remainder(plan)];
     if (!(await ask(t("Purge from every file?"), body, [["purge", t("Purge for good"), "danger"]]))) return;
     const { elsewhere } = await call("purge", { id: record.id });
     go("memories");
