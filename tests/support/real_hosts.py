@@ -105,7 +105,7 @@ def codex(llm, cli, cold_service, tmp_path):
     program = _program("@openai/codex-*/vendor/*/bin/codex")
     cli("connect", "codex")
     options = [
-        'model="scripted"',
+        'model="gpt-6.2-sol"',  # Under a real model's name, Codex offers its tools only to scripts.
         'model_provider="scripted"',
         f'model_providers.scripted={{name="scripted",base_url="{llm.url}/v1",wire_api="responses"}}',
         "mcp_servers.harkback.required=true",  # Otherwise its tools may miss the first request.

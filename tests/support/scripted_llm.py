@@ -25,6 +25,12 @@ class ScriptedLLM(ThreadingHTTPServer):
         return json.dumps(request.get("messages") or request["input"], ensure_ascii=False)
 
 
+def offered_tools(request):
+    """Codex's real models get theirs among the messages."""
+    among = [tool for item in request.get("input", ()) for tool in item.get("tools", ())]
+    return request.get("tools") or among
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -32,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
         if (protocol := self.path.partition("?")[0].rpartition("/")[2]) not in speak:
             return self.send_error(404)
         # Hosts also ask for titles and the like, and offer no tools then.
-        if request.get("tools"):
+        if offered_tools(request):
             self.server.requests.append(request)
             reply = self.server.script.pop(0) if self.server.script else "Done."
         else:
@@ -84,6 +90,8 @@ def _chat(reply, uid):
 def _responses(reply, uid):
     if isinstance(reply, str):
         item = {"type": "message", "id": uid, "role": "assistant", "content": [{"type": "output_text", "text": reply}]}
+    elif isinstance(reply[1], str):
+        item = {"type": "custom_tool_call", "call_id": uid, "name": reply[0], "input": reply[1]}
     else:
         namespace, _, name = reply[0].rpartition(".")
         item = {"type": "function_call", "call_id": uid, "name": name, "arguments": json.dumps(reply[1])}
