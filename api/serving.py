@@ -17,6 +17,7 @@ from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
 from harkback.memory.read import profile, visibility
+from harkback.memory.review import approval
 from harkback.memory.write import capture, transaction
 
 
@@ -82,6 +83,15 @@ class Serving:
 
     def take_back(self, session: str, block: Block) -> None:
         profile.take_back(self._engine, session, block)
+
+    def newly_waiting(self, session: str, project: str) -> int:
+        """How many writes wait for approval, or 0 if this session has asked since the latest came."""
+        engine = self._engine
+        waiting = [record.id for record in approval.pending(engine, project=project, limit=1000, offset=0)]
+        if not engine.settings().enabled or set(waiting) <= set(engine.activity.get(session, "announced") or ()):
+            return 0
+        engine.activity.put(session, "announced", waiting)
+        return len(waiting)
 
     # Work between requests
 

@@ -15,11 +15,13 @@ _WARM_S, _COLD_S = 2.0, 2.9
 _AWAITED = ("start", "prompt")
 
 
-def run_hook(home: str | None, host: str) -> None:
+def run_hook(home: str | None, host: str, *, plugin: bool = False) -> None:
+    """`plugin` says that the host's plugin runs it, which stands back where `connect` has installed hooks too."""
     try:
         if host not in HOOKED:
             raise ValueError(f"HOST must be {' or '.join(HOOKED)}")
-        answer = _relay(os.path.abspath(os.path.expanduser(home)) if home else default_home(), host)
+        home = os.path.abspath(os.path.expanduser(home)) if home else default_home()
+        answer = b"" if plugin and _is_connected(host) else _relay(home, host)
         sys.stdout.buffer.write(answer)
         sys.stdout.buffer.flush()
     except BaseException as error:
@@ -41,6 +43,15 @@ def leave_note(home: str, note: dict[str, object], *, name: str = "") -> str:
     os.makedirs(folder, 0o700, exist_ok=True)
     client.write(folder, name, content.encode())
     return os.path.join(folder, name)
+
+
+def _is_connected(host: str) -> bool:
+    folder = os.environ.get(HOOKED[host].variable) or os.path.join(os.path.expanduser("~"), HOOKED[host].folder)
+    try:
+        with open(os.path.join(folder, "settings.json"), "rb") as file:
+            return b"import harkback.__main__" in file.read()
+    except OSError:
+        return False
 
 
 def _relay(home: str, host: str) -> bytes:

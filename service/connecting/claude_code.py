@@ -14,7 +14,7 @@ _HOST, _SERVERS = HOSTS["claude-code"], "mcpServers"
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     state = (folder if chosen else Path.home()) / ".claude.json"
     return [
-        hook_settings.file(_HOST, folder / "settings.json", home),
+        hook_settings.file(_HOST, folder / "settings.json", home, hook_settings.without_shell),
         mcp_settings.file(state, _SERVERS, {"type": "stdio", **mcp_settings.server(home)}),
     ]
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from harkback.core.hosts import HOSTS
 from harkback.memory.formats.json_values import mapping
@@ -9,13 +10,24 @@ from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
+if TYPE_CHECKING:
+    from harkback.core.hosts import Step
+
 _HOST, _SERVERS = HOSTS["codex"], "mcp_servers"
+_CONTEXT_TOKENS = 10_000
+"""By default Codex cuts a hook's text at 2,500 tokens, which a profile in Chinese can pass."""
+_PROXIES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"]
+_VARIABLES = [
+    *_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE", "HF_ENDPOINT", "HARKBACK_MODEL_CACHE", "HARKBACK_LLM_API_KEY", "CODEX_HOME",
+]  # fmt: skip
+"""Codex hides every other variable from an MCP server, which may be the one to start the service."""
 
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     return [
-        hook_settings.file(_HOST, folder / "hooks.json", home),
-        mcp_settings.file(folder / "config.toml", _SERVERS, mcp_settings.server(home)),
+        hook_settings.file(_HOST, folder / "hooks.json", home, _handler),
+        mcp_settings.file(folder / "config.toml", _SERVERS, mcp_settings.server(home) | {"env_vars": _VARIABLES}),
     ]
 
 
@@ -28,3 +40,8 @@ def probes(hooks: SettingsFile, config: SettingsFile) -> dict[str, Probe]:
         return f"{answered} They run only once you have trusted them with /hooks."
 
     return {"hooks": prompt, "tools": partial(mcp_settings.probe, config, _SERVERS)}
+
+
+def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+    is_long = step in ("start", "subagent start", "prompt")
+    return hook_settings.in_powershell(command, step) | ({"additionalContextLimit": _CONTEXT_TOKENS} if is_long else {})

@@ -6,9 +6,10 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harkback.core.hosts import HOOKED, Host
 from harkback.memory.formats.json_values import mapping, mappings, sequence, string
@@ -17,13 +18,40 @@ from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwis
 from harkback.service.connecting.settings_files import SettingsFile, json_change, section
 from harkback.service.hosts.sessions import PROBE, PROBE_ANSWER
 
+if TYPE_CHECKING:
+    from harkback.core.hosts import Step
+
 _TIMEOUT_S, _END_TIMEOUT_S = 10, 3
 _OURS = re.compile(rf"\bharkback\b.* hook (?:{'|'.join(HOOKED)})$", re.DOTALL)
+_WINDOWS = sys.platform == "win32"
+
+Handler = Callable[[list[str], "Step"], dict[str, Any]]
+"""Gives the fields of a hook that runs a command at a step."""
 
 
-def file(host: Host, path: Path, home: str) -> SettingsFile:
-    command = _for_shell([*client.command(home), "hook", host.name])
-    return SettingsFile(path, json_change(partial(_add_hooks, host, command)), json_change(_remove_hooks))
+def in_shell(command: list[str], _step: "Step") -> dict[str, Any]:
+    return {"command": _for_shell(command)}
+
+
+def in_powershell(command: list[str], _step: "Step") -> dict[str, Any]:
+    """For a host whose shell on Windows is PowerShell, where a quoted program is a mere string without `&`."""
+    quoted = ("'{}'".format(re.sub("['‘’]", r"\g<0>\g<0>", word.replace("\\", "/"))) for word in command)
+    return {"command": " ".join(["&", *quoted]) if _WINDOWS else _for_shell(command)}
+
+
+def without_shell(command: list[str], _step: "Step") -> dict[str, Any]:
+    """For a host that takes `args`, and whose shell on Windows depends on what is installed.
+
+    Other programs read its settings and know only `command`, so that form is kept where every shell reads it alike.
+    """
+    if _WINDOWS and (" " in command[0] or re.search(r"[^\w ./:\\-]", "".join(command))):
+        return {"command": command[0], "args": command[1:]}
+    return {"command": _for_shell(command)}
+
+
+def file(host: Host, path: Path, home: str, handler: Handler = in_shell) -> SettingsFile:
+    fields = partial(handler, [*client.command(home), "hook", host.name])
+    return SettingsFile(path, json_change(partial(add_hooks, host, fields)), json_change(_remove_hooks))
 
 
 def probe(host: Host, hooks: SettingsFile, *, disabled: bool) -> str:
@@ -35,43 +63,60 @@ def probe(host: Host, hooks: SettingsFile, *, disabled: bool) -> str:
         raise MendedOtherwiseError(f"All hooks are switched off in {host.title}'s settings. Switch them on there.")
     event = {"hook_event_name": name, "session_id": PROBE, "prompt": PROMPT}
     began = time.perf_counter()
-    # The host gives it to a shell too.
+    command = _as_run(installed[0])
     done = subprocess.run(
-        installed[0]["command"], shell=True, input=json.dumps(event).encode(), capture_output=True, timeout=PATIENCE_S
+        command,
+        shell=isinstance(command, str),
+        input=json.dumps(event).encode(),
+        capture_output=True,
+        timeout=PATIENCE_S,
     )
     took_ms = (time.perf_counter() - began) * 1000
     if PROBE_ANSWER.encode() not in done.stdout:
         raise ValueError(f"The hook gave no answer: {done.stderr.decode(errors='replace').strip()[-200:]}")
     if not hooks.is_current():
-        raise ValueError(f"The hooks in {hooks.path} are incomplete, or belong to another store or installation")
+        raise ValueError(
+            f"The hooks in {hooks.path} are from an earlier version, or belong to another store or installation"
+        )
     return f"A prompt was answered in {took_ms:.0f} ms."
 
 
+def _as_run(hook: dict[str, Any]) -> str | list[str]:
+    """A line for the system's shell, or a program with its arguments."""
+    command = string(hook["command"])
+    if "args" in hook:
+        return [command, *map(string, sequence(hook["args"]))]
+    return ["powershell", "-NoProfile", "-Command", command] if command.startswith("& ") else command
+
+
 def _for_shell(command: list[str]) -> str:
-    if sys.platform == "win32":
+    if _WINDOWS:
         return subprocess.list2cmdline([word.replace("\\", "/") for word in command])
     return shlex.join(command)
 
 
 def _is_ours(hook: object) -> bool:
-    return bool(_OURS.search(string(mapping(hook).get("command"))))
+    words = [mapping(hook).get("command"), *sequence(mapping(hook).get("args"))]
+    return bool(_OURS.search(" ".join(map(string, words)).replace("'", "")))
 
 
 def _ours(groups: object) -> list[dict[str, Any]]:
     return [hook for group in mappings(groups) for hook in sequence(group.get("hooks")) if _is_ours(hook)]
 
 
-def _add_hooks(host: Host, command: str, settings: dict[str, Any]) -> None:
+def add_hooks(host: Host, fields: Callable[["Step"], dict[str, Any]], settings: dict[str, Any]) -> None:
     hooks = section(settings, "hooks", {})
     for event, step in host.events.items():
         groups = section(hooks, event, [])
         # Codex trusts a hook by its place and its content, so one that is there stays where it is.
         present = _ours(groups)
         for hook in present:
-            hook["command"] = command
+            if "args" not in fields(step):
+                hook.pop("args", None)
+            hook.update(fields(step))
         if not present:
             timeout = _END_TIMEOUT_S if step == "end" else _TIMEOUT_S
-            groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+            groups.append({"hooks": [{"type": "command", **fields(step), "timeout": timeout}]})
 
 
 def _remove_hooks(settings: dict[str, Any]) -> None:

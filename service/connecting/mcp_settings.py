@@ -47,6 +47,8 @@ def probe(servers: SettingsFile, key: str) -> str:
         raise ValueError(f"The MCP server does not run ({type(error).__name__})") from None
     if failed:
         raise MendedOtherwiseError("The MCP server runs, but its search fails. The other checks say why.")
+    if not servers.is_current():
+        raise ValueError(f"The MCP server in {servers.path} is from an earlier version, or belongs to another store")
     return f"The MCP server has {count} tools, and its search answers."
 
 
@@ -54,6 +56,8 @@ def _set_server(key: str, entry: dict[str, Any] | None, settings: MutableMapping
     """What the user has added to our entry, such as variables, stays."""
     if entry:
         ours = section(section(settings, key, {}), "harkback", {})
+        if "env_vars" in entry:
+            entry = entry | {"env_vars": list(dict.fromkeys([*sequence(ours.get("env_vars")), *entry["env_vars"]]))}
         ours.update({name: value for name, value in entry.items() if ours.get(name) != value})
     elif "harkback" in mapping(settings.get(key)):
         del settings[key]["harkback"]

@@ -4,7 +4,7 @@ from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from harkback.core.hosts import Host
 from harkback.core.records import Block
@@ -21,16 +21,24 @@ from harkback.service.hosts.sessions import Session
 
 _CAPTURE_WAIT_S = 0.7
 """After this the host goes on, and so does the capture. The shortest time that a host allows a hook is 1 s."""
+_MOST_CHARS = 9_500
+"""Above 10,000 UTF-16 units, Claude Code gives its model only the start of a text and the path of the rest."""
 
 
 class HookEvent(BaseModel, extra="allow", defer_build=True):
     """The host's own JSON. Fields that are missing or of another type count as empty."""
 
-    hook_event_name: Name
-    session_id: Name = Field(description="Stays the same through a session.")
+    hook_event_name: Name = Field(validation_alias=AliasChoices("hook_event_name", "hookEventName"))
+    session_id: Name = Field(
+        validation_alias=AliasChoices("session_id", "sessionId", "conversation_id"),
+        description="Stays the same through a session.",
+    )
 
 
 class Hooks:
+    shows_messages = False
+    """The host shows the user an answer's `systemMessage`."""
+
     def __init__(self, host: Host, background: Background, intake: CaptureQueue) -> None:
         self._host, self._background, self._intake, self._store = host, background, intake, background.store
 
@@ -48,16 +56,22 @@ class Hooks:
         """What makes the host give a text to its model."""
         return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}}
 
+    def has_failed(self, given: dict[str, Any]) -> bool:
+        """Has a call failed, though neither the event's name nor the result says so?"""
+        return False
+
     def answer(self, event: HookEvent, deadline: float | None) -> dict[str, Any]:
         if event.session_id == sessions.PROBE:
-            text = sessions.probed(self._store)
-        else:
-            given = event.model_extra or {}
-            session = self._session(event.session_id, given)
-            text = sessions.delivered(
-                self._store, session, self._handle(event.hook_event_name, session, given), deadline
-            )
-        return self.reply(event, text) if text else {}
+            return self.reply(event, sessions.probed(self._store))
+        given = event.model_extra or {}
+        session = self._session(event.session_id, given)
+        blocks = self._handle(event.hook_event_name, session, given)
+        text = sessions.delivered(self._store, session, blocks, deadline, _MOST_CHARS)
+        answer = self.reply(event, text) if text else {}
+        is_pause = self._host.events.get(event.hook_event_name) in ("start", "stop")
+        if self.shows_messages and is_pause and (notice := sessions.notice(self._store, session)):
+            answer["systemMessage"] = notice
+        return answer
 
     def _session(self, name: str, given: dict[str, Any]) -> Session:
         parent, log = None, given.get("transcript_path")
@@ -77,7 +91,7 @@ class Hooks:
             case "prompt":
                 return self._prompt(session, given)
             case "tool" | "failed tool":
-                return self._tool(session, given, failed=step == "failed tool")
+                return self._tool(session, given, failed=step == "failed tool" or self.has_failed(given))
             case "stop" | "subagent end" | "compaction" | "end":
                 # Text that is returned here would make the agent go on.
                 self._stop(step, session, given)
@@ -93,7 +107,7 @@ class Hooks:
         self._adopt(session)
         try:
             with self._background.recalling():
-                return sessions.prompted(self._store, session, prompt)
+                return sessions.prompted(self._store, session, prompt, _MOST_CHARS)
         finally:
             self._keep_prompt(session, prompt, given)
 

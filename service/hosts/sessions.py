@@ -1,9 +1,11 @@
 """What is the same for every host: a session, and what it is given."""
 
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harkback.core import language
 from harkback.core.records import Block
 from harkback.core.requests.types import MAX_QUERY_CHARS
 from harkback.memory.formats.logs.boilerplate import prompt_text
@@ -29,24 +31,40 @@ def opening(store: Store, session: Session) -> list[Block]:
     return [store.profile(session=session.name, project=session.project)]
 
 
-def prompted(store: Store, session: Session, prompt: str) -> list[Block]:
+def prompted(store: Store, session: Session, prompt: str, most_chars: int = sys.maxsize) -> list[Block]:
     """The profile if the session has not had it, and what the prompt recalls."""
     blocks = opening(store, session)
     if text := prompt_text(prompt):
         if len(text) > MAX_QUERY_CHARS:
             text = f"{text[: MAX_QUERY_CHARS // 4]}\n{text[-MAX_QUERY_CHARS // 4 :]}"
         store.prompted(session.name)
-        blocks.append(store.recall(text, session=session.name, project=session.project))
+        room = min(store.settings.recall_max_chars, most_chars - sum(len(block.text) + 1 for block in blocks))
+        blocks.append(store.recall(text, session=session.name, project=session.project, max_chars=room))
     return blocks
 
 
-def delivered(store: Store, session: Session, blocks: Sequence[Block], deadline: float | None) -> str:
-    """The blocks as one text. If the adapter has stopped waiting, they do not count as given."""
-    if deadline and time.time() > deadline:
-        for block in blocks:
+def delivered(
+    store: Store, session: Session, blocks: Sequence[Block], deadline: float | None, most_chars: int = sys.maxsize
+) -> str:
+    """The blocks as one text. One that comes too late, or that the host would cut, does not count as given."""
+    late = deadline and time.time() > deadline
+    texts: list[str] = []
+    for block in blocks:
+        if late or len("\n".join([*texts, block.text])) > most_chars:
             store.serving.take_back(session.name, block)
+        elif block:
+            texts.append(block.text)
+    return "\n".join(texts)
+
+
+def notice(store: Store, session: Session) -> str:
+    """What the user is shown when writes wait that they have not been told of in this session."""
+    if session.parent or not (count := store.serving.newly_waiting(session.name, session.project)):
         return ""
-    return "\n".join(block.text for block in blocks if block)
+    if language.resolve(store.settings.language) == "zh":
+        return f"Harkback：有 {count} 条记忆等待你批准。请运行 `harkback pending` 查看。"
+    writes = "1 write waits" if count == 1 else f"{count} writes wait"
+    return f"Harkback: {writes} for your approval. Run `harkback pending` to review."
 
 
 def probed(store: Store) -> str:

@@ -54,10 +54,10 @@ class Service:
         found = self.call("list", session=session, all_projects=True, kinds=["turn"], limit=1000)
         return sorted(found, key=lambda turn: turn["position"])
 
-    def hook(self, host, event, **options):
+    def hook(self, host, event, flags=(), **options):
         """Run the real hook, and return the text that it injects."""
         done = subprocess.run(
-            [*client.command(str(self.home)), "hook", host],
+            [*client.command(str(self.home)), "hook", host, *flags],
             input=event if isinstance(event, bytes) else json.dumps(event).encode(),
             capture_output=True,
             timeout=PATIENCE_S,
