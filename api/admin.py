@@ -17,6 +17,7 @@ from harkback.memory.admin import backup, config, purge
 from harkback.memory.admin.backup import Backup, RestoreReport
 from harkback.memory.admin.config import Setting
 from harkback.memory.admin.purge import PurgeReport
+from harkback.memory.admin.redact_store import RedactionReport, redact_store
 from harkback.memory.review import history
 from harkback.memory.review.history import Rollback
 from harkback.memory.upkeep import run as upkeep
@@ -125,6 +126,15 @@ class Admin(StoreBase):
         report = purge.purge(self.engine, request(requests.PurgeRequest, locals()))
         if not dry_run:
             report.elsewhere = self._follow(purged=True)
+        return report
+
+    @public(requests.RedactRequest)
+    def redact(self, *, dry_run: bool = False) -> RedactionReport:
+        """Take the secrets that an earlier version stored out of every file. It cannot be undone."""
+        report = redact_store(self.engine, **dict(request(requests.RedactRequest, locals())))
+        if not dry_run:
+            report.elsewhere += self._follow(purged=True)
+            self.engine.embedder.resume()
         return report
 
     @public()

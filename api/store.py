@@ -272,7 +272,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
     @public()
     def doctor(self) -> list[Check]:
-        """Check the database, the encoder and the indexes."""
+        """Check the database, the encoder and the indexes, and look for stored secrets."""
         return health.checks(self.engine)
 
     @public(Reindex)

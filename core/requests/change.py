@@ -117,6 +117,10 @@ class PurgeRequest(Request):
     dry_run: bool = Field(default=False, description="Say what would go, and change nothing.")
 
 
+class RedactRequest(Request):
+    dry_run: bool = Field(default=False, description="Say what holds a secret, and change nothing.")
+
+
 class UpkeepRequest(Act):
     mode: Literal["manual", "suggest", "tidy"] | None = Field(default=None, description="Default: the setting.")
     dry_run: bool = Field(default=False, description="Say what would be done, and change nothing.")

@@ -8,6 +8,7 @@ import numpy as np
 from harkback.indexing.storage import changelog, project_ids, reads, vectors
 from harkback.indexing.storage.files import size_of
 from harkback.memory.admin import connected_hosts as hosts
+from harkback.memory.admin import redact_store
 from harkback.memory.engine import Engine
 from harkback.memory.write import exclusions
 
@@ -72,7 +73,12 @@ def checks(engine: Engine) -> list[Check]:
 def _store_checks(engine: Engine) -> list[Check]:
     if faults := engine.db.faults():
         return [Check("database", False, f"It is damaged ({faults[0]}). `harkback restore` brings back a backup.")]
-    return [Check("database", True, f"{engine.db.path} is sound."), _encoder(engine), _indexes(engine)]
+    return [
+        Check("database", True, f"{engine.db.path} is sound."),
+        _encoder(engine),
+        _indexes(engine),
+        _secrets(engine),
+    ]
 
 
 def reindex(engine: Engine, *, with_vectors: bool) -> None:
@@ -110,3 +116,11 @@ def _indexes(engine: Engine) -> Check:
     if agree:
         return Check("indexes", True, f"They agree with the database on {len(stored):,} passages.")
     return Check("indexes", False, "They disagree with the database. Run `harkback reindex`.")
+
+
+def _secrets(engine: Engine) -> Check:
+    found = redact_store.find(engine)
+    if places := len(found.ids) + found.others:
+        count = "One entry holds" if places == 1 else f"{places:,} entries hold"
+        return Check("secrets", False, f"{count} a secret or private text. `harkback redact` shows and removes it.")
+    return Check("secrets", True, "None was found in the records, their history or the activity log.")

@@ -19,6 +19,7 @@ from harkback.memory.safety.guard import scan
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write.capture import is_captured
+from harkback.memory.write.redact_turns import without_recent
 from harkback.retrieval import injection
 from harkback.retrieval import render as block
 from harkback.retrieval.filters import Filter
@@ -151,7 +152,8 @@ def _objection(settings: Settings, prompt: str, item: Found) -> str | None:
 
 def _note(engine: Engine, request: RecallRequest, given: Block, watch: Stopwatch) -> None:
     # The prompt is redacted before it is cut, as half a secret is no longer recognised.
-    prompt = focus(redact(without_private(request.prompt)))[:300] if is_captured(engine, request.project) else ""
+    kept = request.prompt if is_captured(engine, request.project) else ""
+    prompt = focus(without_recent(engine, redact(without_private(kept))))[:300]
     details = {
         "prompt": prompt,
         "hits": [{"id": hit.id, "relevance": hit.relevance, "why": hit.why} for hit in given.hits],

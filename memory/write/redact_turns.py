@@ -38,5 +38,5 @@ def clean_turns(engine: Engine, session: str, drafts: Sequence[TurnDraft]) -> li
 
 
 def without_recent(engine: Engine, value: Any) -> Any:
-    """For what an agent writes, as the session in which it learned a secret is often unknown."""
+    """For text beside the turns, such as an agent's memory, whose session is often unknown."""
     return repeats.without_marked(value, engine.activity.get(_ANY_SESSION, _KEY) or (), engine.db.digest)

@@ -71,6 +71,7 @@ COMMANDS = {
         "backups": "history:backups",
         "restore": "history:restore",
         "purge": "history:purge",
+        "redact": "redact:redact",
     },
     "Move in and out": {
         "import": "import_export:import_",

@@ -31,13 +31,17 @@ def mark(secret: str, digest: Callable[[str], int]) -> str:
 
 def without_marked(value: Any, marks: Iterable[str], digest: Callable[[str], int]) -> Any:
     """Copy a text or a JSON value with the marked secrets redacted, where they are no part of a longer word."""
-    if not (known := set(marks)):
-        return value
+    known = set(marks)
+    return each_string(value, lambda text: _without(text, known, digest)) if known else value
+
+
+def each_string(value: Any, change: Callable[[str], str]) -> Any:
+    """Copy a JSON value with each of its strings changed."""
     if isinstance(value, dict):
-        return {key: without_marked(item, known, digest) for key, item in value.items()}
+        return {key: each_string(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [without_marked(item, known, digest) for item in value]
-    return _without(value, known, digest) if isinstance(value, str) else value
+        return [each_string(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _without(text: str, marks: set[str], digest: Callable[[str], int]) -> str:

@@ -20,6 +20,7 @@ def test_a_secret_from_a_prompt_is_redacted_when_it_is_repeated(keyword_store, s
         assert said(later, "assistant", f"我用{secret}登录了, with `{secret}`.") == [
             "我用[redacted]登录了, with `[redacted]`."
         ]
+        later.recall(f"Does {secret} still open staging?", session="one")
         later.capture("one", [{"role": "tool", "text": "ok", "details": {"args": {"command": f"connect {secret}"}}}])
         assert later.remember(f"Staging opens with {secret}.", author="agent").text == "Staging opens with [redacted]."
     assert secret.encode() not in on_disk(keyword_store)
