@@ -46,7 +46,8 @@ def is_stray_key(match: re.Match[str], value: str) -> bool:
     if _CALLED_PUBLIC.search(before) or _PUBLIC.match(value) or _ARMOUR.search(before):
         return False
     in_path = re.search(r"[/\\][\w.~-]*+$", before.replace("\\n", "\n")) or re.match(r"\.\w{1,5}\b|/", after)
-    if in_path or _is_path(value):
+    after_version = re.search(r"\d\.\d++\.$", before)
+    if in_path or after_version or _is_path(value):
         return False
     near = before[-_KEY_REACH:]
     if _PLAIN_KEY.search(near):

@@ -99,6 +99,7 @@ ID = generated(BASE62, 28)[0]
         "Mail Ana.Lee2@example.com about Issue#1234", "convertUtf8ToBase64StringV2Async", "x86_64-unknown-linux-gnu",
         "The token bug is fixed in commit 3f2a9c1be47d08a65c3e9b1f7a2d4c6e8b0a1f35",
         f"https://docs.example.com/document/d/{ID}/edit", f'"integrity": "sha512-{ID}=="', f"request_id={ID}",
+        f"Saved with the key: tools-linux-0.7.2-{ID}",
         f"toolu_{ID}", f"dist/assets/{ID}.js", f"ssh-ed25519 AAAAC3{ID} ana@box", f"data:image/png;base64,{ID}",
     ],
 )  # fmt: skip
