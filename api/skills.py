@@ -47,13 +47,14 @@ class Skills(StoreBase):
         body: str,
         *,
         files: Mapping[str, str] | None = None,
+        manual: bool = False,
         project: Project = None,
         author: Author = "user",
         source: str = "library",
     ) -> Record:
         """Write a new skill. Without a project it is the user's, and is seen everywhere. An agent's may be pending."""
         asked = request(requests.Addition, locals())
-        bundle = Bundle(asked.name, asked.description, asked.body, asked.files)
+        bundle = Bundle(asked.name, asked.description, asked.body, asked.files, asked.manual)
         return write.create(self.engine, bundle, asked.project, Hand(asked.author, asked.source), origin=asked.author)
 
     @public(requests.Edit)
@@ -64,13 +65,14 @@ class Skills(StoreBase):
         description: str | None = None,
         body: str | None = None,
         files: Mapping[str, str | None] | None = None,
+        manual: bool | None = None,
         project: Project = None,
         author: Author = "user",
         source: str = "library",
     ) -> Record:
         """Write the next version, changing only what is given. A file whose text is None is removed."""
         asked = request(requests.Edit, locals())
-        changes: dict[str, Any] = {"description": asked.description, "body": asked.body, "files": asked.files}
+        changes: dict[str, Any] = {name: getattr(asked, name) for name in ("description", "body", "files", "manual")}
         return self._change(asked, "edit", partial(edit.edit, **changes), asked.author)
 
     @public(requests.Patch)

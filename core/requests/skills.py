@@ -37,12 +37,14 @@ class Addition(Authored):
     description: Text = Field(description="What it does and when to use it. Hosts choose a skill by this.")
     body: Text = Field(description="The instructions, in Markdown, without a header.")
     files: dict[Name, QueryText] = Field(default_factory=dict, description="Further files, by their relative paths.")
+    manual: bool = Field(default=False, description="Only the user may start it: `disable-model-invocation`.")
 
 
 class Edit(Authored):
     description: Text | None = None
     body: Text | None = None
     files: dict[Name, QueryText | None] = Field(default_factory=dict, description="null removes a file.")
+    manual: bool | None = None
 
 
 class Patch(Authored):

@@ -25,6 +25,7 @@ def edit(
     description: str | None = None,
     body: str | None = None,
     files: Mapping[str, str | None] | None = None,
+    manual: bool | None = None,
 ) -> Record:
     """Change the parts that are given. A file whose text is None is removed."""
     old = latest(engine, skill, hand).bundle
@@ -33,6 +34,7 @@ def edit(
     new = replace(
         old,
         description=old.description if description is None else description,
+        manual=old.manual if manual is None else manual,
         body=old.body if body is None else body,
         files={path: text for path, text in {**old.files, **(files or {})}.items() if text is not None},
     )
@@ -114,6 +116,7 @@ def merge(engine: Engine, into: Skill, hand: Hand, others: Sequence[Skill]) -> R
             description=both if fits else bundle.description,
             body=sections.merge(bundle.body, other.bundle.body, other.name),
             files={**bundle.files, **other.bundle.files},
+            manual=bundle.manual or other.bundle.manual,
         )
         lines |= other.record.details.get("lines", {})
         archive(engine, other, hand, f"merged into {into.name}")

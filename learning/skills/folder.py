@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from harkback.learning.skills.queries import Skill
-from harkback.memory.formats.skills import MAIN_FILE, MARKER_FILE
+from harkback.memory.formats.skills import MAIN_FILE, MANUAL_FIELD, MARKER_FILE
 
 _OWN_FOLDER = ".harkback"
 # A folder that ignores itself keeps `git status` clean without a change to any of the user's files.
@@ -51,7 +51,9 @@ def texts(skill: Skill) -> dict[str, str]:
     import yaml  # Every start would pay for it.
 
     metadata = {"author": "harkback", "version": str(skill.version)}
-    fields = {"name": skill.name, "description": skill.bundle.description, "metadata": metadata}
+    fields: dict[str, object] = {"name": skill.name, "description": skill.bundle.description, "metadata": metadata}
+    if skill.bundle.manual:
+        fields[MANUAL_FIELD] = True
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1 << 20)
     return {MAIN_FILE: f"---\n{header}---\n\n{skill.bundle.body}\n", **skill.bundle.files}
 

@@ -16,7 +16,7 @@ def rebased(base: Bundle, edited: Bundle, proposed: Bundle) -> Bundle:
         if text is not None:
             files[path] = text
     description = proposed.description if edited.description == base.description else edited.description
-    return Bundle(edited.name, description, _merged(base.body, edited.body, proposed.body), files)
+    return Bundle(edited.name, description, _merged(base.body, edited.body, proposed.body), files, edited.manual)
 
 
 def _merged(base: str, edited: str, proposed: str) -> str:

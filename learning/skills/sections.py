@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from harkback.core.language import Language
-from harkback.core.text.relations import relate
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -100,7 +99,7 @@ def _absorb(sections: list[Section], new: Section, label: str) -> None:
         sections.append(new)
     elif (known := _items(old.text)) is not None and (items := _items(new.text)) is not None:
         for item in items:
-            if all(relate(earlier, item, None) != "same" for earlier in known):
+            if all(earlier.split()[1:] != item.split()[1:] for earlier in known):
                 known.append(item)
         old.text = "\n".join(known)
     elif old.text != new.text:

@@ -14,15 +14,17 @@ from harkback.learning.skills import queries
 from harkback.learning.skills.queries import Skill
 from harkback.memory.engine import Engine
 
-# A host's skill tool, or any tool that reads the file, as Codex does.
-_LOADED = re.compile(r"\Askill: [/$]?([a-z0-9-]+)|skills[/\\]+([a-z0-9-]+)[/\\]+SKILL\.md", re.IGNORECASE)
+# A host's skill tool, or any tool that reads the file, as Codex does, or a prompt that starts with its name.
+_LOADED = re.compile(
+    r"\Askill: [/$]?([a-z0-9-]+)|skills[/\\]+([a-z0-9-]+)[/\\]+SKILL\.md|\A[/$]([a-z0-9-]+)(?!\S)", re.IGNORECASE
+)
 _FOUND = "skill loads"
 
 
 @dataclass(frozen=True, slots=True)
 class Use:
     loads: int = 0
-    """By a host, as the captured tool calls show."""
+    """By a host, as the captured tool calls and prompts show."""
     recalls: int = 0
     """As a pointer in a recalled block."""
     last: datetime | None = None
@@ -32,7 +34,7 @@ def uses(engine: Engine, skills: Sequence[Skill]) -> dict[str, Use]:
     """By record id. The uses of a skill's earlier versions count."""
     loads = defaultdict(list)
     for project, at, line in successful_calls(engine.db, _loading_rows(engine)) if skills else ():
-        for name in {by_tool or by_path for by_tool, by_path in _LOADED.findall(line)}:
+        for name in set(map("".join, _LOADED.findall(line))):
             loads[name].append((project, at))
     found = {}
     for skill in skills:

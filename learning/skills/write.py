@@ -125,7 +125,8 @@ def _prepare(
         raise InputError(f"description: must have from 1 to {skill_files.MAX_DESCRIPTION_CHARS:,} characters")
     if not body:
         raise InputError("body: must not be empty")
-    content = Bundle(bundle.name, description, body, {path: clean(text) for path, text in bundle.files.items()})
+    files = {path: clean(text) for path, text in bundle.files.items()}
+    content = replace(bundle, description=description, body=body, files=files)
     if hand.author == "agent":
         _check_size(content)
     values |= {"kind": "skill", "text": f"{bundle.name}: {description}", "details": asdict(content) | details}

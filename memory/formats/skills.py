@@ -15,6 +15,7 @@ from harkback.memory.formats.path_scope import HOST_FOLDERS, Owner, owner
 
 MAIN_FILE = "SKILL.md"
 MARKER_FILE = ".harkback.json"
+MANUAL_FIELD = "disable-model-invocation"
 MAX_SUPPORT_FILES = 200
 MAX_SUPPORT_CHARS = 4_000_000
 
@@ -53,7 +54,7 @@ def read_skill(path: Path, project: str | None) -> Iterator[Item]:
         "pinned": whose.trusted and (usage.get("pinned") is True or (folder / ".pinned").exists()),
         "at": moment(usage.get("created_at") or usage.get("createdAt")),
         "source": "SKILL.md",
-        "details": {"name": name, "description": description, "body": body, "files": files},
+        "details": {"name": name, "description": description, "body": body, "files": files} | _manual(fields),
     }
     retired = archived or usage.get("state") == "archived"
     yield note(str(path), values, status="archived" if retired else "active", trusted=whose.trusted)
@@ -71,7 +72,11 @@ def read_bundle(path: Path) -> Json:
 
 def split_header(text: str) -> Json:
     fields, body = front_matter(text)
-    return {"description": string(fields.get("description")), "body": body.strip()}
+    return {"description": string(fields.get("description")), "body": body.strip()} | _manual(fields)
+
+
+def _manual(fields: dict[str, str]) -> Json:
+    return {"manual": True} if fields.get(MANUAL_FIELD, "").lower() == "true" else {}
 
 
 def _first_line(body: str) -> str:

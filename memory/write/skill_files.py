@@ -14,7 +14,6 @@ from harkback.memory.safety.guard import scan
 
 MAX_NAME_CHARS = 64
 MAX_DESCRIPTION_CHARS = 1_024
-"""It marks a folder as a copy that Harkback published."""
 
 _MAX_PATH_CHARS = 160
 _PROSE_SUFFIXES = (".md", ".txt", ".rst", ".csv", ".tsv")
@@ -33,6 +32,8 @@ class Bundle:
     description: str
     body: str
     files: Mapping[str, str] = field(default_factory=dict)
+    manual: bool = False
+    """Only the user may start it."""
 
     @property
     def scripts(self) -> list[str]:
@@ -49,7 +50,8 @@ def of(record: Record) -> Bundle | None:
     files = record.details.get("files") or {}
     if not isinstance(files, dict) or not all(isinstance(text, str) for text in files.values()):
         return None
-    return Bundle(slug(name), one_line(description)[:MAX_DESCRIPTION_CHARS].strip() or slug(name), body, files)
+    description = one_line(description)[:MAX_DESCRIPTION_CHARS].strip() or slug(name)
+    return Bundle(slug(name), description, body, files, record.details.get("manual") is True)
 
 
 def whole_text(record: Record) -> str:

@@ -22,10 +22,11 @@ def earlier_states(db: Database, uid: str) -> list[tuple[datetime, dict[str, Any
 
 
 def loading_rows(db: Database, after: int, through: int) -> list[int]:
-    """The calls to a host's skill tool, and those that name a SKILL.md."""
+    """The calls to a host's skill tool, those that name a SKILL.md, and the prompts that may start a skill."""
     return db.column(
         """SELECT id FROM records WHERE id > ? AND id <= ?
-           AND role = 'tool' AND (lower(speaker) = 'skill' OR instr(details, 'SKILL.md'))""",
+           AND (role = 'tool' AND (lower(speaker) = 'skill' OR instr(details, 'SKILL.md'))
+                OR role = 'user' AND text GLOB '[/$]*')""",
         (after, through),
     )
 

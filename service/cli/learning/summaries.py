@@ -57,8 +57,8 @@ def show_scene(context: Context, /, uid: str, as_json: bool) -> None:
 def edit_scene(context: Context, /, yes: bool, uid: str, text: str | None) -> None:
     """Put a scene in your own words. Without TEXT your editor opens; - reads standard input."""
     require_user(context, yes)
-    text = _new_text(context, text, context.call("get", id=uid))
-    _show(context.call("edit_scene", id=uid, text=text, source=context.source))
+    text = _new_text(context, text, old := context.call("get", id=uid))
+    _show_edit(context, old, context.call("edit_scene", id=uid, text=text, source=context.source))
 
 
 @click.group(cls=Defaulting, default="show")
@@ -94,8 +94,8 @@ def edit_persona(context: Context, /, yes: bool, text: str | None, project: str 
     """Put this project's persona in your own words. Without TEXT your editor opens; - reads standard input."""
     require_user(context, yes)
     place = None if user else context.project(project)
-    text = _new_text(context, text, context.call("persona", project=place))
-    _show(context.call("edit_persona", text=text, project=place, source=context.source))
+    text = _new_text(context, text, old := context.call("persona", project=place))
+    _show_edit(context, old, context.call("edit_persona", text=text, project=place, source=context.source))
 
 
 @persona.command("reset")
@@ -231,6 +231,13 @@ def _score_line(score: dict[str, Any]) -> str:
     verdict = f"fails: {'; '.join(faults)}" if (faults := _faults(score)) else "passes"
     unjudged = " (no LLM judged its rubric)" if score["rubric"] == "not judged" else ""
     return render.one_line(f"{score['name']} {verdict}{unjudged}", 1000)
+
+
+def _show_edit(context: Context, old: dict[str, Any] | None, new: dict[str, Any]) -> None:
+    _show(new)
+    for uid in old["cites"] if old else ():
+        if uid not in new["cites"]:
+            click.echo(f"Your words replace {render.record_line(context.call('get', id=uid))}")
 
 
 def _show(summary: dict[str, Any]) -> None:

@@ -127,3 +127,21 @@ def test_a_scheduled_run_mends_the_hosts_folders_even_while_paused(store, hosts,
     store.pause_curator()
     store.evolve()
     assert (hosts["dsh"] / "release" / "SKILL.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "state"), [("/release v2", "active"), ("$release", "active"), ("/release/a", "stale")]
+)
+def test_a_skill_that_the_user_starts_is_in_use(store, approved, wait, prompt, state):
+    approved()
+    wait(40)
+    store.capture("s", [{"role": "user", "text": prompt}], project="shop")
+    store.curate()
+    assert states(store) == {"release": state}
+
+
+def test_merging_skills_leaves_out_only_equal_lines(store):
+    store.add_skill("one", "How to move.", "## Notes\n\n- We are migrating from MySQL.\n- Tag it.")
+    store.add_skill("two", "How to go.", "## Notes\n\n- We are migrating to MySQL.\n- Tag it.")
+    body = store.merge_skills("one", ["two"]).details["body"]
+    assert body.endswith("- We are migrating from MySQL.\n- Tag it.\n- We are migrating to MySQL.")

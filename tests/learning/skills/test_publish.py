@@ -11,6 +11,7 @@ from harkback.learning.skills import folder as copies
 from harkback.learning.skills.publish import Publication
 from harkback.learning.skills.queries import among
 from harkback.memory.admin.connected_hosts import HostFolder, note
+from harkback.memory.formats.skills import read_bundle
 from harkback.memory.write import skill_files
 
 
@@ -224,3 +225,18 @@ def test_an_edited_copy_is_named_even_if_its_skill_has_not_changed(keyword_store
     keyword_store.add_skill("release", "How to release.", "Tag the commit.")
     (hosts["dsh"] / "release" / "SKILL.md").write_text("Mine.")
     assert list(keyword_store.publish_skills().skipped) == [str(hosts["dsh"] / "release")]
+
+
+@pytest.mark.parametrize("way", ["import", "add"])
+def test_a_skill_that_only_the_user_may_start_stays_so(store, hosts, tmp_path, way):
+    (folder := tmp_path / "deploy").mkdir()
+    (folder / "SKILL.md").write_text("---\ndescription: Deploys.\ndisable-model-invocation: true\n---\nShip it.\n")
+    if way == "add":
+        store.add_skill("deploy", **read_bundle(folder))
+    else:
+        store.import_path(folder)
+        store.approve(store.pending()[0].id)
+    store.approve(store.edit_skill("deploy", body="Ship it twice.", author="agent").id)
+    assert "\ndisable-model-invocation: true\n" in (hosts["claude-code"] / "deploy/SKILL.md").read_text()
+    store.edit_skill("deploy", manual=False)
+    assert "disable" not in (hosts["claude-code"] / "deploy/SKILL.md").read_text()
