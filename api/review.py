@@ -18,6 +18,7 @@ class Review(StoreBase):
         id: str,
         text: str,
         *,
+        applies_to: Sequence[str] | None = None,
         author: Author = "user",
         reason: str | None = None,
         source: str = "library",

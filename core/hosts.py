@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import NamedTuple as Row
 
     Step = Literal[
-        "start", "prompt", "tool", "failed tool", "stop", "subagent start", "subagent end", "compaction", "end"
+        "start", "prompt", "call", "tool", "failed tool", "stop", "subagent start", "subagent end", "compaction", "end"
     ]
 else:
     # Every hook reads the table, and must not wait for `typing` or `dataclasses` to load.
@@ -35,6 +35,8 @@ class Host(Row):
     """What the user is told once it is connected."""
     under_variable: str = ""
     """The folder's name, where the variable names the one above it."""
+    calls: str = ""
+    """A pattern of the tools before which the hook runs, where it need not run before all."""
     log_files: str = "*.jsonl*"
     session_log: str = ""
     """Where its events name only the folder of all logs, the pattern of the log of `{session}` in that."""
@@ -49,6 +51,7 @@ class Host(Row):
 _COMMON_EVENTS: "dict[str, Step]" = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "call",
     "PostToolUse": "tool",
     "Stop": "stop",
     "SubagentStart": "subagent start",
@@ -77,6 +80,7 @@ _ROWS = (
         log_folders=("projects",),
         project_skills=".claude/skills",
         events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
+        calls="^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
         next_step="Start a new session.",
     ),
     Host(
@@ -87,6 +91,7 @@ _ROWS = (
         log_folders=("sessions", "archived_sessions"),
         project_skills=".agents/skills",
         events=_COMMON_EVENTS,
+        calls="^(Bash|apply_patch|mcp__.*)$",
         next_step="Codex skips new hooks until you trust them: start it and run /hooks.",
     ),
 )

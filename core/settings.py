@@ -113,7 +113,7 @@ class Settings(BaseSettings):
     nightly_hour: int = setting(3, "learning", "When the full run is due, in local time.", unit="hour", ge=0, le=23)
 
     llm_provider: Literal["none", "openai", "host"] = setting(
-        "none", "llm", "Who helps with learning: nobody, an OpenAI-compatible endpoint, or DeepSeek Harness's model."
+        "none", "llm", "Who helps with learning: nobody, an OpenAI-compatible endpoint, or the host's own model."
     )
     llm_url: str = setting(
         "",

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import os
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 import mcp_types as types
@@ -22,13 +24,25 @@ from harkback.service import client
 
 Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
 """Posts JSON to one of the service's endpoints."""
+Place = Mapping[str, str | None]
 Context = ServerRequestContext[Any, Any]
 
-_START_S, _CALL_S = 8, 50
+_START_S, _CALL_S, _LIST_S = 8, 50, 1
+_INSTRUCTIONS = """\
+Long-term memory of this user and project, kept across sessions. Call memory_remember as soon as the user corrects you \
+or states a lasting rule, a decision is made, or you find a root cause that the code does not show. Write one \
+statement that stands on its own, with the files or commands that it applies to, and the id of any memory that it \
+replaces. Call memory_search when the user refers to earlier work, and before you guess at a convention."""
 
 
-def serve_stdio(home: str, project: str) -> None:
-    server = _Tools(lambda path, values: asyncio.to_thread(_post, home, path, values), lambda _: project).server()
+def serve_stdio(home: str, project: str | None) -> None:
+    """Without a project, that of the calling session counts, or else the working directory's."""
+    fixed = {"cwd": project or str(Path.cwd())}
+
+    def place(context: Context) -> Place:
+        return fixed if project else fixed | _session(context)
+
+    server = _Tools(lambda path, values: asyncio.to_thread(_post, home, path, values), place).server()
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):
@@ -39,8 +53,16 @@ def serve_stdio(home: str, project: str) -> None:
 
 def http_manager(call: Call) -> StreamableHTTPSessionManager:
     """The project is part of the URL, which the user configures and the model cannot change."""
-    tools = _Tools(call, _project_in_url)
+    tools = _Tools(call, lambda context: {"cwd": _project_in_url(context)})
     return StreamableHTTPSessionManager(tools.server())
+
+
+def _session(context: Context) -> dict[str, Any]:
+    meta: Mapping[str, Any] = context.meta or {}
+    # The variable alone proves nothing, as any host that is started from Claude Code's shell inherits it.
+    if call := meta.get("claudecode/toolUseId"):
+        return {"call": call, "session": os.environ.get("CLAUDE_CODE_SESSION_ID") or None}
+    return {"session": meta.get("threadId")}
 
 
 def _project_in_url(context: Context) -> str | None:
@@ -54,7 +76,12 @@ def _project_in_url(context: Context) -> str | None:
 
 def _post(home: str, path: str, values: dict[str, Any]) -> Any:
     token = client.ADAPTER_TOKEN if path.startswith("/adapter/") else client.OWNER_TOKEN
-    with closing(client.reach(home, time.time() + _START_S)) as link:
+    # Hosts give their hooks the user's variables and may hide them from us, so a mere listing starts no service.
+    is_listing = path == "/adapter/tools"
+    link = client.find(home, time.time() + _LIST_S) if is_listing else client.reach(home, time.time() + _START_S)
+    if link is None:
+        raise ConnectionError("The service is not running.")
+    with closing(link):
         status, body = link.post(path, json.dumps(values).encode(), token, time.time() + _CALL_S)
     if status != 200:
         raise HarkbackError(json.loads(body)["message"])
@@ -62,12 +89,18 @@ def _post(home: str, path: str, values: dict[str, Any]) -> Any:
 
 
 class _Tools:
-    def __init__(self, call: Call, project: Callable[[Context], str | None]) -> None:
-        self._call, self._project = call, project
+    def __init__(self, call: Call, place: Callable[[Context], Place]) -> None:
+        self._call, self._place = call, place
         self._asked: dict[str, dict[str, Any]] = {}
 
     def server(self) -> Server[Any]:
-        return Server("harkback", version=__version__, on_list_tools=self._list, on_call_tool=self._run)
+        return Server(
+            "harkback",
+            version=__version__,
+            instructions=_INSTRUCTIONS,
+            on_list_tools=self._list,
+            on_call_tool=self._run,
+        )
 
     async def _list(self, _context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = [
@@ -76,8 +109,9 @@ class _Tools:
                 description=tool["description"],
                 input_schema=tool["parameters"],
                 annotations=types.ToolAnnotations(
-                    read_only_hint=not tool["writes"], destructive_hint=False, open_world_hint=False
+                    read_only_hint=not tool["writes"], destructive_hint=tool["destroys"], open_world_hint=False
                 ),
+                _meta={"anthropic/alwaysLoad": True} if tool["essential"] else None,
             )
             for tool in await self._described()
         ]
@@ -85,12 +119,14 @@ class _Tools:
 
     async def _described(self) -> Any:
         """Importing the tools means importing the store, which would double the time to start."""
-        try:
-            return await self._call("/adapter/tools", {})
-        except (HarkbackError, OSError):
-            from harkback.service.tools import registry
+        with suppress(HarkbackError, OSError):
+            tools = await self._call("/adapter/tools", {})
+            # The service may have been running since before an upgrade.
+            if "essential" in tools[0]:
+                return tools
+        from harkback.service.tools import registry
 
-            return registry.described()
+        return registry.described()
 
     async def _run(
         self, context: Context, params: types.CallToolRequestParams
@@ -100,7 +136,7 @@ class _Tools:
                 return await self._settle(result, (params.input_responses or {}).get("approval"))
             asking = context.session.client_capabilities and context.session.client_capabilities.elicitation
             can_ask = bool(asking and (asking.form is not None or asking.url is None))
-            call = {"name": params.name, "arguments": params.arguments or {}, "cwd": self._project(context)}
+            call = {"name": params.name, "arguments": params.arguments or {}, **self._place(context)}
             result = await self._call("/adapter/tool", call | {"can_ask": can_ask})
             return await self._ask(context, result) if result["question"] else _text(result["text"], result["failed"])
         except (HarkbackError, OSError) as error:

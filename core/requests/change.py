@@ -65,6 +65,7 @@ class Authored(OnRecord):
 class Correction(Authored):
     text: Text = Field(description="The new version, as a statement that stands on its own.")
     session: Name | None = Field(default=None, description="The session in which an agent heard it from the user.")
+    applies_to: Names | None = Field(default=None, description="What it bears on. Default: the same as before.")
 
 
 class Feedback(Authored):

@@ -6,6 +6,8 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -13,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from harkback.core.settings import Settings
 from harkback.indexing.storage.activity import STORE_WIDE
-from harkback.learning.llm import host_relay
+from harkback.learning.llm import host_programs, host_relay
 from harkback.memory.engine import Engine
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
@@ -23,7 +25,6 @@ log = logging.getLogger(__name__)
 KEY_VARIABLE = "HARKBACK_LLM_API_KEY"
 Answer = TypeVar("Answer", bound=BaseModel)
 
-_REPLY_TOKENS = 1_000
 _REPLY_BYTES = 1 << 20
 _PAUSE_S, _LONGEST_PAUSE_S = 60, 3_600
 _BAD_REPLIES = 3
@@ -49,6 +50,7 @@ class _Message(BaseModel, defer_build=True):
 
 class _Choice(BaseModel, defer_build=True):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Completion(BaseModel, defer_build=True):
@@ -66,10 +68,20 @@ class Llm:
     def available(self, project: str | None) -> bool:
         if not self._on or self._stopping():
             return False
-        if (self._engine.activity.get(STORE_WIDE, "llm paused until") or 0) > time.time():
+        if self._is_paused():
             self.usage.trouble = self.usage.trouble or "calls are paused after a failure"
             return False
-        return self._settings.llm_provider != "host" or host_relay.of(self._engine).is_attended(project)
+        if self._settings.llm_provider != "host" or host_relay.of(self._engine).is_attended(project):
+            return True
+        return host_programs.lender(self._engine, project) is not None
+
+    @property
+    def is_troubled(self) -> bool:
+        """Calls are held back by failures, and a later run may fare better."""
+        return self._on and (self.usage.failures >= _BAD_REPLIES or self._is_paused())
+
+    def _is_paused(self) -> bool:
+        return bool((self._engine.activity.get(STORE_WIDE, "llm paused until") or 0) > time.time())
 
     def ask(
         self, shape: type[Answer], instructions: str, material: str, project: str | None, *, counted: bool = True
@@ -96,7 +108,13 @@ class Llm:
         activity.put(STORE_WIDE, "llm called", time.time())
         if settings.llm_provider == "openai":
             return _post(settings, instructions, material)
-        reply = host_relay.of(self._engine).ask(project, instructions, material, timeout_s=settings.llm_timeout_s)
+        relay = host_relay.of(self._engine)
+        if not relay.is_attended(project) and (lender := host_programs.lender(self._engine, project)):
+            try:
+                return lender.ask(instructions, material, timeout_s=settings.llm_timeout_s)
+            except host_programs.ProgramError as error:
+                raise _UnansweredError(str(error)) from None
+        reply = relay.ask(project, instructions, material, timeout_s=settings.llm_timeout_s)
         if reply is None:
             raise _UnansweredError("the host's model did not answer")
         return reply
@@ -114,21 +132,21 @@ def _post(settings: Settings, instructions: str, material: str) -> str:
         with httpx2.stream(
             "POST",
             f"{settings.llm_url.rstrip('/').removesuffix('/chat/completions')}/chat/completions",
-            json={"model": settings.llm_model, "messages": messages, "temperature": 0, "max_tokens": _REPLY_TOKENS},
+            # Reasoning models refuse a temperature, and spend a limit on tokens before they answer.
+            json={"model": settings.llm_model, "messages": messages},
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=settings.llm_timeout_s,
             # A model on this machine is not reached by way of a proxy.
             trust_env=urlsplit(settings.llm_url).hostname not in ("localhost", "127.0.0.1", "::1"),
         ) as response:
             if response.status_code != 200:
-                wait = response.headers.get("retry-after", "")
-                pause_s = min(int(wait), _LONGEST_PAUSE_S) if wait.isdecimal() else _PAUSE_S
+                pause_s = min(_pause_s(response.headers.get("retry-after", "")), _LONGEST_PAUSE_S)
                 raise _UnansweredError(f"the endpoint answered with status {response.status_code}", pause_s)
             for chunk in response.iter_bytes():
                 body += chunk
                 if time.monotonic() > deadline or len(body) > _REPLY_BYTES:
                     raise _UnansweredError("the reply did not end")
-        return _Completion.model_validate_json(body).choices[0].message.content or ""
+        choice = _Completion.model_validate_json(body).choices[0]
     except ValidationError:
         raise _UnansweredError("the reply is not a chat completion") from None
     except httpx2.TimeoutException:
@@ -136,11 +154,25 @@ def _post(settings: Settings, instructions: str, material: str) -> str:
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         # The library's own message can quote a header, and so the key.
         raise _UnansweredError(f"the endpoint cannot be reached ({type(error).__name__})") from None
+    if choice.finish_reason in ("length", "content_filter"):
+        raise _UnansweredError(f"the reply was cut off ({choice.finish_reason})", 0)
+    return choice.message.content or ""
+
+
+def _pause_s(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    try:
+        if retry_after.isdecimal():
+            return float(retry_after)
+        moment = parsedate_to_datetime(retry_after)
+        return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time(), 0)
+    except (ValueError, OverflowError):
+        return _PAUSE_S
 
 
 def _parsed(shape: type[Answer], reply: str) -> Answer:
     """Models wrap their JSON in fences, in remarks and in reasoning."""
-    reply = reply.rpartition("</think>")[2]
+    reply = reply.rpartition("</think>")[2].partition("<think>")[0]
     try:
         return shape.model_validate(json.JSONDecoder().raw_decode(reply, reply.index("{"))[0])
     except (ValueError, RecursionError):

@@ -20,6 +20,7 @@ def correct(
     uid: str,
     text: str,
     *,
+    applies_to: tuple[str, ...] | None = None,
     author: Author = "user",
     reason: str | None = None,
     source: str = "library",
@@ -40,6 +41,7 @@ def correct(
     draft = MemoryDraft(
         text=text,
         kind=old.kind,
+        applies_to=old.applies_to if applies_to is None else applies_to,
         scope=old.scope,
         session=old.session if old.scope == "session" else session,
         author=author,
@@ -49,7 +51,6 @@ def correct(
     new = replace(
         remember.prepare(engine, draft, old.project, now),
         tags=old.tags,
-        applies_to=old.applies_to,
         importance=old.importance,
         compatibility=old.compatibility,
         expires=old.expires if old.expires and old.expires > now else None,
@@ -59,7 +60,7 @@ def correct(
         details=old.details,
         extracted=old.extracted,
     )
-    if new.text == old.text:
+    if new.text == old.text and applies_to in (None, old.applies_to):
         return old
     quotes = old.kind in SUMMARY_KINDS and author == "user"
     with batch(engine, "correct", source) if quotes else running(engine, "correct", source):

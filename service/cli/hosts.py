@@ -1,7 +1,6 @@
 """Commands that plug Harkback into agents."""
 
 import time
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -83,12 +82,9 @@ def stop(context: Context, /) -> None:
 @pass_context
 def mcp(context: Context, /, project: str | None) -> None:
     """Serve the model's tools over MCP, on standard input and output."""
-    # The service warms up while the SDK is imported.
-    with suppress(OSError):
-        client.ensure(context.home)
     from harkback.service.mcp import serve_stdio
 
-    serve_stdio(context.home, context.project(project))
+    serve_stdio(context.home, project and context.project(project))
 
 
 @click.command(help=f"Answer a hook event on standard input. HOST is one of {', '.join(HOOKED)}.")

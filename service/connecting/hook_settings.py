@@ -116,7 +116,8 @@ def add_hooks(host: Host, fields: Callable[["Step"], dict[str, Any]], settings: 
             hook.update(fields(step))
         if not present:
             timeout = _END_TIMEOUT_S if step == "end" else _TIMEOUT_S
-            groups.append({"hooks": [{"type": "command", **fields(step), "timeout": timeout}]})
+            matcher: dict[str, Any] = {"matcher": host.calls} if step == "call" and host.calls else {}
+            groups.append(matcher | {"hooks": [{"type": "command", **fields(step), "timeout": timeout}]})
 
 
 def _remove_hooks(settings: dict[str, Any]) -> None:

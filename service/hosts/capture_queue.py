@@ -52,6 +52,8 @@ class CaptureQueue:
         self._thread = ThreadPoolExecutor(1, "harkback-intake")
         self._followed: dict[str, _Followed] = {}
         self._reading_notes: Future[None] | None = None
+        self.callers: dict[str, str] = {}
+        """The session of each recent call of Harkback's tools. An MCP server outlives the session that started it."""
 
     def close(self) -> None:
         self._thread.shutdown()

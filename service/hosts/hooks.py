@@ -12,7 +12,8 @@ from harkback.core.requests.types import MAX_RECORD_CHARS, Name
 from harkback.core.requests.write import TurnDraft
 from harkback.memory.formats import json_values
 from harkback.memory.formats.logs.boilerplate import is_synthetic, prompt_text
-from harkback.memory.formats.logs.tool_calls import tool_ref, tool_turn
+from harkback.memory.formats.logs.state import hold
+from harkback.memory.formats.logs.tool_calls import is_own_tool, tool_ref, tool_turn
 from harkback.service.background import Background
 from harkback.service.endpoint import Endpoint
 from harkback.service.hosts import sessions
@@ -90,6 +91,8 @@ class Hooks:
                 return sessions.opening(self._store, session)
             case "prompt":
                 return self._prompt(session, given)
+            case "call":
+                return self._call(session, given)
             case "tool" | "failed tool":
                 return self._tool(session, given, failed=step == "failed tool" or self.has_failed(given))
             case "stop" | "subagent end" | "compaction" | "end":
@@ -120,6 +123,13 @@ class Hooks:
             self._intake.keep_turns(session, said)
         elif session.log:
             self._intake.follow(session, said)
+
+    def _call(self, session: Session, given: dict[str, Any]) -> list[Block]:
+        if (tool := json_values.name(given.get("tool_name"))) is None:
+            return []
+        if is_own_tool(tool) and (call := json_values.name(given.get("tool_use_id"))):
+            hold(self._intake.callers, call, session.name)
+        return []
 
     def _tool(self, session: Session, given: dict[str, Any], *, failed: bool) -> list[Block]:
         tool, args = json_values.name(given.get("tool_name")), given.get("tool_input")

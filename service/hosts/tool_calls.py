@@ -43,6 +43,7 @@ class ToolCall(BaseModel, extra="forbid", defer_build=True):
     arguments: Any = Field(default={}, description="The only part that the model chooses.")
     source: Literal["dsh", "mcp"] = "mcp"
     session: Name | None = None
+    call: Name | None = Field(default=None, description="The host's id of the call, which its hook has also had.")
     cwd: ProjectName | None = Field(default=None, description="The host's working directory.")
     can_ask: bool = Field(default=False, description="The host can put a question to the user.")
 
@@ -71,7 +72,8 @@ class Calls:
 
     def answer(self, call: ToolCall) -> ToolResult:
         """A call that cannot be done is an answer too, from which the model can learn."""
-        caller = registry.Caller(self._store.serving.project_of(call.session, call.cwd), call.source, call.session)
+        session = self._intake.callers.get(call.call or "", call.session)
+        caller = registry.Caller(self._store.serving.project_of(session, call.cwd), call.source, session)
         if call.name in TOOLS and TOOLS[call.name].writes:
             self._intake.catch_up()
         try:

@@ -36,7 +36,7 @@ class Get(Arguments):
     offset: int = Field(default=0, ge=0, description="The character to start at, for a long text.")
 
 
-@tool()
+@tool(essential=True)
 def memory_search(store: Store, caller: Caller, arguments: Search) -> Reply:
     """Search long-term memory: facts, decisions, preferences and lessons, and what was said in earlier sessions of this
     project. Use it when the user refers to earlier work, or before you guess at a convention. Results may be outdated.

@@ -20,7 +20,7 @@ class Caller:
     project: str
     source: str
     session: str | None = None
-    """An MCP server does not know it."""
+    """Not every MCP client says it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,19 +43,25 @@ class Tool:
     description: str
     arguments: type[BaseModel]
     writes: bool
+    destroys: bool
+    """It can take away or replace what is in force, though that can be undone."""
+    essential: bool
+    """A host that looks tools up on demand should keep this one before its model."""
     handler: Callable[[Store, Caller, Any], Reply]
 
 
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(*, writes: bool = False) -> Callable[[Handler], Handler]:
+def tool(*, writes: bool = False, destroys: bool = False, essential: bool = False) -> Callable[[Handler], Handler]:
     """Register `handler(store, caller, arguments)`. Its name and docstring are what the model reads."""
 
     def register(handler: Handler) -> Handler:
         description = " ".join((inspect.getdoc(handler) or "").split())
         name = handler.__name__
-        TOOLS[name] = Tool(name, description, get_type_hints(handler)["arguments"], writes, handler)
+        TOOLS[name] = Tool(
+            name, description, get_type_hints(handler)["arguments"], writes, destroys, essential, handler
+        )
         return handler
 
     return register
@@ -72,7 +78,14 @@ def run(store: Store, caller: Caller, name: str, arguments: Any) -> Reply:
 def described() -> list[dict[str, Any]]:
     """Each tool as JSON, with a schema plain enough for every model provider."""
     return [
-        {"name": name, "description": each.description, "parameters": _schema(each.arguments), "writes": each.writes}
+        {
+            "name": name,
+            "description": each.description,
+            "parameters": _schema(each.arguments),
+            "writes": each.writes,
+            "destroys": each.destroys,
+            "essential": each.essential,
+        }
         for name, each in TOOLS.items()
     ]
 

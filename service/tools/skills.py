@@ -44,7 +44,7 @@ class Manage(Arguments):
     file_content: QueryText | None = Field(default=None, description=f"At most {MAX_FILE_CHARS:,} characters.")
 
 
-@tool(writes=True)
+@tool(writes=True, destroys=True)
 def skill_manage(store: Store, caller: Caller, arguments: Manage) -> Reply:
     """List, create and improve skills: reusable instructions for a task that will come again. Create one after working
     out a procedure that was not obvious, and patch one that proved wrong. memory_get reads a skill by its id. Writes

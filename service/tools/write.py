@@ -20,6 +20,12 @@ class Remember(Arguments):
     scope: Literal["project", "user", "session"] = Field(
         default="project", description="user: holds in every project. session: matters for this session only."
     )
+    applies_to: Names = Field(
+        default=(), description="The paths, globs or commands that it is about. It is brought up when they are used."
+    )
+    replaces: Name | None = Field(
+        default=None, description="The id of a memory that this outdates. Its kind, scope, tags and importance stay."
+    )
     tags: Names = Field(default=(), description="A few labels.")
     importance: Share | None = Field(default=None, description="From 0 to 1. Default 0.5.")
 
@@ -35,32 +41,40 @@ class Forget(Arguments):
     reason: Text | None = Field(default=None, max_length=_MOST_CHARS, description="Why.")
 
 
-@tool(writes=True)
+@tool(writes=True, essential=True)
 def memory_remember(store: Store, caller: Caller, arguments: Remember) -> Reply:
-    """Save something that later sessions will need and that the repository does not show: a preference, a decision and
-    its reason, a lesson. If the user said it, keep to their words; other writes may wait for their approval. Do not
-    save secrets or the progress of the current task.
+    """Save something that later sessions will need and that the repository does not show: a decision and its reason, a
+    root cause, a correction or preference of the user's. If the user said it, keep close to their words; other writes
+    may wait for their approval. Do not save secrets or the progress of the current task.
     """
+    if arguments.replaces:
+        return _replace(store, caller, arguments.replaces, arguments.text, applies_to=arguments.applies_to or None)
     place = {"project": caller.project, "session": caller.session, "source": caller.source}
-    record = store.remember(**dict(arguments), **place, author="agent")  # type: ignore[arg-type]
+    record = store.remember(**arguments.model_dump(exclude={"replaces"}), **place, author="agent")  # type: ignore[arg-type]
     return outcome(record, "Reinforced" if record.observations > 1 else "Remembered", arguments.text)
 
 
-@tool(writes=True)
+@tool(writes=True, destroys=True)
 def memory_correct(store: Store, caller: Caller, arguments: Correct) -> Reply:
     """Replace a memory that is wrong or outdated. The old version is kept in the history."""
-    old = store.serving.reachable(arguments.id, caller.project, caller.session)
-    record = store.correct(
-        old.id, arguments.text, author="agent", reason=arguments.reason, source=caller.source, session=caller.session
-    )
-    return outcome(record, "Corrected, as", arguments.text)
+    return _replace(store, caller, arguments.id, arguments.text, reason=arguments.reason)
 
 
-@tool(writes=True)
+@tool(writes=True, destroys=True)
 def memory_forget(store: Store, caller: Caller, arguments: Forget) -> Reply:
     """Hide a memory that is no longer true, or that the user wants forgotten. The user can bring it back."""
     old = store.serving.reachable(arguments.id, caller.project, caller.session)
     return outcome(store.forget(old.id, author="agent", reason=arguments.reason, source=caller.source), "Forgot")
+
+
+def _replace(
+    store: Store, caller: Caller, uid: str, text: str, *, reason: str | None = None, applies_to: Names | None = None
+) -> Reply:
+    old = store.serving.reachable(uid, caller.project, caller.session)
+    record = store.correct(
+        old.id, text, applies_to=applies_to, author="agent", reason=reason, source=caller.source, session=caller.session
+    )
+    return outcome(record, "Corrected, as", text)
 
 
 def outcome(record: Record, done: str, given: str | None = None) -> Reply:
@@ -70,7 +84,7 @@ def outcome(record: Record, done: str, given: str | None = None) -> Reply:
         reason = record.waiting or "it is not yet approved"
         return Reply(
             f"Not in effect yet: {record.id} waits for the user's approval ({reason}). "
-            + " ".join(["They can review it with `harkback pending`.", *removed]),
+            + " ".join(["Tell them that they can review it with `harkback pending`.", *removed]),
             pending=record,
         )
     notes = [f"{done} {record.id}.", *removed]

@@ -28,6 +28,8 @@ class _Scripted(BaseHTTPRequestHandler):
             reply = json.dumps({"choices": [{"message": {"content": reply}}]}).encode()
         self.send_response(404 if self.path != "/v1/chat/completions" else reply if isinstance(reply, int) else 200)
         self.send_header("Location", self.path)
+        if server.retry_after:
+            self.send_header("Retry-After", server.retry_after)
         self.end_headers()
         self.wfile.write(reply if isinstance(reply, bytes) else b"")
 
@@ -40,6 +42,7 @@ def endpoint():
     """An OpenAI-compatible server. Each of `replies` is a message, a raw body, a status, "hang" or "drop"."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Scripted) as server:
         server.requests, server.replies, server.closing = [], [], threading.Event()
+        server.retry_after = None
         url = f"http://127.0.0.1:{server.server_port}/v1"
         settings = {"encoder": "none", "llm_provider": "openai", "llm_url": url, "llm_model": "m", "llm_interval_s": 0}
         server.store = lambda **own: harkback.open(background=False, **settings | own)

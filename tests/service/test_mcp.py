@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import httpx2
 import pytest
+from hook_chat import Chat
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ElicitResult
@@ -84,3 +85,38 @@ def test_a_relative_project_in_the_url_is_refused_and_not_filed_elsewhere(shared
 
     result = asyncio.run(talk())
     assert result.is_error and "absolute" in result.content[0].text
+
+
+def test_a_listing_tells_the_model_when_to_write_and_starts_no_service(cold_service, tmp_path):
+    async def talk():
+        async with Client(transport("stdio", cold_service, tmp_path)) as session:
+            return session.instructions, (await session.list_tools()).tools
+
+    instructions, tools = asyncio.run(talk())
+    assert "memory_remember" in instructions and not (cold_service.home / client.STARTING).exists()
+    loaded = {tool.name for tool in tools if (tool.meta or {}).get("anthropic/alwaysLoad")}
+    assert loaded == {"memory_remember", "memory_search"}
+    destructive = {tool.name for tool in tools if tool.annotations.destructive_hint}
+    assert destructive == {"memory_correct", "memory_forget", "skill_manage"}
+
+
+def test_the_server_knows_which_session_calls(shared_service, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "at-launch")
+    cleared = Chat(shared_service, tmp_path)
+    cleared.send("PreToolUse", tool_name="mcp__harkback__memory_remember", tool_input={}, tool_use_id="toolu_2")
+    calls = [
+        ({"threadId": "thread"}, "The kiln is cold.", "thread"),
+        ({"claudecode/toolUseId": "toolu_1"}, "Port 81 is taken.", "at-launch"),
+        ({"claudecode/toolUseId": "toolu_2"}, "The branch is rebased.", cleared.id),
+    ]
+
+    async def talk():
+        async with Client(transport("stdio", shared_service, tmp_path)) as session:
+            for meta, text, caller in calls:
+                result = await session.call_tool("memory_remember", {"text": text, "scope": "session"}, meta=meta)
+                assert (
+                    shared_service.call("get", id=re.search(r"\w{12}", result.content[0].text)[0])["session"] == caller
+                )
+            assert (await session.call_tool("memory_remember", {"text": "Whose?", "scope": "session"})).is_error
+
+    asyncio.run(talk())

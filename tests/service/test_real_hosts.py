@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from real_hosts import scripted
 from service_fixtures import eventually
 
 FACT = "Our staging deploys only work from inside the VPN called Heron."
@@ -95,7 +96,7 @@ def test_what_claude_code_is_told_reaches_codex_and_back(claude_code, codex, llm
     assert "Remembered" in llm.heard(2) or "Reinforced" in llm.heard(2)
     eventually(lambda: sorted(turn["role"] for turn in turns(service)) == ["assistant", "tool", "user"])
 
-    search = ("mcp__harkback.conversation_search", {"query": "no such folder"})
+    search = scripted("mcp__harkback__conversation_search", query="no such folder")
     codex(QUESTION, search, "The billing export runs at 02:00 every night.")
     assert "Heron" in llm.heard(0) and llm.heard(0).count("British English") == 1
     assert "ls /no/such/folder" in llm.heard(1)

@@ -27,16 +27,19 @@ def llm():
         server.shutdown()
 
 
-def _session(llm, command, folder, variables, script):
-    llm.script[:], llm.requests[:] = script, []
+def _environment(llm, variables):
     kept = ("PATH", "HOME", "LANG", "HARKBACK_MODEL_CACHE", "HF_HOME", "PYTHONPATH")
     # Whatever a host might still send elsewhere ends at the scripted model, which refuses it.
     fence = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"), llm.url) | {"NO_PROXY": "127.0.0.1"}
-    environment = {name: os.environ[name] for name in kept if name in os.environ} | fence | variables
+    return {name: os.environ[name] for name in kept if name in os.environ} | fence | variables
+
+
+def _session(llm, command, folder, variables, script):
+    llm.script[:], llm.requests[:] = script, []
     done = subprocess.run(
         command,
         cwd=folder,
-        env=environment,
+        env=_environment(llm, variables),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
@@ -93,22 +96,22 @@ def claude_code(llm, cli, cold_service, tmp_path):
         "DISABLE_AUTOUPDATER": "1",
     }
 
-    def run(prompt, *script):
-        command = [program, "-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash,mcp__harkback"]
-        return _session(llm, command, tmp_path, variables, script)
+    def run(prompt, *script, flags=(), more=None):
+        allowed = "Bash,mcp__harkback,mcp__plugin_harkback_harkback"
+        command = [program, "-p", prompt, *flags, "--permission-mode", "default", "--allowedTools", allowed]
+        return _session(llm, command, tmp_path, variables | (more or {}), script)
 
+    run.program, run.environment = program, _environment(llm, variables)
     return run
 
 
 @pytest.fixture
-def codex(llm, cli, cold_service, tmp_path):
+def codex(llm, cli, cold_service, scratch_home, tmp_path):
     program = _program("@openai/codex-*/vendor/*/bin/codex")
-    cli("connect", "codex")
     options = [
         'model="gpt-6.2-sol"',  # Under a real model's name, Codex offers its tools only to scripts.
         'model_provider="scripted"',
         f'model_providers.scripted={{name="scripted",base_url="{llm.url}/v1",wire_api="responses"}}',
-        "mcp_servers.harkback.required=true",  # Otherwise its tools may miss the first request.
         "analytics.enabled=false",
         "feedback.enabled=false",
         "check_for_update_on_startup=false",
@@ -116,11 +119,20 @@ def codex(llm, cli, cold_service, tmp_path):
         "features.apps=false",
         'otel.metrics_exporter="none"',
     ]
+    (scratch_home / ".codex").mkdir(exist_ok=True)
+    (scratch_home / ".codex/config.toml").write_text("\n".join([*options, ""]))
+    cli("connect", "codex")
 
     def run(prompt, *script):
         # Nobody is there to trust the hooks with /hooks.
         flags = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-        settings = [word for option in options for word in ("-c", option)]
+        settings = ["-c", "mcp_servers.harkback.required=true"]  # Otherwise its tools may miss the first request.
         return _session(llm, [program, "exec", *flags, *settings, prompt], tmp_path, {}, script)
 
+    run.program, run.environment = program, _environment(llm, {})
     return run
+
+
+def scripted(tool, **arguments):
+    """A call as Codex's real models make it."""
+    return "exec", f"text(await tools.{tool}({json.dumps(arguments)}))"

@@ -10,7 +10,7 @@ export const inject = ['tools'];
 
 const WARM_MS = 2000, COLD_MS = 2900, TOOL_MS = 55000, COMMAND_MS = 600000, START_MS = 10000, RETRY_MS = 30000;
 const LEND_MS = 600000, POLL_MS = 1000, MODEL_MS = 120000;
-const WANTED = /^(user\/message|assistant\/message|tool\/(call|result|code-dispatch)|turn\/end|compaction\/(start|end))$/;
+const WANTED = /^(user\/message|assistant\/message|tool\/(call|result|(ptc|code)-dispatch)|turn\/end|compaction\/(start|end))$/;
 const MOUNTED = Symbol.for('harkback.mounted');
 
 class Service {

@@ -1,11 +1,14 @@
 import json
 import logging
+import socket
 import threading
 import time
+from email.utils import formatdate
 
 import pytest
 
 import harkback
+from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.learning.llm import host_relay
 from harkback.learning.llm.client import KEY_VARIABLE
 
@@ -71,6 +74,11 @@ def test_instruction_in_the_models_words_waits_for_approval(endpoint, say):
         (b"<html>", "not a chat completion"),
         ("I could not find any.", "not the JSON"),
         (plan(SUBTLE, kind="persona"), "not the JSON"),
+        (f"<think>Perhaps {plan(SUBTLE)}", "not the JSON"),
+        (
+            json.dumps({"choices": [{"message": {"content": plan(SUBTLE)}, "finish_reason": "length"}]}).encode(),
+            "cut off",
+        ),
         (plan(SUBTLE)[:30], "not the JSON"),
     ],
 )
@@ -89,6 +97,33 @@ def test_rate_limit_pauses_later_runs_too(endpoint, say):
             say(store, SUBTLE, session=session)
             store.evolve()
     assert len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_pause_lasts_as_long_as_the_endpoint_says(endpoint, say, dated):
+    until = time.time() + 900
+    endpoint.replies, endpoint.retry_after = [429], formatdate(until, usegmt=True) if dated else "900"
+    with endpoint.store() as store:
+        say(store, SUBTLE)
+        store.evolve()
+        assert store.engine.activity.get(STORE_WIDE, "llm paused until") == pytest.approx(until, abs=120)
+
+
+def test_nothing_is_sent_that_a_reasoning_model_refuses(endpoint, say):
+    with endpoint.store() as store:
+        say(store, SUBTLE)
+        store.evolve()
+    assert set(json.loads(endpoint.requests[0][1])) == {"model", "messages"}
+
+
+@pytest.mark.parametrize("proxy", ["socks5", "socks4", "socks"])
+def test_a_socks_proxy_that_fails_is_a_failure_like_any_other(endpoint, say, monkeypatch, proxy):
+    with socket.socket() as closed, endpoint.store(llm_url="http://llm.invalid/v1") as store:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, f"{proxy}://127.0.0.1:{closed.getsockname()[1]}")
+        say(store, SUBTLE)
+        assert "cannot be reached" in store.evolve().llm.trouble
 
 
 def test_calls_are_spaced_and_limited(endpoint, say):
