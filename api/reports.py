@@ -13,8 +13,9 @@ from harkback.core.requests.reports import (
     TrendsRequest,
     Within,
 )
-from harkback.memory.reports import explain, provenance, stats
+from harkback.memory.reports import explain, helped, provenance, stats
 from harkback.memory.reports.explain import Explanation
+from harkback.memory.reports.helped import Helped
 from harkback.memory.reports.provenance import Evidence, Links, Timeline
 from harkback.memory.reports.stats import Happening, Overview, Point
 from harkback.validation import Project, StoreBase, public, request
@@ -67,6 +68,11 @@ class Reports(StoreBase):
     ) -> list[Happening]:
         """What sessions were given and why, newest first. `kinds` also reaches silences and learning runs."""
         return stats.activity(self.engine, request(ActivityRequest, locals()))
+
+    @public(Within)
+    def helped(self, *, project: Project = None) -> Helped:
+        """What the last session was given and why, and the counts of the last seven days."""
+        return helped.helped(self.engine, request(Within, locals()))
 
     @public(TrendsRequest)
     def trends(

@@ -30,6 +30,7 @@ def connect(context: Context, /, name: str, dry_run: bool, import_history: bool 
     if found := _change(context, name, dry_run=dry_run, connect=True):
         _fetch_models(context)
         _offer_history(context, found, import_history)
+        _offer_model(context, found)
         click.echo(f"{found.host.title} is connected. {found.host.next_step}")
         click.echo(render.dim("What is recalled goes to the host's model provider with your prompt."))
 
@@ -39,9 +40,15 @@ def connect(context: Context, /, name: str, dry_run: bool, import_history: bool 
 @dry_run_option
 @pass_context
 def disconnect(context: Context, /, name: str, dry_run: bool) -> None:
-    """Take Harkback out of a host's settings. The memories stay."""
+    """Take Harkback out of a host's settings. The memories stay. With the last host, the service stops."""
+    from harkback.service import daemon
+    from harkback.service.connecting import hosts
+
     if found := _change(context, name, dry_run=dry_run, connect=False):
         click.echo(f"{found.host.title} is disconnected.")
+        if not hosts.connected(context.store):
+            stopped = ", so the service has stopped" if daemon.stop(Path(context.home)) else ""
+            click.echo(f"No host is left{stopped}. The memories stay in {context.home}.")
 
 
 @click.command()
@@ -148,3 +155,20 @@ def _offer_history(context: Context, found: "Installation", wanted: bool | None)
             show_import(asdict(report), time.monotonic() - started, dry_run=False)
         client.ensure(context.home)
         click.echo("They are found by keyword now, and by meaning as the service works through them.")
+
+
+def _offer_model(context: Context, found: "Installation") -> None:
+    from harkback.learning.llm.host_programs import PROGRAMS
+
+    settings = context.store.settings
+    if settings.llm_provider != "none" or found.host.name not in ("dsh", *PROGRAMS):
+        return
+    click.echo(
+        f"{found.host.title}'s own model can help to find what is worth remembering, with no further key. It is sent "
+        f"your prompts again, redacted, in up to {settings.llm_max_calls} calls of a few thousand tokens each time "
+        "that Harkback learns. They count against your plan or your bill."
+    )
+    if context.typed_in_chat or not context.interactive:
+        click.echo("That is off. `harkback config set llm_provider host` turns it on.")
+    elif click.confirm("Turn that on?", default=False):
+        context.call("config_set", name="llm_provider", value="host")

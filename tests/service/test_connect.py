@@ -1,15 +1,19 @@
 import json
+import re
 import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
 import harkback
 from harkback import InputError
 from harkback.core.hosts import HOSTS
-from harkback.service.connecting import dsh, hosts
+from harkback.service.cli.context import Context
+from harkback.service.cli.hosts import connect
+from harkback.service.connecting import dsh, hook_settings, hosts
 
 THEIR_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "name": "小明"}
 SETTINGS = [
@@ -171,3 +175,44 @@ def test_disconnecting_in_another_folder_leaves_the_host_connected(change, keywo
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "other"))
     assert change("codex", connect=False) == []
     assert [host.folder for host in hosts.connected(keyword_store)] == [Path.home() / ".codex"]
+
+
+def test_the_last_disconnect_stops_the_service(change, cli, service):
+    change("codex"), change("claude-code")
+    cli("disconnect", "codex")
+    assert service.call("status")["hosts"] == ["claude-code"]
+    assert "the service has stopped" in cli("disconnect", "claude-code").stdout
+    assert not (service.home / "service.address").exists()
+
+
+@pytest.mark.parametrize(("typed", "provider"), [("\n", "none"), ("y\n", "host"), (None, "none")])
+def test_connect_offers_the_hosts_model_with_its_cost(keyword_store, monkeypatch, typed, provider):
+    monkeypatch.setattr(Context, "interactive", typed is not None)
+    monkeypatch.setenv("HARKBACK_ENCODER", "none")
+    shown = CliRunner().invoke(connect, ["codex"], input=typed, obj=(context := Context(None))).output
+    context.close()
+    assert "your bill" in shown and keyword_store.settings.llm_provider == provider
+
+
+def test_a_connection_from_before_an_upgrade_is_reported_and_mended(change, service):
+    change("codex")
+    found = hosts.Installation(HOSTS["codex"])
+    path = found.folder / "hooks.json"
+    settings = parsed(path)
+    del settings["hooks"]["PreToolUse"]
+    path.write_text(json.dumps(settings))
+    with pytest.raises(ValueError, match="earlier version"):
+        found.probes(str(service.home))["hooks"]()
+    change("codex")
+    assert "answered" in found.probes(str(service.home))["hooks"]()
+    (group,) = parsed(path)["hooks"]["PreToolUse"]
+    assert re.search(group["matcher"], "apply_patch") and not re.search(group["matcher"], "update_plan")
+
+
+def test_claude_codes_plugin_has_the_hooks_that_connect_installs():
+    root = Path(__file__).parents[2]
+    (plugin,) = parsed(root / ".claude-plugin/marketplace.json")["plugins"]
+    hook_settings.add_hooks(
+        HOSTS["claude-code"], lambda _: {"command": "harkback hook claude-code --plugin"}, ours := {}
+    )
+    assert parsed(root / plugin["source"] / ".claude-plugin/plugin.json")["hooks"] == ours["hooks"]

@@ -49,3 +49,8 @@ def recalls(activity: Activity, project: str | None, since: int) -> list[tuple[i
            WHERE +kind IN ('recall', 'silence') AND at >= ?1 AND (?2 IS NULL OR project = ?2)""",
         (since, project),
     )
+
+
+def event_counts(activity: Activity, project: str | None, since: int) -> dict[str, int]:
+    sql = "SELECT kind, count(*) FROM events WHERE at >= ?1 AND (?2 IS NULL OR project = ?2) GROUP BY kind"
+    return dict(activity.rows(sql, (since, project)))
