@@ -32,7 +32,7 @@ _CODEX_SETTINGS = (
     "skills.include_instructions=false", "tools.update_plan.enabled=false",
     "tools.experimental_request_user_input.enabled=false",
 )  # fmt: skip
-_CODEX_MODEL = {
+_CODEX_MODEL: dict[str, object] = {
     "tool_mode": None, "apply_patch_tool_type": None, "experimental_supported_tools": [], "multi_agent_version": None,
     "supports_search_tool": False,
 }  # fmt: skip
