@@ -233,6 +233,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         *,
         project: Project = None,
         keep_projects: bool = False,
+        encoding: str | None = None,
         dry_run: bool = False,
         progress: Callable[[int], None] | None = None,
     ) -> ImportReport:
@@ -240,9 +241,11 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
 
         `project` is for records that name none. An export of one project is put in it too, unless `keep_projects`.
         """
-        project = request(ImportRequest, {"path": path, "project": project}).project
+        project = request(ImportRequest, {"path": path, "project": project, "encoding": encoding}).project
         into, file = None if keep_projects else project, Path(path).expanduser()
-        report = import_path(self.engine, file, project=project, into=into, dry_run=dry_run, progress=progress)
+        report = import_path(
+            self.engine, file, project=project, into=into, encoding=encoding, dry_run=dry_run, progress=progress
+        )
         self.engine.embedder.resume()
         return report
 
@@ -250,15 +253,13 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
     def export(self, write: Callable[[str], object], *, project: Project = None, format: Format = "jsonl") -> int:
         """Pass `write` the store, or one project, record by record, and return how many there were.
 
-        JSON Lines has every record and every field. Markdown has the active memories, to read.
+        JSON Lines has every record and every field. Markdown and CSV have the active memories.
         """
         asked = request(ExportRequest, locals(), but=["write"])
         if not callable(write):
             raise InputError("write: must be a function, such as an open file's `write`")
         count = 0
-        for piece in (export_records.json_lines if asked.format == "jsonl" else export_records.markdown)(
-            self.engine, asked.project
-        ):
+        for piece in export_records.WRITERS[asked.format](self.engine, asked.project):
             write(piece)
             count += 1
         return count

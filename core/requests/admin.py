@@ -5,11 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from harkback.core.requests.types import (
+    Name,
     ProjectName,
     Request,
 )
 
-Format = Literal["jsonl", "markdown"]
+Format = Literal["jsonl", "markdown", "csv"]
 
 
 class BackupRequest(Request):
@@ -24,13 +25,14 @@ class ImportRequest(Request):
     path: ProjectName = Field(description="A file or a folder on the store's machine.")
     project: ProjectName | None = Field(default=None, description="For records that name none, and for an export.")
     keep_projects: bool = Field(default=False, description="Leave an export's records in the projects that they name.")
+    encoding: Name | None = Field(default=None, description="Of a file that is not UTF-8, such as gbk or cp1252.")
     dry_run: bool = Field(default=False, description="Count what would happen, and change nothing.")
 
 
 class ExportRequest(Request):
     project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
     format: Format = Field(
-        default="jsonl", description="jsonl loses nothing; markdown is the active memories, to read."
+        default="jsonl", description="jsonl loses nothing; markdown and csv are the active memories."
     )
 
 

@@ -1,8 +1,11 @@
-"""Every record as JSON Lines, the reading of such lines, and the active memories as Markdown."""
+"""Every record as JSON Lines, the reading of such lines, and the active memories as Markdown or CSV."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
 from pydantic import Field
@@ -26,6 +29,7 @@ from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
+from harkback.memory.formats.csv_tables import OWN_COLUMN
 from harkback.memory.safety.left_out import REDACTED
 from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
@@ -38,6 +42,11 @@ _IN_DETAILS = (
     "waiting", "proposal", "vouched", "promoted_from", "conflicts", "compatible", "echoes", "paths", "stale", "decay",
 )  # fmt: skip
 """The fields that format 1 has in a memory's details."""
+_COLUMNS = (
+    "text", "kind", "scope", "project", "session", "tags", "applies_to", "importance", "confidence", "pinned", "author",
+    "at", "expires", "source", "ref", "compatibility", "details",
+)  # fmt: skip
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<!\w)_|_(?!\w)|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -93,11 +102,8 @@ def records_of(engine: Engine, project: str | None) -> Iterator[Record]:
 
 def markdown(engine: Engine, project: str | None) -> Iterator[str]:
     """An item for each active memory, under its project and kind. No text is taken for markup."""
-    rows = None if project is None else [_project_row(engine, project)]
-    memories = reads.browse(engine.db, kinds=MEMORY_KINDS, statuses=["active"], projects=rows)
-    memories.sort(key=lambda memory: (memory.project or "", MEMORY_KINDS.index(memory.kind), memory.at))
     last = None
-    for memory in memories:
+    for memory in _active(engine, project):
         heading = "" if last else "# Memories\n"
         if not last or last.project != memory.project:
             heading += f"\n## {_plain(memory.project or 'Every project')}\n"
@@ -112,6 +118,34 @@ def markdown(engine: Engine, project: str | None) -> Iterator[str]:
         notes += [mark for mark, holds in marks.items() if holds]
         yield f"{heading}- {_plain(memory.text)} *({_plain(', '.join(notes))})*\n"
         last = memory
+
+
+def sheet(engine: Engine, project: str | None) -> Iterator[str]:
+    """A row of CSV for each active memory. No cell is taken for a formula."""
+    # Without the mark, Excel reads the file in the system's own encoding.
+    header = "\ufeff" + _csv_line([*_COLUMNS, OWN_COLUMN])
+    for memory in _active(engine, project):
+        yield header + _csv_line([*(_cell(getattr(memory, name)) for name in _COLUMNS), memory.id])
+        header = ""
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    text = "" if value in (None, (), {}) else value if isinstance(value, str) else to_json(value).decode()
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _csv_line(cells: list[str]) -> str:
+    # Every cell is quoted, so that a spreadsheet which splits at semicolons finds no formula inside one.
+    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()
+
+
+def _active(engine: Engine, project: str | None) -> list[Record]:
+    rows = None if project is None else [_project_row(engine, project)]
+    memories = reads.browse(engine.db, kinds=MEMORY_KINDS, statuses=["active"], projects=rows)
+    return sorted(memories, key=lambda memory: (memory.project or "", MEMORY_KINDS.index(memory.kind), memory.at))
 
 
 def _plain(text: str) -> str:
@@ -134,6 +168,9 @@ def json_lines(engine: Engine, project: str | None) -> Iterator[str]:
         if record.session and (branch := branches.get((record.project, record.session))):
             row["branch"] = branch
         yield to_json(row).decode() + "\n"
+
+
+WRITERS = {"jsonl": json_lines, "markdown": markdown, "csv": sheet}
 
 
 def read_row(engine: Engine, values: dict[str, Any]) -> tuple[Record, Session]:

@@ -1,6 +1,6 @@
 """Takes in what the readers find in a file or a folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -11,7 +11,7 @@ from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
 from harkback.indexing.storage import backups, project_ids, reads
 from harkback.memory import projects
-from harkback.memory.admin import export_records
+from harkback.memory.admin import export_records, former_notes, row_ids
 from harkback.memory.engine import Engine
 from harkback.memory.formats import detect
 from harkback.memory.formats.items import Conversation, Exported, Item, Note, Skipped
@@ -31,8 +31,9 @@ _SKIPS = {"retired": "forgotten, superseded or rejected before", "purged": "purg
 @dataclass(slots=True)
 class ImportReport:
     memories: int = 0
-    """New memories, of which `pending` wait for approval."""
+    """New memories."""
     pending: int = 0
+    """How many of the new and the updated ones wait for approval."""
     turns: int = 0
     updated: int = 0
     known: int = 0
@@ -51,6 +52,7 @@ def import_path(
     *,
     project: str | None,
     into: str | None = None,
+    encoding: str | None = None,
     dry_run: bool,
     progress: Callable[[int], None] | None = None,
 ) -> ImportReport:
@@ -58,23 +60,24 @@ def import_path(
 
     `project` is for records that name none, and `into` takes the place of an export's project.
     """
+    items = detect.read(path, project=project, encoding=encoding)
     if not dry_run:
-        return _import(engine, path, project, into, progress)
+        return _import(engine, path, items, into, progress)
     # A dry run is a real import into a throwaway copy, so its counts are exact and nobody waits for it.
     with backups.scratch(engine.home) as folder:
         backups.duplicate(engine.db, folder)
         settings = dict(engine.settings()) | {"encoder": "none"}
         with closing(Engine(folder, settings, None, background=False)) as copy:
             copy.db.is_scratch_copy = True
-            return replace(_import(copy, path, project, into, progress), run=None)
+            return replace(_import(copy, path, items, into, progress), run=None)
 
 
 def _import(
-    engine: Engine, path: Path, project: str | None, into: str | None, progress: Callable[[int], None] | None
+    engine: Engine, path: Path, items: Iterable[Item], into: str | None, progress: Callable[[int], None] | None
 ) -> ImportReport:
     importer, started, real = _Importer(engine, path), clock.now(), not engine.db.is_scratch_copy
     with running(engine, "import", path.name, bulk=True) as run:
-        for count, item in enumerate(detect.read(path, project=project), start=1):
+        for count, item in enumerate(items, start=1):
             if into and isinstance(item, Exported) and item.values.get("project"):
                 importer.take(importer.moved(item, into))
             else:
@@ -97,6 +100,9 @@ class _Importer:
         self.report = ImportReport()
         self._engine, self._path = engine, path
         self._notes: list[Record] = []
+        self._file: Path | None = None
+        self._with_ids: set[str] = set()
+        """Those of the notes whose refs are ids of that file."""
         self._exported: list[tuple[Record, export_records.Session]] = []
         self._project = cache(partial(projects.register, engine.db))
         self._now = clock.now()
@@ -133,17 +139,24 @@ class _Importer:
 
     def flush(self) -> None:
         notes, self._notes, self._now = self._notes, [], clock.now()
+        if self._file and self._with_ids:
+            notes = row_ids.for_memories(self._engine.db, self._file, notes, self._with_ids)
+            self._with_ids = set()
         for outcome in remember.admit(self._engine, notes, "import"):
-            if outcome.result == "added":
-                self._count(outcome.record)
-            elif outcome.result in _SKIPS:
-                self._skip(_SKIPS[outcome.result])
-            elif outcome.result == "updated":
-                self.report.updated += 1
-            else:
-                self.report.known += 1
+            self._tell(outcome)
         if self._exported:
             self._restore()
+
+    def _tell(self, outcome: remember.Outcome) -> None:
+        if outcome.result == "added":
+            self._count(outcome.record)
+        elif outcome.result in _SKIPS:
+            self._skip(_SKIPS[outcome.result])
+        elif outcome.result == "updated":
+            self.report.updated += 1
+            self.report.pending += outcome.record.status == "pending"
+        else:
+            self.report.known += 1
 
     def _note(self, note: Note) -> None:
         engine = self._engine
@@ -162,6 +175,14 @@ class _Importer:
             project = project_ids.project_id(engine.db, record.project)
             for old in reads.memories_by_ref(engine.db, project, [note.supersedes_ref]):
                 record = replace(record, supersedes=old.id)
+        if note.former and (outcome := former_notes.mend(engine, record, note.former)):
+            self._tell(outcome)
+            return
+        if note.ids_of:
+            if note.ids_of != self._file:
+                self.flush()
+            self._file = note.ids_of
+            self._with_ids.add(record.id)
         self._notes.append(record)
 
     def _conversation(self, conversation: Conversation) -> None:
@@ -175,6 +196,8 @@ class _Importer:
         project = next(filter(None, known), None) or named or UNKNOWN_PROJECT
         if conversation.remote_url and is_captured(engine, project):
             project = projects.register(engine.db, project, remote_url=conversation.remote_url) or project
+        if conversation.ids_of and is_captured(engine, project):
+            conversation = row_ids.for_turns(engine.db, conversation.ids_of, conversation, self._project(project))
         new = capture_logged(engine, conversation, project)
         if not is_captured(engine, project):
             self._skip("capture is switched off", count=len(conversation.turns))

@@ -5,16 +5,23 @@ import warnings
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Literal
+from unicodedata import normalize
 
 from dateutil import parser
 
 from harkback.core.errors import InputError
 from harkback.memory.formats.json_values import moment
 
-Order = Literal["day", "month"]
+Order = Literal["day", "month", "year"]
 
-_NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]")
+_NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)")
+_CHINESE = re.compile(r"(\d{4}|\d\d) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]")
+_CHINESE_WEEKDAY = re.compile(r"[(（]?(?:星期|周)[一二三四五六日天][)）]?")
+_CHINESE_TIME = re.compile(
+    r"(凌晨|早上|上午|中午|下午|傍晚|晚上)? ?(\d\d?)(?:[时点]|(?=:))(?::?(\d\d?)分?(?::?(\d\d?)秒?)?)?\Z"
+)
+_NAMED_OFFSET = re.compile(r"\(?(?:UTC|GMT) ?([-+])(\d\d?)(?::?(\d\d))?\)?(?: \([^()]*\))?\Z", re.IGNORECASE)
+"""The parser would read UTC+8 as POSIX does, as eight hours behind."""
 _NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|(?!20\d{10}$)\d{9,13}(?:\.\d+)?")
 """A day number or a Unix time. 202603041030 is a date and time, not a moment of 1976."""
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -23,22 +30,48 @@ _ADVICE = "write it as 2026-03-31 or 2026-03-31T14:00Z"
 
 
 class AmbiguousDateError(InputError):
-    """Day and month could be either way round."""
+    """Day, month and year could be in more than one order."""
 
 
 def order_of(text: str) -> Order | None:
-    """Which of day and month comes first, if this date shows it."""
+    """Which of day, month and year comes first, if this date shows it."""
     if not (match := _NUMERIC.match(text.strip())):
         return None
     first, second = int(match[1]), int(match[3])
+    if len(match[4]) == 1 or first > 31:
+        return "year" if first > 12 else None
     if second > 12:
         return "month" if first <= 12 else None
+    if _has_two_years(match):
+        return None
     return "day" if first > 12 or match[2] == "." else None
+
+
+def _has_two_years(match: re.Match[str]) -> bool:
+    """25/03/26 is a day of 2026 in Britain, and one of 2025 in China."""
+    return int(match[1]) > 12 and len(match[4]) == 2 and 0 < int(match[4]) <= 31
+
+
+def _respelled(text: str) -> str:
+    text = _CHINESE.sub(lambda found: f"{found[1].rjust(3, '0').rjust(4, '2')}-{found[2]}-{found[3]} ", text)
+    text = _CHINESE_WEEKDAY.sub("", normalize("NFKC", text)).strip()
+    if not text.isascii():
+        text = _CHINESE_TIME.sub(_clock_time, text)
+    return _NAMED_OFFSET.sub(lambda found: f" {found[1]}{found[2]:0>2}:{found[3] or '00'}", text)
+
+
+def _clock_time(found: re.Match[str]) -> str:
+    part, hour = found[1], int(found[2])
+    if part in ("凌晨", "早上", "上午"):
+        hour = 0 if hour == 12 else hour
+    elif part and (hour < (11 if part == "中午" else 12) or (part == "晚上" and hour == 12)):
+        hour += 12
+    return f" {hour}:{found[3] or 0}:{found[4] or 0}"
 
 
 def read_date(text: str, order: Order | None = None) -> datetime:
     """Read a whole date, with its time if it has one. `order` is what other dates of the same file show."""
-    text = _CHINESE.sub(r"\1-\2-\3 ", text).strip()
+    text = _respelled(text[:200])
     if _NUMBER.fullmatch(text):
         count = float(text.replace(",", "."))
         if found := _SPREADSHEET_EPOCH + timedelta(seconds=round(count * 86400)) if count < 1e5 else moment(count):
@@ -49,7 +82,13 @@ def read_date(text: str, order: Order | None = None) -> datetime:
         return datetime.fromisoformat(text)
     numeric = _NUMERIC.match(text)
     order = order_of(text) or order
-    if numeric and not order and int(numeric[1]) != int(numeric[3]):
+    if numeric and not order and _has_two_years(numeric):
+        raise AmbiguousDateError(f"could start or end with the year; {_ADVICE}")
+    if numeric and order == "year" and len(numeric[4]) < 4:
+        text, numeric = f"20{numeric[1]:0>2}-{numeric[3]}-{numeric[4]}{text[numeric.end() :]}", None
+    if numeric and len(numeric[4]) == 1:
+        raise AmbiguousDateError(f"could start or end with the year; {_ADVICE}")
+    if numeric and order in (None, "year") and int(numeric[1]) != int(numeric[3]):
         raise AmbiguousDateError(f"could be day/month or month/day; {_ADVICE}")
     with suppress(ValueError, ArithmeticError, parser.UnknownTimezoneWarning), warnings.catch_warnings():
         warnings.simplefilter("error", parser.UnknownTimezoneWarning)

@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from harkback.core.errors import InputError
-from harkback.memory.formats import csv_tables, markdown, rows, skills
-from harkback.memory.formats.files import decoded, json_rows, opening, plain_name, read_json
+from harkback.memory.formats import csv_tables, markdown, rows, rule_files, skills
+from harkback.memory.formats.files import json_rows, opening, plain_name, read_json
 from harkback.memory.formats.items import Item, Reader, Skipped, UnrecognisedError
 from harkback.memory.formats.json_values import Json, mapping
 from harkback.memory.formats.logs import read as logs
@@ -24,46 +24,55 @@ _STORE_DOCUMENTS = ("evolve_memory.json", "harness_state.json", "pending-state.j
 _JSON_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
 _SNIFFED_LINES = 100
 _NEVER_WALKED = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
-_HIDDEN_BUT_WALKED = frozenset({*HOST_FOLDERS, ".archive"})
+_HIDDEN_BUT_WALKED = frozenset({*HOST_FOLDERS, rule_files.CURSOR_FOLDER, ".archive"})
 _HOST_INTERNALS = frozenset({"plugins", "profiles", "file-history", "worktrees", "vendor_imports"})
 
 
-def read(path: Path, *, project: str | None) -> Iterator[Item]:
+def read(path: Path, *, project: str | None, encoding: str | None = None) -> Iterator[Item]:
     """Yield what a file or a folder holds, without changing it. `project` is the default for rows that name none.
 
     A file that is unrecognised or unreadable raises InputError. Inside a folder it is Skipped instead.
     """
     path = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name and place)
     try:
-        yield from _read_folder(path, project) if path.is_dir() else _read_file(path, project, plain=True)
+        if encoding:
+            _check_encoding(path, encoding)
+        yield from _read_folder(path, project) if path.is_dir() else _read_file(path, project, encoding, plain=True)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _read_file(path: Path, project: str | None, *, plain: bool) -> Iterator[Item]:
+def _check_encoding(path: Path, encoding: str) -> None:
+    if path.is_dir():
+        raise InputError("encoding: is for one file, since a folder's logs and other files are UTF-8")
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"encoding: {encoding[:40]!r} is unknown. Common ones are gbk and cp1252") from None
+
+
+def _read_file(path: Path, project: str | None, encoding: str | None, *, plain: bool) -> Iterator[Item]:
     """With `plain` false, rows in no known system's shape are left alone."""
     name, start = plain_name(path), opening(path)
     if start.startswith(b"SQLite format 3\x00"):
         return self_improved_tencent.read_database(path, project)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UnrecognisedError(f"{path} is an archive or a workbook. Unpack it, or save it as CSV.")
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        decoded(path, start)
-    if name.endswith((".md", ".markdown")):
-        return _read_markdown(path, project)
+    if name.endswith((".md", ".markdown")) or rule_files.is_rule_file(path):
+        return _read_markdown(path, project, encoding)
     if name.endswith(_TABLES):
-        return csv_tables.read_table(path, project) if plain else _left_alone(path)
+        return csv_tables.read_table(path, project, encoding) if plain else _left_alone(path)
     if name in _STORE_DOCUMENTS or _JSON_LIST.match(start):
-        return _read_document(path, project)
-    return _read_lines(path, project, plain=plain)
+        return _read_document(path, project, encoding)
+    return _read_lines(path, project, encoding, plain=plain)
 
 
 def _left_alone(path: Path) -> Iterator[Item]:
     yield Skipped(str(path), "host's own file", "name the file to import it")
 
 
-def _read_lines(path: Path, project: str | None, *, plain: bool) -> Iterator[Item]:
-    sample = islice(json_rows(path), _SNIFFED_LINES)
+def _read_lines(path: Path, project: str | None, encoding: str | None, *, plain: bool) -> Iterator[Item]:
+    sample = islice(json_rows(path, encoding), _SNIFFED_LINES)
     fault: Skipped | None = None
     objects = 0
     for entry in sample:
@@ -80,40 +89,43 @@ def _read_lines(path: Path, project: str | None, *, plain: bool) -> Iterator[Ite
         if reader := dsh_evolve.lines_reader(row) or self_improved_tencent.lines_reader(row):
             return reader(path, project)
         if rows.is_plain(row):
-            return rows.read_rows(json_rows(path), source=path.name, project=project) if plain else _left_alone(path)
+            return rows.read_rows(json_rows(path, encoding), path, project=project) if plain else _left_alone(path)
     if plain_name(path).endswith(".json"):
-        return _read_document(path, project)
+        return _read_document(path, project, encoding)
     if objects:
         raise UnrecognisedError(f'{path} is no known log or store, and its rows have no "text" or "content" field.')
     if not fault:
         raise UnrecognisedError(f"{path} is empty.")
-    if plain_name(path).endswith(".txt") and csv_tables.is_table(path):
-        return csv_tables.read_table(path, project)
+    if plain_name(path).endswith(".txt") and csv_tables.is_table(path, encoding):
+        return csv_tables.read_table(path, project, encoding)
+    if fault.reason == "not UTF-8":
+        raise UnrecognisedError(f"{fault.place}: {fault.detail}")
     cause = f"{fault.place}: {fault.reason} {fault.detail}".strip()
     if plain_name(path).endswith(_JSON_LINES):
         raise UnrecognisedError(f"{cause}. Save the file as UTF-8, with one whole JSON object on each line.")
     raise UnrecognisedError(f"{path} is not {_FORMATS} ({cause}).")
 
 
-def _read_document(path: Path, project: str | None) -> Iterator[Item]:
-    document = read_json(path)
+def _read_document(path: Path, project: str | None, encoding: str | None) -> Iterator[Item]:
+    document = read_json(path, encoding)
     if reader := dsh_evolve.document_reader(path, document):
         return reader(path, document, project)
     listed = document if isinstance(document, list) else mapping(document).get("memories", [document])
     if not isinstance(listed, list) or not any(rows.is_plain(mapping(row)) for row in listed):
         raise UnrecognisedError(f'{path} is no known store, and no list of rows with a "text" or "content" field.')
     entries = (_entry(f"{path}:#{number}", row) for number, row in enumerate(listed, start=1))
-    return rows.read_rows(entries, source=path.name, project=project)
+    return rows.read_rows(entries, path, project=project)
 
 
 def _entry(place: str, row: object) -> tuple[str, Json] | Skipped:
     return (place, row) if isinstance(row, dict) else Skipped(place, "not a JSON object")
 
 
-def _read_markdown(path: Path, project: str | None) -> Iterator[Item]:
+def _read_markdown(path: Path, project: str | None, encoding: str | None) -> Iterator[Item]:
     if plain_name(path) == "skill.md":
         return skills.read_skill(path, project)
-    return (_plugin_markdown(path) or markdown.read_notes)(path, project)
+    reader = _plugin_markdown(path)
+    return reader(path, project) if reader else markdown.read_notes(path, project, encoding)
 
 
 def _plugin_markdown(path: Path) -> Reader | None:
@@ -131,7 +143,7 @@ def _read_folder(root: Path, project: str | None) -> Iterator[Item]:
         # A host's home is full of lists that look like plain rows, such as its prompt history.
         plain = not in_host_home(entry) and set(HOST_FOLDERS).isdisjoint(entry.parts)
         try:
-            yield from _read_file(entry, project, plain=plain)
+            yield from _read_file(entry, project, None, plain=plain)
         except UnrecognisedError as error:
             yield Skipped(str(entry), "unrecognised file", str(error))
         except (InputError, OSError) as error:
@@ -148,6 +160,9 @@ def _walk(root: Path) -> Iterator[Path | Skipped]:
         at_host = in_host_home(folder)
         if folder.parent in cloned or (is_repository(folder) and not at_host):
             cloned.add(folder)
+        if folder.name == rule_files.CURSOR_FOLDER:
+            # The rest is the editor's own, such as its extensions.
+            folders[:], files = [name for name in folders if name == "rules"], []
         folders[:] = sorted(name for name in folders if _is_walked(name, at_host and not in_host_home(folder.parent)))
         skill = next((name for name in files if name.lower() == "skill.md"), None)
         if skill and not is_repository(folder):
@@ -178,10 +193,10 @@ def _is_walked(name: str, top_of_host: bool) -> bool:
 
 def _candidate(path: Path, root: Path, *, cloned: bool) -> Path | Skipped | None:
     name = plain_name(path)
-    instructions = name in markdown.AGENT_FILES or name == "skill.md"
+    instructions = name == "skill.md" or markdown.is_agent_file(path)
     data = name.endswith(_DATA) or name in _STORE_DOCUMENTS
     notes = name.endswith(".md") and (is_auto_memory(path) or _plugin_markdown(path) is not None)
-    if name.startswith(".") or not (instructions or data or notes):
+    if (name.startswith(".") and name not in rule_files.NAMES) or not (instructions or data or notes):
         return None
     if path.is_symlink() and not in_host_home(path) and not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
         return Skipped(str(path), "link that leaves the folder")

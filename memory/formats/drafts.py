@@ -15,7 +15,7 @@ from harkback.memory.formats.items import Conversation, Item, Note, Skipped
 BATCH_TURNS = 500
 BATCH_CHARS = 4_000_000
 
-_ORIGIN = ("session", "project", "parent", "branch", "copied_from")
+_ORIGIN = ("session", "project", "parent", "branch", "copied_from", "ids_of")
 
 
 def digest(*parts: object) -> str:

@@ -1,5 +1,6 @@
 """Files as lines, text and JSON: compressed or not, and always in bounded memory."""
 
+import codecs
 import gzip
 import json
 import lzma
@@ -7,6 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
+from itertools import chain
 from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +27,9 @@ MAX_EXPANSION = 500
 MAX_FREE_LINES = 500_000
 """Beyond this, a compressed file may hold two lines for each of its bytes."""
 COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
+ENCODING_ADVICE = "Save it as UTF-8, or name its encoding, as in `--encoding gbk` or `--encoding cp1252`."
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CHUNK_BYTES = 1 << 17
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _ZSTD_STEP_BYTES = 256  # Four packed bytes can hold 128 KiB, so a step yields at most 8 MiB.
@@ -86,6 +90,18 @@ def _zstd_frames(file: BufferedReader) -> Iterator[bytes]:
         raise EOFError
 
 
+def _as_utf8(path: Path, chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+    first = next(filter(None, chunks), b"")
+    chunks = chain([first], chunks)
+    if not (encoding := "utf-16" if first.startswith(_UTF16_MARKS) else encoding):
+        yield from chunks
+        return
+    try:
+        yield from map(str.encode, codecs.iterdecode(chunks, encoding))
+    except UnicodeError:
+        raise InputError(f"{path} is not {encoding} text. {ENCODING_ADVICE}") from None
+
+
 def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Make a line feed of each carriage return that ends a line alone. Offsets stay as they are."""
     held = b""
@@ -98,14 +114,14 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield b"\n"
 
 
-def _chunks(path: Path, start: int = 0) -> Iterator[bytes]:
+def _chunks(path: Path, start: int = 0, encoding: str | None = None) -> Iterator[bytes]:
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
         with path.open("rb") as file:
             size = path.stat().st_size
             breaks = 0
-            for chunk in _with_line_feeds(_unpacked(file, start)):
+            for chunk in _with_line_feeds(_as_utf8(path, _unpacked(file, start), encoding)):
                 start += len(chunk)
                 breaks += chunk.count(b"\n")
                 if breaks > max(MAX_FREE_LINES, 2 * size):
@@ -126,13 +142,13 @@ def opening(path: Path) -> bytes:
     return next((chunk[:512] for chunk in _chunks(path) if chunk), b"")
 
 
-def lines(path: Path, *, start: int = 0, number: int = 0) -> Iterator[Line]:
+def lines(path: Path, *, start: int = 0, number: int = 0, encoding: str | None = None) -> Iterator[Line]:
     """Yield the lines after the offset `start`, before which lie `number` lines."""
     held: list[bytes] = []
     size = 0
     cut_off = False
     try:
-        for chunk in _chunks(path, start):
+        for chunk in _chunks(path, start, encoding):
             *whole, rest = chunk.split(b"\n")
             for data in whole:
                 size += len(data)
@@ -149,10 +165,10 @@ def lines(path: Path, *, start: int = 0, number: int = 0) -> Iterator[Line]:
         yield Line(number + 1, start, b"".join(held) if size <= MAX_LINE_BYTES else None, False, cut_off)
 
 
-def read_text(path: Path, *, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+def read_text(path: Path, *, limit_bytes: int = MAX_DOCUMENT_BYTES, encoding: str | None = None) -> str:
     """A whole document, with its line breaks as `\\n`."""
     data = bytearray()
-    for chunk in _chunks(path):
+    for chunk in _chunks(path, encoding=encoding):
         data += chunk
         if len(data) > limit_bytes:
             raise InputError(f"{path} is over the limit of {limit_bytes >> 20} MiB for a file of its kind.")
@@ -165,7 +181,7 @@ def decoded(path: Path, data: bytes | bytearray, line: int = 1) -> str:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line += data.count(b"\n", 0, error.start)
-        raise InputError(f"{path}:{line} is not UTF-8 text. Save the file with the UTF-8 encoding.") from None
+        raise InputError(f"{path}:{line} is not UTF-8 text. {ENCODING_ADVICE}") from None
     if "\x00" in text:
         line += data.count(b"\n", 0, data.index(0))
         raise InputError(f"{path}:{line} holds a NUL byte, so it is binary or UTF-16. Save it as UTF-8 text.")
@@ -183,8 +199,8 @@ def loads(text: str) -> Any:
     return value
 
 
-def read_json(path: Path) -> Any:
-    text = read_text(path)
+def read_json(path: Path, encoding: str | None = None) -> Any:
+    text = read_text(path, encoding=encoding)
     try:
         return loads(text)
     except ValueError as error:
@@ -205,15 +221,16 @@ def row_of(path: Path, line: Line) -> Json | Skipped | None:
                 return row
             reason = "not a JSON object"
         except ValueError as error:
-            reason = "not UTF-8" if isinstance(error, UnicodeDecodeError) else "malformed JSON"
-            reason = reason if line.finished else "half-written line"
+            reason = "malformed JSON" if line.finished else "half-written line"
+            if isinstance(error, UnicodeDecodeError) and (line.finished or error.end < len(line.data)):
+                reason, detail = "not UTF-8", f"not UTF-8. {ENCODING_ADVICE}"
     return Skipped(f"{path}:{line.number}", reason, detail)
 
 
-def json_rows(path: Path) -> Iterator[tuple[str, Json] | Skipped]:
+def json_rows(path: Path, encoding: str | None = None) -> Iterator[tuple[str, Json] | Skipped]:
     """Each object of a JSON Lines file, after its place."""
     name = str(path)
-    for line in lines(path):
+    for line in lines(path, encoding=encoding):
         row = row_of(path, line)
         if isinstance(row, dict):
             yield f"{name}:{line.number}", row

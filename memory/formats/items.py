@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harkback.core.errors import InputError
 from harkback.core.records import Status
@@ -28,6 +28,15 @@ class Conversation:
     """The refs of the first and the last of some earlier turns that the user took back before these."""
     remote_url: str | None = None
     """The repository's, by which a folder that is gone is placed."""
+    ids_of: Path | None = field(default=None, compare=False)
+    """The file within which the turns' refs are unique, if they may not be beyond it."""
+
+
+class Former(NamedTuple):
+    """The ref and the text that a store of format 1 has for a note, if it imported it."""
+
+    ref: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +50,9 @@ class Note:
     trusted: bool = True
     """False for a repository's own files, which must pass the guard and whose instructions wait for approval."""
     place: str = field(default="", compare=False)
+    former: Former | None = None
+    ids_of: Path | None = field(default=None, compare=False)
+    """The file within which the ref is unique, if it may not be beyond it."""
 
 
 @dataclass(frozen=True, slots=True)

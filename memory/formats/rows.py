@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
@@ -11,7 +13,7 @@ from harkback.core.records import STATUSES
 from harkback.core.requests.write import MemoryDraft, TurnDraft
 from harkback.memory.formats.dates import AmbiguousDateError, Order, read_date
 from harkback.memory.formats.drafts import batched, digest, note, turn
-from harkback.memory.formats.items import Conversation, Exported, Item, Skipped
+from harkback.memory.formats.items import Conversation, Exported, Former, Item, Note, Skipped
 from harkback.memory.formats.json_values import Json, block_text, name
 
 ALIASES = {
@@ -20,13 +22,23 @@ ALIASES = {
     "session_id": "session", "sessionid": "session",
     "date": "at", "time": "at", "timestamp": "at", "created": "at", "created_at": "at", "createdat": "at",
     "expires_at": "expires", "expiresat": "expires", "tag": "tags",
+    "内容": "text", "正文": "text", "文本": "text", "记忆": "text", "笔记": "text", "标题": "title", "标签": "tags",
+    "日期": "at", "时间": "at", "创建时间": "at", "创建日期": "at", "过期时间": "expires", "项目": "project",
 }  # fmt: skip
 DATE_FIELDS = ("at", "expires")
-TEXT_KEYS = frozenset({"text", "title", *(alias for alias, field in ALIASES.items() if field == "text")})
+_DESCRIPTIONS = (
+    "description", "summary", "details", "answer", "notes", "comment", "comments", "描述", "说明", "备注", "答案",
+)  # fmt: skip
+"""These make the text of a row that has no other, and the first of `_SUBJECTS` makes its title."""
+_SUBJECTS = ("name", "subject", "question", "名称", "主题", "问题")
+_TEXT_NAMES = frozenset({"text", "title", *(alias for alias, field in ALIASES.items() if field in ("text", "title"))})
+TEXT_KEYS = _TEXT_NAMES | {"description", "answer", "描述", "答案"}
+"""A sheet has one of these columns."""
 _MEMORY_FIELDS = frozenset(MemoryDraft.model_fields) | {"title", "status"}
 _TURN_FIELDS = frozenset(TurnDraft.model_fields) | {"session", "project", "parent"}
 FIELDS = _MEMORY_FIELDS | _TURN_FIELDS
 _CHOICES = ("kind", "scope", "author", "role", "status")
+_WORLDWIDE_ID = re.compile(r"[0-9a-fA-F-]{24,}")
 _TAG_BREAK = re.compile(r"[,;|，；、]")
 
 
@@ -35,23 +47,28 @@ def field_of(key: str) -> str:
 
 
 def is_plain(row: Json) -> bool:
-    return "harkback" in row or any(key.lower() in TEXT_KEYS for key in row)
+    return "harkback" in row or any(key.lower() in _TEXT_NAMES for key in row)
 
 
 def read_rows(
-    rows: Iterable[tuple[str, Json] | Skipped], *, source: str, project: str | None, order: Order | None = None
+    rows: Iterable[tuple[str, Json] | Skipped], file: Path, *, project: str | None, order: Order | None = None
 ) -> Iterator[Item]:
     """Turn rows, each after its place, into items. `project` is for the rows that name none."""
     positions: Counter[str] = Counter()
+    source = file.name
 
     def item(place: str, row: Json) -> Item:
         if "harkback" in row:
             return Exported(row, place)
         values = _fields(row, _MEMORY_FIELDS)
+        has_id = "ref" in values and not any(key.lower() == "ref" and row[key] for key in row)
+        is_local = has_id and not _WORLDWIDE_ID.fullmatch(str(values["ref"]))
         if "session" in values and any(key.lower() == "role" and row[key] for key in row):
             values = _fields(row, _TURN_FIELDS)
-            return _respell(place, values, order) or _turn(place, values, source, project, positions)
-        return _respell(place, values, order) or _memory(place, values, source, project)
+            found = _respell(place, values, order) or _turn(place, values, source, project, positions)
+        else:
+            found = _respell(place, values, order) or _memory(place, values, source, project)
+        return replace(found, ids_of=file) if is_local and isinstance(found, Note | Conversation) else found
 
     return batched(row if isinstance(row, Skipped) else item(*row) for row in rows)
 
@@ -96,6 +113,10 @@ def _fields(row: Json, known: frozenset[str]) -> Json:
 
 def _memory(place: str, values: Json, source: str, project: str | None) -> Item:
     title, text = values.pop("title", None), values.get("text")
+    bare_title = title if text is None else None
+    if text is None:
+        title, text = _described(values, title)
+        values["text"] = text
     if isinstance(title, str) and (text is None or (isinstance(text, str) and not text.startswith(title))):
         text = values["text"] = f"{title}\n{text}" if text else title
     if text is None:
@@ -108,7 +129,22 @@ def _memory(place: str, values: Json, source: str, project: str | None) -> Item:
     if "ref" not in values:
         values["ref"] = "row:" + digest(text, values.get("project"), values.get("session"))
     values.setdefault("source", source)
-    return note(place, values, status=status)
+    found = note(place, values, status=status)
+    if isinstance(found, Note) and isinstance(bare_title, str) and bare_title != text:
+        ref = "row:" + digest(bare_title, values.get("project"), values.get("session"))
+        return replace(found, former=Former(ref, bare_title))
+    return found
+
+
+def _described(values: Json, title: object) -> tuple[object, str | None]:
+    """Take the title and the text of a row that has no text out of its details."""
+    details = values.get("details")
+    details = details if isinstance(details, dict) else {"details": details}
+    keys = {key.lower(): key for key, value in details.items() if isinstance(value, str)}
+    if not (parts := [details[keys[key]] for key in _DESCRIPTIONS if key in keys]):
+        return title, None
+    values["details"] = {key: value for key, value in details.items() if value not in parts}
+    return title or next((details[keys[key]] for key in _SUBJECTS if key in keys), None), "\n".join(parts)
 
 
 def _turn(place: str, values: Json, source: str, project: str | None, positions: Counter[str]) -> Item:

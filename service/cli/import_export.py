@@ -19,6 +19,9 @@ from harkback.service.cli.context import Context, json_option, pass_context
 if TYPE_CHECKING:
     from harkback.store import Store
 
+_FORMATS = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
+_NOT_WRITTEN = (".tsv", ".xls", ".xlsx", ".ods", ".zip", ".gz", ".xz", ".zst", ".html", ".pdf")
+
 
 @click.command("import")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
@@ -26,12 +29,21 @@ if TYPE_CHECKING:
     "--project", metavar="PATH|NAME", help="For an export, and records that name none (default for those: this folder)."
 )
 @click.option("--user", "user_wide", is_flag=True, help="Make memories that name no project your own, seen everywhere.")
+@click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, such as gbk or cp1252.")
 @click.option("--dry-run", is_flag=True, help="Count what would happen, and change nothing.")
 @click.option("--no-wait", is_flag=True, help="Return once keywords are searchable. `reindex` or the service embeds.")
 @json_option
 @pass_context
 def import_(
-    context: Context, /, path: Path, project: str | None, user_wide: bool, dry_run: bool, no_wait: bool, as_json: bool
+    context: Context,
+    /,
+    path: Path,
+    project: str | None,
+    user_wide: bool,
+    encoding: str | None,
+    dry_run: bool,
+    no_wait: bool,
+    as_json: bool,
 ) -> None:
     """Import session logs, another plugin's store, Markdown, CSV or JSON Lines."""
     yield_to_agents()
@@ -39,7 +51,9 @@ def import_(
     with render.progress_bar("Reading") as update:
         default = None if user_wide else context.project(project)
         with _store(context, dry_run=dry_run) as store:
-            done = store.import_path(path, project=default, keep_projects=not project, dry_run=dry_run, progress=update)
+            done = store.import_path(
+                path, project=default, keep_projects=not project, encoding=encoding, dry_run=dry_run, progress=update
+            )
             report = asdict(done)
     if as_json:
         render.as_json(report)
@@ -55,15 +69,17 @@ def import_(
 @click.argument("path", default="-", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--project", metavar="PATH|NAME", help="Only this project. Default: the whole store.")
 @click.option(
-    "--format", "form", type=click.Choice(["jsonl", "markdown"]), help="Default: by PATH's ending, else jsonl."
+    "--format", "form", type=click.Choice(["jsonl", "markdown", "csv"]), help="Default: by PATH's ending, else jsonl."
 )
 @pass_context
 def export(context: Context, /, path: str, project: str | None, form: Any) -> None:
-    """Write every record as JSON Lines, or the memories as Markdown, to PATH or standard output."""
+    """Write every record as JSON Lines, or the memories as Markdown or CSV, to PATH or standard output."""
     from harkback.indexing.storage.files import replacing
 
     store, project = context.store, project and context.project(project)
-    form = form or ("markdown" if path.lower().endswith((".md", ".markdown")) else "jsonl")
+    if not form and (ending := Path(path).suffix.lower()) in _NOT_WRITTEN:
+        raise click.UsageError(f"Harkback writes no {ending} files. End PATH in .jsonl, .md or .csv, or give --format.")
+    form = form or _FORMATS.get(Path(path).suffix.lower(), "jsonl")
     if path != "-" and Path(path).resolve().parent == store.home.resolve():
         raise click.UsageError("Export to a place outside the store's folder.")
     try:

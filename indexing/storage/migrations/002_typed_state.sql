@@ -118,3 +118,6 @@ CREATE TABLE exclusions (entry TEXT NOT NULL, alias TEXT NOT NULL, PRIMARY KEY (
 
 -- Earlier purges left the store's own backups as they were. Upkeep sees to them.
 UPDATE meta SET value = 1 WHERE key = 'unscrubbed';
+
+-- The file that gave a record its ref through a row's `id`. Both are salted hashes.
+CREATE TABLE id_files (id INTEGER PRIMARY KEY, file INTEGER NOT NULL) STRICT;

@@ -1,5 +1,7 @@
 import pytest
 
+from harkback.memory.formats.drafts import digest
+
 GUIDE = """# CLAUDE.md
 
 This file provides guidance to Claude Code when working with code in this repository.
@@ -134,3 +136,89 @@ def test_pasted_bullets_are_bullets_except_in_code(write, found):
 def test_pasted_spaces_keep_a_skill_s_header(write, found):
     skill = "---\xa0\nname:\xa0ship\ndescription:\xa0Release it\n---\nTag it.\n"
     assert found(write("a/SKILL.md", skill)).texts == ["ship: Release it"]
+
+
+REASON = "Never do any of these on staging, because " + "three other teams test against it and " * 6 + "it is slow"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("**Never do**\n\n- Force-push", ["**Never do**: Force-push"]),
+        ("**禁止事项**\n- 强制推送", ["**禁止事项**: 强制推送"]),
+        ("❌ Bad\n- Force-push\n* Rebase\n\nUse pnpm.", ["❌ Bad: Force-push", "❌ Bad: Rebase", "Use pnpm."]),
+        ("# Forbidden\n## Git\n### Main\n- Force-push", ["Forbidden > Git > Main: Force-push"]),
+        ("**Do**\n- Test\n**Never**\n- Force-push", ["**Do**: Test", "**Never**: Force-push"]),
+        ("Do:\n- Test\nNever:\n- Force-push", ["Do: Test", "Never: Force-push"]),
+        ("Test\n- Test\nNever\n- Force-push", ["Test: Test", "Never: Force-push"]),
+        ("**No**\n\n**Git**\n- Push\n\n**SQL**\n- Drop", ["**No**: **Git**: Push", "**No**: **SQL**: Drop"]),
+        ("**Never**\n\nIn git:\n- Force-push", ["**Never**: In git: Force-push"]),
+        ("**Never**\n\nForce-push.\n\nUse pnpm.", ["**Never**: Force-push.", "Use pnpm."]),
+        ("Never run:\n\n| Tool |\n|---|\n| rm |", ["Never run: Tool: rm"]),
+        ("> **Never**\n\n- Force-push", ["> **Never**: Force-push"]),
+        ("1. Never\n- Force-push\n2. Always\n- Test", ["1. Never: Force-push", "2. Always: Test"]),
+        ("Avoid all of these.\n\n- Force-push", ["Avoid all of these.", "Avoid all of these. Force-push"]),
+        (f"{REASON}:\n\n- Drop it", [f"{REASON}: Drop it"]),
+        (f"{REASON * 4}:\n\n- Drop it\n- Fill it", [f"{REASON * 4}:\n- Drop it\n- Fill it"]),
+        ("**Use pnpm**\n\n## Next\n- Test", ["**Use pnpm**", "Next: Test"]),
+        ("- A line that is\nwrapped\n- Test", ["A line that is\nwrapped", "Test"]),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_statement_keeps_whatever_stands_over_it(write, found, text, expected):
+    assert found(write("CLAUDE.md", text)).texts == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "applies_to"),
+    [
+        ("AGENTS.md", "", ()),
+        (".claude/CLAUDE.md", "", ()),
+        (".cursorrules", "", ()),
+        ("packages/legacy/AGENTS.md", "", ("packages/legacy/**",)),
+        ("app/[id]/.claude/CLAUDE.md", "", ("app/[[]id]/**",)),
+        (".cursor/rules/a.mdc", "globs: **/*.{ts,tsx}, src/**", ("**/*.ts", "**/*.tsx", "src/**")),
+        (".cursor/rules/a.mdc", 'globs: ["*.py", "api/**"]', ("**/*.py", "api/**")),
+        (
+            ".cursor/rules/a.mdc",
+            "description: a: b\nglobs:\n  - *.py\n  - api/\nalwaysApply: false",
+            ("**/*.py", "api/**"),
+        ),
+        (".cursor/rules/a.mdc", "globs: *.py\nalwaysApply: true", ()),
+        (".cursor/rules/a.mdc", "globs: **/*", ()),
+        ("web/.cursor/rules/ui/a.md", "globs: *.css", ("web/**/*.css",)),
+        (".claude/rules/a.md", 'paths:\n  - "src/**/*.ts"', ("src/**/*.ts",)),
+    ],
+)
+def test_a_rule_file_gives_its_place_and_its_globs(write, found, tmp_path, name, header, applies_to):
+    write("repo/.git/HEAD", "")
+    path = write(f"repo/{name}", f"---\n{header}\n---\n- Use tabs" if header else "- Use tabs")
+    for (note,) in (found(path).notes, found(tmp_path / "repo").notes):
+        assert (note.draft.applies_to, note.draft.source, note.draft.kind) == (applies_to, name, "instruction")
+        assert note.draft.text.endswith("Use tabs") and not note.trusted
+
+
+def test_one_rule_in_two_folders_is_two_rules_that_name_their_folders(write, keyword_store, tmp_path):
+    write("repo/.git/HEAD", "")
+    for folder in "ab":
+        write(f"repo/{folder}/AGENTS.md", "- Add no tests here")
+    keyword_store.import_path(tmp_path / "repo")
+    assert {rule.text for rule in keyword_store.pending()} == {"In a/: Add no tests here", "In b/: Add no tests here"}
+
+
+def test_a_rule_that_is_only_for_some_tasks_says_for_which(write, found):
+    text = "---\ndescription: Cutting a release\nglobs:\nalwaysApply: false\n---\n- Tag it"
+    assert found(write("a.mdc", text)).texts == ["Cutting a release: Tag it"]
+
+
+@pytest.mark.parametrize("fate", ["kept", "forgotten", "purged"])
+def test_what_an_earlier_version_imported_is_mended_in_place_and_never_revived(write, keyword_store, fate):
+    store, text = keyword_store, "Git: Force-push to main"
+    old = store.remember(text, project="shop", ref="md:" + digest("shop", text), source="notes.md")
+    if fate != "kept":
+        (store.forget if fate == "forgotten" else store.purge)(old.id)
+    path = write("notes.md", "## Git\n**Never**\n- Force-push to main")
+    for _ in range(2):
+        store.import_path(path, project="shop")
+    mended = [(old.id, "Git: **Never**: Force-push to main")] if fate == "kept" else []
+    assert [(record.id, record.text) for record in store.records(project="shop")] == mended

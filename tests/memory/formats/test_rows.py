@@ -97,7 +97,7 @@ def test_a_compression_bomb_is_refused(write, found, filling):
     [
         ("a.jsonl", "", "is empty"),
         ("a.jsonl", '{"colour": "red"}\n', 'no "text"'),
-        ("a.jsonl", '{"text": "a"}\n'.encode("utf-16"), "UTF-8"),
+        ("a.jsonl", '{"text": "a"}\n'.encode("utf-16-le"), "UTF-8"),
         ("a.jsonl", '{"text": "连接池"}\n'.encode("gbk"), "a.jsonl:1: not UTF-8. Save"),
         ("a.jsonl", '{\n "text": "a"\n}\n', "one whole JSON object on each line"),
         ("a.jsonl.gz", b"\x1f\x8bnot really gzip", "damaged"),
@@ -139,3 +139,24 @@ def test_a_date_in_figures_is_the_same_with_or_without_quotes(write, found, spel
     result = found(write("a.jsonl", [{"text": "x", "at": spelled(each)} for each in figures]))
     assert [draft.at.date().isoformat() for draft in result.drafts] == ["2026-03-04"] * 5
     assert result.reasons == ["bad date", "ambiguous date"]
+
+
+@pytest.mark.parametrize("turn", [{}, {"session": "s", "role": "user"}], ids=["memory", "turn"])
+@pytest.mark.parametrize("key", [1, "doc-7"])
+def test_an_id_counts_within_its_own_file(write, keyword_store, key, turn):
+    def texts_after(name, text):
+        keyword_store.import_path(write(name, [{"id": key, "text": text, **turn}]), project="shop")
+        return {record.text for record in keyword_store.records(project="shop", kinds=["note", "turn"])}
+
+    texts_after("a/notes.jsonl", "Use pnpm")
+    assert texts_after("copy/notes.jsonl", "Use pnpm") == {"Use pnpm"}
+    assert texts_after("b/notes.jsonl", "Ship on Monday") == {"Use pnpm", "Ship on Monday"}
+    assert texts_after("a/notes.jsonl", "Use bun") == {"Use bun", "Ship on Monday"}
+    assert texts_after("b/notes.jsonl", "Use bun too") == {"Use bun", "Use bun too"}
+
+
+@pytest.mark.parametrize("key", [{"ref": "1"}, {"id": "0f8fad5b-d9cb-469f-a165-70867728950e"}])
+def test_a_ref_or_a_uuid_updates_its_record_from_any_file(write, keyword_store, key):
+    for text in ("old", "new"):
+        keyword_store.import_path(write(f"{text}.jsonl", [{"text": text, **key}]))
+    assert [record.text for record in keyword_store.records()] == ["new"]

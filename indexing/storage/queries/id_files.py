@@ -1,0 +1,16 @@
+"""Which file each imported `id` came from. Both are salted hashes."""
+
+import json
+from collections.abc import Sequence
+
+from harkback.indexing.storage.database import Database
+
+
+def of(db: Database, keys: Sequence[int]) -> dict[int, int]:
+    return dict(
+        db.rows("SELECT id, file FROM id_files WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(keys),))
+    )
+
+
+def note(db: Database, keys: Sequence[int], file: int) -> None:
+    db.rows("INSERT OR REPLACE INTO id_files SELECT value, ? FROM json_each(?)", (file, json.dumps(keys)))
