@@ -1,6 +1,9 @@
 """Each host's own program, set up by `harkback connect` alone."""
 
 import json
+import os
+import sys
+from pathlib import Path
 
 import pytest
 from real_hosts import scripted
@@ -114,3 +117,29 @@ def test_no_host_fills_in_a_template(host, request, llm, service):
     service.call("remember", text=code, pinned=True, scope="user")
     request.getfixturevalue(host)("Hello.")
     assert code in llm.heard(0)
+
+
+def test_codex_in_code_mode_has_its_failures_seen_and_its_session_known(codex, llm, service):
+    note = scripted("mcp__harkback__memory_remember", text="The branch is rebased.", scope="session")
+    search = scripted("mcp__harkback__memory_search", query="branch", deep=False)
+    codex("Hello.", scripted("exec_command", cmd="cat /no/such/file"), note, search)
+    assert "Long-term memory" in llm.heard(0)
+    (failure,) = service.call("activity", kinds=["failure"])
+    session = failure["event"]["session"]
+    assert [memory["session"] for memory in service.call("list", all_projects=True, session=session, kinds=["fact"])] == [session]
+    (call,) = eventually(lambda: [turn for turn in turns(service) if turn["role"] == "tool"])
+    assert call["details"]["failed"] and "cat /no/such/file" in call["text"]
+
+
+def test_claude_codes_plugin_needs_no_connect_and_keeps_two_tools_loaded(claude_code, llm, service, cli):
+    cli("disconnect", "claude-code")
+    service.start().call("remember", text="Answer in British English.", kind="preference")
+    plugin = Path(__file__).parents[2] / "service/connecting/claude-plugin"
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = {"PATH": path, "HARKBACK_HOME": str(service.home), "ENABLE_TOOL_SEARCH": "true"}
+    note = ("mcp__plugin_harkback_harkback__memory_remember", {"text": "The branch is rebased.", "scope": "session"})
+    claude_code("Hello.", note, flags=["--plugin-dir", plugin], more=variables)
+    assert "British" in llm.heard(0) and "Remembered" in llm.heard(1)
+    assert "Call memory_remember as soon as" in json.dumps(llm.requests[-1])
+    loaded = [tool["name"] for tool in llm.requests[-1]["tools"]]
+    assert {name.rpartition("__")[2] for name in loaded if "harkback" in name} == {"memory_remember", "memory_search"}
