@@ -126,7 +126,9 @@ def test_codex_in_code_mode_has_its_failures_seen_and_its_session_known(codex, l
     assert "Long-term memory" in llm.heard(0)
     (failure,) = service.call("activity", kinds=["failure"])
     session = failure["event"]["session"]
-    assert [memory["session"] for memory in service.call("list", all_projects=True, session=session, kinds=["fact"])] == [session]
+    assert [
+        memory["session"] for memory in service.call("list", all_projects=True, session=session, kinds=["fact"])
+    ] == [session]
     (call,) = eventually(lambda: [turn for turn in turns(service) if turn["role"] == "tool"])
     assert call["details"]["failed"] and "cat /no/such/file" in call["text"]
 
