@@ -78,6 +78,8 @@ def _respell(place: str, values: Json, order: Order | None) -> Skipped | None:
     for field, value in values.items():
         if field in DATE_FIELDS and type(value) in (int, float):
             value = str(value)
+        if field == "ref" and isinstance(value, float) and value.is_integer():
+            values[field] = int(value)
         if field == "text" or not isinstance(value, str):
             continue
         if field in _CHOICES:

@@ -160,3 +160,7 @@ def test_a_ref_or_a_uuid_updates_its_record_from_any_file(write, keyword_store, 
     for text in ("old", "new"):
         keyword_store.import_path(write(f"{text}.jsonl", [{"text": text, **key}]))
     assert [record.text for record in keyword_store.records()] == ["new"]
+
+
+def test_an_id_that_a_data_frame_made_a_float_is_the_whole_number(write, found):
+    assert found(write("a.jsonl", [{"id": 7.0, "text": "x"}])).drafts[0].ref == "7"
