@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 
 from harkback.core.records import Trait
 from harkback.learning.experiences import shell
@@ -10,15 +11,18 @@ CHECKS = ("test", "lint", "types", "ci")
 """These change nothing."""
 
 _RUNNER = (
-    r"(?:(?:npm|pnpm|yarn|bun|turbo|nx|make|just|task|rake|cargo|go|mix|dotnet|swift|flutter|deno|composer|mvnw?"
+    r"(?:(?:npm|pnpm|yarn|bun|turbo|nx|make|just|task|mise|rake|cargo|go|mix|dotnet|swift|flutter|deno|composer|mvnw?"
     r"|gradlew?) (?:(?:--filter|-F|-C|-w|--prefix|workspace) \S+ |-\S+ |run |clean )*|(?=\S+\.sh\b))"
+)
+_TEST_PROGRAMS = (
+    r"pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox|playwright test|python3? manage\.py test|node --test"
 )
 # For each purpose: the scripts or targets of a runner, and the programs that do nothing else.
 _PURPOSES = {
     name: re.compile(rf"(?:{_RUNNER}(?:{targets})|{programs})(?![a-z])")
     for name, targets, programs in (
         ("types", "type-?check|check[-:]types|types", r"mypy|pyright|tsc|ty check|cargo check"),
-        ("test", "tests?|e2e|spec", r"pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox|playwright test"),
+        ("test", "tests?|e2e|spec|nextest|jest|vitest", _TEST_PROGRAMS),
         ("format", "format|fmt", r"ruff format|black|isort|prettier|gofmt|clang-format"),
         ("lint", "lint|clippy|vet|check", r"ruff check|eslint|flake8|pylint|rubocop|golangci-lint|pre-commit run"),
         ("build", "build|compile|package", r"docker (?:compose )?build|cmake --build|(?:uv|poetry|vite) build|make$"),
@@ -42,11 +46,6 @@ _LANGUAGES = _MANAGERS | {
     "node": "javascript", "npx": "javascript", "go": "go", "mvn": "java", "bundle": "ruby", "dotnet": "csharp",
 }  # fmt: skip
 _VERBOSITY = re.compile(r" (?:-[vqxs]+|--(?:verbose|quiet|silent|tb|no-header|color)\S*)(?= |$)")
-# What narrows a check to some files or tests.
-_NARROWING = re.compile(
-    r""" (?:-[kmt] (?:"[^"]*"|'[^']*'|\S+)|--(?:cov|maxfail|lf)\S*"""
-    r"|(?!\./\.\.\.)[^\s@-]\S*(?:/\S*|\.(?:py|[jt]sx?|rs|go|rb)\S*))(?= |$)"
-)
 
 
 @lru_cache(maxsize=512)
@@ -56,12 +55,11 @@ def purpose(part: shell.Part) -> str | None:
     return next((name for name, pattern in _PURPOSES.items() if pattern.match(part.core)), None)
 
 
-def general(part: shell.Part) -> str:
-    """A check as it is run on the whole project. Any other command stays as it is."""
-    if purpose(part) not in (*CHECKS, "format"):
-        return part.text
-    arguments = part.core.removeprefix(part.program)
-    return part.text.removesuffix(arguments) + _NARROWING.sub(_widened, quiet(arguments))
+def naming_words(part: shell.Part) -> int:
+    """How many words, from the program on, say what a command is for: two of `npm test -- a.js`."""
+    found = _PURPOSES[name].match(part.core) if (name := purpose(part)) in _PURPOSES else None
+    lengths = accumulate(len(word) + 1 for word in (part.program, *part.words[part.start + 1 :]))
+    return 1 + sum(length <= found.end() for length in lengths) if found else 1
 
 
 def quiet(command: str) -> str:
@@ -83,10 +81,3 @@ def stack(command: str) -> dict[Trait, str]:
         if name := manager(part):
             traits["package_manager"] = name
     return traits
-
-
-def _widened(found: re.Match[str]) -> str:
-    """An option's value stays, and so does a folder that a linter is pointed at."""
-    previous = found.string[: found.start()].rpartition(" ")[2]
-    is_value = previous in ("--filter", "-F", "-C", "-c", "-p", "--config", "--prefix", "--container-architecture")
-    return found[0] if is_value or found[0].endswith("/") else ""

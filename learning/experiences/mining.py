@@ -9,10 +9,11 @@ from typing import Any
 from harkback.core import clock, language
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.queries import learning, tool_turns
-from harkback.learning.experiences import session_findings
+from harkback.learning.experiences import procedures, session_findings
 from harkback.learning.experiences import store as experiences
 from harkback.learning.experiences.store import Sighting
 from harkback.memory.engine import Engine
+from harkback.memory.read.commands import PURPOSES
 from harkback.memory.write.capture import is_captured
 from harkback.memory.write.transaction import running
 
@@ -89,7 +90,16 @@ def _learn(engine: Engine, project: str | None, by_ref: dict[str, list[Sighting]
         same = _with_earlier(same, earlier.get(f"{place} {ref}", {}))
         if _is_due(engine, project, same):
             results.append(experiences.learn(engine, project, same))
+    _drop_narrow_commands(engine, place)
     return results
+
+
+def _drop_narrow_commands(engine: Engine, project: int) -> None:
+    """A store may hold facts from a version that taught single tests and commands with a word missing."""
+    now = clock.to_ticks(clock.now())
+    for fact in tool_turns.best_experiences(engine.db, [project], "active", "fact", now, -1, 0):
+        if fact.details.get("purpose") in PURPOSES and not procedures.is_general(str(fact.details.get("command"))):
+            experiences.archive(engine, fact.id, "its command is not one for the whole project")
 
 
 def _note(engine: Engine, session: str, project: str | None, seen: list[Sighting]) -> None:

@@ -1,21 +1,25 @@
 """Finds the routines and the standing commands of a project among a session's successful commands."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from harkback.learning.experiences import command_kinds, shell
+from harkback.learning.experiences import command_kinds, general_form, shell
 from harkback.learning.experiences.tool_calls import Step
+from harkback.memory import projects
+from harkback.memory.read.commands import PURPOSES
+from harkback.memory.safety.left_out import REDACTED
 
 _MOST_STEPS = 8
 _ROUTINE_GIT = ("commit", "push")
-_STANDING = ("test", "lint", "types", "format", "build", "generate", "migrate", "serve", "deploy", "ci")
 _NOTABLE = ("build", "generate", "migrate", "deploy", "release", "submodule")
 _INTERCHANGEABLE = (*command_kinds.CHECKS, "format")
 _CHORE = re.compile(r"(?:git|gh|mkdir|cp|mv|rm|touch|chmod|kill|pkill|echo|printf|cat|sed|tee|exit)\b")
 _SAVES = re.compile(r"git (?:-C \S+ )?(?:add|commit|push$)")
 _CHORE_ELSEWHERE = re.compile(r"(?:mkdir|cp|mv|rm|touch) .*?(?<= )[\"']?(?:[/~]|[A-Za-z]:)")
 _ELSEWHERE = re.compile(r"cd [\"']?(?:[/~]|[A-Za-z]:)")
+_OWN_VARIABLE = re.compile(r"\$\{?[a-z\d@]")
 
 
 class Command(NamedTuple):
@@ -31,24 +35,51 @@ class Command(NamedTuple):
 
 def commands(step: Step, project: str | None) -> list[Command]:
     """The commands of a successful step that someone could run again in this project."""
-    found, preparation = [], []
-    for part in shell.parts(step.command) if step.effect == "run" and not step.failed else ():
+    found: list[Command] = []
+    prepared: dict[int, list[str]] = {0: []}
+    parts = shell.parts(step.command) if step.effect == "run" and not step.failed else ()
+    for part in parts:
+        preparation = prepared.setdefault(part.subshell, [*prepared[0]])
         if _ELSEWHERE.match(part.core):
-            folder = part.core[3:].strip("\"'").rstrip("/\\")
-            if project and re.match(r"/|[A-Za-z]:", project) and not f"{folder}/".startswith(f"{project}/"):
+            if (inner := _within(part.core[3:].strip("\"'").rstrip("/\\"), project)) is None:
                 return []
-            inner = folder.removeprefix(project or folder).lstrip("/") if project and folder.startswith(project) else ""
-            preparation = [f"cd {inner}"] if inner else []
+            preparation[:] = [f"cd {shlex.quote(inner)}"] if inner else []
         elif part.prepares:
             preparation.append(part.text)
-        elif not (part.looks or part.inline) and len(part.text) <= shell.COMMAND_CHARS:
-            found.append(Command(" && ".join([*preparation, command_kinds.general(part)]), part, step))
+        elif not (part.looks or part.inline or part.garbled):
+            general = general_form.of(part)
+            if len(general) <= shell.COMMAND_CHARS and _runs_alone(text := " && ".join([*preparation, general]), parts):
+                found.append(Command(text, part, step))
     return found
+
+
+def _within(folder: str, project: str | None) -> str | None:
+    """A folder's path from the top of the project, in whichever worktree or clone. None if it is outside."""
+    if not (project and re.match(r"/|[A-Za-z]:", project)):
+        return ""
+    here, home = projects.locate(folder), projects.locate(project).repository
+    clones = here.repository and home and home.remote and here.repository.remote == home.remote
+    if here.path and here.root and (here.name == project or clones):
+        folder, project = here.path, here.root
+    return folder.removeprefix(project).lstrip("/") if f"{folder}/".startswith(f"{project}/") else None
+
+
+def _runs_alone(text: str, parts: Sequence[shell.Part]) -> bool:
+    """Not if a piece of it is missing, or it needs a here-document or a variable from the rest of its line."""
+    own = [word.partition("=")[0] for part in parts if not part.core for word in part.words]
+    needs = [REDACTED, "<<", *(f"${brace}{name}" for name in own for brace in ("", "{"))]
+    return not (_OWN_VARIABLE.search(text) or any(need in text for need in needs))
+
+
+def is_general(command: str) -> bool:
+    """Would this be taught as it is, if it were seen to work?"""
+    found = commands(Step("bash", "run", command), None)
+    return bool(found) and found[-1].text == command and is_standing(found[-1])
 
 
 def is_standing(command: Command) -> bool:
     """Is it how this project is tested, built or run?"""
-    return command.purpose in _STANDING and not re.search(r"--(?:collect-only|markers|list|dry-run)", command.text)
+    return command.purpose in PURPOSES and not general_form.is_one_off(command.part)
 
 
 def routines(steps: Sequence[Step | None], project: str | None) -> Iterator[list[Command]]:

@@ -122,7 +122,8 @@ class _Reading:
         for command in sorted(commands, key=lambda command: (uses[command.text], -len(command.text))):
             if procedures.is_standing(command) and (purpose := command.purpose):
                 text = say(self._language, "fact", purpose=say(self._language, purpose), command=command.text)
-                words = [word for word in _MANAGER.sub("", command.part.core).split() if word[0] != "-"]
+                taught = shell.main(command.text) or command.part
+                words = [word for word in _MANAGER.sub("", taught.core).split() if word[0] != "-"]
                 same = key(purpose, *(word for word in words if word in command.text.split() and "/" not in word[-1]))
                 yield self._seen("fact", same, text, [command.step], {"purpose": purpose, "command": command.text})
         for command in commands:

@@ -1,26 +1,24 @@
-"""Reads a command line: its parts, and whether each only looks around."""
+"""The parts of a command line as learning sees them: what each shows, and whether it only looks around."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from harkback.core.text import shell
+from harkback.memory.safety.left_out import REDACTED
+from harkback.memory.safety.secrets.randomness import looks_random
+
 COMMAND_CHARS = 200
 
-_TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|&(?!&)|[^\s;|&])+""", re.DOTALL)
-_HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:^\s*\2\s*$|\Z)", re.DOTALL | re.MULTILINE)
-_MESSAGE = re.compile(r"""( -a?m| --message| --body)[ =](?:"(?:\\.|[^"\\])*"|'[^']*')""", re.DOTALL)
-_SUBSHELL = re.compile(r"\s*\((.*)\)\s*(\|.*)?", re.DOTALL)
-_QUIET = re.compile(r"\s(?:\d?>&\d|[\d&]?>\s*/dev/null)")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_LAUNCHER = re.compile(
-    r"(?:[A-Za-z_]\w*=\S* |(?:sudo|env|time|npx|bunx|uvx|timeout \d+\w?|bundle exec|pnpm (?:exec|dlx)|do|then|else"
-    r"|(?:uv|poetry|pdm|pipenv|hatch) run|(?:\S*/)?(?:python[\d.]*|py) -m) (?:--?[a-z-]+ )*)*"
-)
+_MESSAGE_OPTIONS = ("-m", "-am", "--message", "--body")
+_PLAIN_PIECE = re.compile(r"([^\s;|&](?:[^;|&]|(?<=>)&)*)(&&|\|\|?|)")
+_PIPES = ("|", "|&")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.+)", re.DOTALL)
 _LOOKS = re.compile(
     r"(?:ls|ll|dir|cat|bat|head|tail|less|more|nl|wc|[ef]?grep|rg|ag|fd|tree|pwd|cd|pushd|popd|echo|printf|which|type"
     r"|whereis|whoami|id|file|stat|du|df|ps|pgrep|lsof|ss|netstat|env|printenv|uname|date|sleep|wait|true|false|test"
     r"|diff|cmp|sort|uniq|cut|tr|awk|jq|od|xxd|hexdump|realpath|readlink|basename|dirname|man|clear|history|shuf|ping"
-    r"|for|while|if|done|fi|\[\[?|#\S*|command -v|get-\w+|select-\w+|test-path|write-\w+|findstr|where"
+    r"|command -v|get-\w+|select-\w+|test-path|write-\w+|findstr|where"
     r"|sed(?!.* (?:-i|--in-place))|find(?!.* -delete| .*-exec (?:rm|sed|chmod|mv))|xargs (?:-\S+ )*(?:grep|wc|cat|ls)"
     r"|curl(?!.* (?:-[a-z]*o|--output|-x|-d|--data\S*)\b)"
     r"|git (?:-c \S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\w+|rev-\w+|describe|reflog|check-ignore"
@@ -30,7 +28,6 @@ _LOOKS = re.compile(
     r"|.* (?:--version|--help)|\S+ (?:-h|version|help)$|(?:node|[a-z]*npm|yarn|bun|ruby|php|docker) -v$)(?: |$)",
     re.IGNORECASE,
 )
-_WRITES = re.compile(r"(?:^| )\d?>>?\s*([^\s&]+)")
 _ACTIVATION = re.compile(r"(?:nvm|fnm|rvm) use|(?:conda|mamba|micromamba) activate|[Aa]ctivate\b")
 _MOVE_WITHIN = re.compile(r"cd (?![\"']?(?:[/~$]|[A-Za-z]:))")
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
@@ -45,6 +42,13 @@ class Part(NamedTuple):
     """Without variables, launchers such as `uv run`, and the program's folder."""
     unchecked: bool
     """Its exit code is lost in a pipe or an `||`."""
+    words: tuple[str, ...]
+    start: int
+    """Which of the words is the program."""
+    written: str
+    """The file that its output is sent to."""
+    subshell: int
+    garbled: bool
 
     @property
     def program(self) -> str:
@@ -64,33 +68,15 @@ class Part(NamedTuple):
         """A script that is written out in the command."""
         return bool(_INLINE.match(self.core))
 
-    @property
-    def written(self) -> str:
-        """The file that its output is sent to."""
-        found = _WRITES.search(_QUOTED.sub("''", self.core)) if ">" in self.core else None
-        return found[1] if found else ""
-
 
 @lru_cache(maxsize=256)
 def parts(command: str) -> tuple[Part, ...]:
-    command = _QUIET.sub("", _HEREDOC.sub(r"<<\2\3", command).replace("\\\n", " "))
-    if subshell := _SUBSHELL.fullmatch(command):
-        command = f"{subshell[1]} {subshell[2] or ''}"
-    if "git " in command or "gh " in command:
-        command = _MESSAGE.sub(r'\1 "…"', command)
-    found: list[Part] = []
-    words: list[str] = []
-    piped = False
-    for token in (*_TOKEN.findall(command), ";"):
-        if token in ("&&", "||", ";", "\n"):
-            if words:
-                found.append(_part(" ".join(words), piped or token == "||"))
-            words, piped = [], False
-        elif token == "|":
-            piped = True
-        elif not piped:
-            words.append(token)
-    return tuple(found)
+    found = shell.commands(command)
+    if found and found[0].garbled and "\n" not in command:
+        # A command that failed for its syntax must still be told from its mended form, word by word.
+        pieces = _PLAIN_PIECE.findall(command)
+        found = tuple(shell.Command(tuple(text.split()), then=then, garbled=True) for text, then in pieces)
+    return tuple(_part(each) for place, each in enumerate(found) if not (place and found[place - 1].then in _PIPES))
 
 
 @lru_cache(maxsize=256)
@@ -122,9 +108,33 @@ def _abridged(quoted: re.Match[str]) -> str:
     return quoted[0] if len(quoted[0]) < 50 else f"{quoted[0][:20]}…{quoted[0][-20:]}"
 
 
-def _part(text: str, unchecked: bool) -> Part:
-    launcher = _LAUNCHER.match(text)
-    program, space, rest = text[launcher.end() if launcher else 0 :].partition(" ")
-    if _ASSIGNMENT.match(program):
-        return Part(text, "", unchecked)
-    return Part(text, program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe") + space + rest, unchecked)
+def _part(command: shell.Command) -> Part:
+    words, start = [_without_random_value(word) for word in command.words], command.start
+    if (program := command.program) in ("git", "gh"):
+        words = [*map(_without_message, ["", *words], words)]
+    kept = [(sign, target) for sign, target in command.redirects if sign[-1:] != "&" and target != "/dev/null"]
+    redirects = [f"{sign}{target}" if sign == "<<" else f"{sign} {target}" for sign, target in kept]
+    return Part(
+        text=" ".join([*words, *redirects]),
+        core=program and " ".join([program, *words[start + 1 :], *redirects]),
+        unchecked=command.then in (*_PIPES, "||"),
+        words=tuple(words),
+        start=start,
+        written=next((target for sign, target in kept if sign.endswith(">")), ""),
+        subshell=command.subshell,
+        garbled=command.garbled,
+    )
+
+
+def _without_message(before: str, word: str) -> str:
+    option, equals, _ = word.partition("=")
+    return '"…"' if before in _MESSAGE_OPTIONS else f'{option}="…"' if equals and option in _MESSAGE_OPTIONS else word
+
+
+def _without_random_value(word: str) -> str:
+    """It may be a secret, and is seldom right twice. The command still runs once the variable is set."""
+    if found := _ASSIGNMENT.fullmatch(shell.unquoted(word)):
+        name, value = found.groups()
+        if REDACTED in value or any(map(looks_random, [value, *re.split(r"[/:@?&=, ]", value)])):
+            return f'{name}="${name}"'
+    return word

@@ -92,7 +92,7 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
             if old is None or (grew and _replaces(latest, old)):
                 (outcome,) = remember.remember(engine, [_draft(name, latest, evidence, cites, standing)], "bulk")
                 if latest.type == "fix" and outcome.record.status == "active":
-                    _close(writer, find(engine, name, ref_of("failure", latest.key)))
+                    _close(writer, find(engine, name, ref_of("failure", latest.key)), "it was overcome")
                 return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"
             fields: dict[str, Any] = {"details": {**old.details, **evidence}, "cites": cites}
             if grew and not approval_policy.is_users(old):
@@ -105,9 +105,14 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
         return "refused"
 
 
-def _close(writer: Writer, failure: Record | None) -> None:
-    if failure and failure.status == "active" and not approval_policy.is_users(failure):
-        writer.change(failure, "archive", "agent", "it was overcome", status="archived", ended=clock.now())
+def archive(engine: Engine, uid: str, reason: str) -> None:
+    with batch(engine, "learn", SOURCE, vectors=False) as writer:
+        _close(writer, reads.by_id(engine.db, uid), reason)
+
+
+def _close(writer: Writer, record: Record | None, reason: str) -> None:
+    if record and record.status == "active" and not approval_policy.is_users(record):
+        writer.change(record, "archive", "agent", reason, status="archived", ended=clock.now())
 
 
 def _standing(latest: Sighting, sessions: int, occurrences: int) -> dict[str, Any]:

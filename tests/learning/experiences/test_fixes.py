@@ -225,7 +225,7 @@ def test_secrets_and_private_spans_reach_no_file(agent, keyword_store):
     token = "ghp_" + "aB3dE5fG7hJ9" * 3
     output = f"<private>\nKeyError: hush-hush\n{'x ' * 9000}</private>\nError: bad credentials {token}"
     agent("one").overcome(output, f"export GH_TOKEN={token}", f"deploy --token {token}")
-    assert "GH_TOKEN=[redacted]" in keyword_store.experiences(project="shop")[0].text
+    assert 'GH_TOKEN="$GH_TOKEN"' in keyword_store.experiences(project="shop")[0].text
     assert token.encode() not in stored(keyword_store)
     assert b"hush-hush" not in stored(keyword_store)
 

@@ -1,7 +1,10 @@
 import pytest
 
 import harkback
+from harkback.core import clock
 from harkback.learning.experiences.mining import MiningReport, mine
+from harkback.learning.experiences.store import Sighting, learn
+from harkback.memory.read.commands import working_commands
 
 REFUSED = "Error: connect ECONNREFUSED 127.0.0.1:5432"
 
@@ -165,3 +168,69 @@ def test_failures_are_counted_once_however_they_were_seen(agent, keyword_store):
     assert "pg_ctl start" in keyword_store.experience(failure.fix).text
     assert len(keyword_store.failures(all_projects=True, min_count=1)) == 3
     assert keyword_store.failures(project="shop", since="2999-01-01") == []
+
+
+@pytest.mark.parametrize(
+    ("ran", "taught"),
+    [
+        ("go test ./internal/cart/ -run TestEmptyCart -count=1", "go test ./..."),
+        ("go test -tags integration -race ./a/... -o out 2>&1 | tail", "go test -tags integration -race ./..."),
+        ("go test -run=^$ -bench=Cart .", "go test ./..."),
+        ("go test -c ./internal/billing -o /dev/null 2>&1", None),
+        ("go build -o /tmp/try ./cmd/shop", None),
+        ("go build -o bin/shop ./cmd/shop", "go build -o bin/shop ./cmd/shop"),
+        ('pnpm --filter web test -- --grep "Cart|Checkout" # again', "pnpm --filter web test"),
+        ("npm test -- --watchAll=false Cart", "npm test -- --watchAll=false"),
+        ("npx vitest run src/a.test.ts --reporter dot", "npx vitest run"),
+        ("cargo test -p shop --features pg empty_cart -- --nocapture", "cargo test --features pg"),
+        ("timeout 60 python -m unittest tests.test_cart > /tmp/log", "python -m unittest"),
+        ("python manage.py test shop.tests --settings shop.ci", "python manage.py test --settings shop.ci"),
+        ("./gradlew test --tests '*Cart*'", "./gradlew test"),
+        ("mvn test -Dtest=CartTest", "mvn test"),
+        ("TEST=cart CI=1 make test FILE=a.py", "CI=1 make test"),
+        ("pytest -c ci.ini tests/ --junitxml out/a.xml", "pytest -c ci.ini tests/"),
+        ("pytest -n 4 --doctest-modules -q", "pytest -n 4 --doctest-modules"),
+        ("npx eslint --fix src/a.ts", "npx eslint --fix ."),
+        ("cargo clippy --all-targets -- -D warnings", "cargo clippy --all-targets -- -D warnings"),
+        ("(cd web && ls); make test", "make test"),
+        ("for p in a b; do pnpm --filter $p build; done", None),
+        ('make test "', None),
+        ("RUN_ID=k7Qx9Zp2Lw4Rt8Vb make test", 'RUN_ID="$RUN_ID" make test'),
+        ("export API_TOKEN=k7Qx9Zp2Lw4Rt8Vb && make test", 'export API_TOKEN="$API_TOKEN" && make test'),
+    ],
+)
+def test_a_learned_command_is_runnable_and_general(logged, keyword_store, ran, taught):
+    logged("one").run(ran)
+    facts = [fact.details for fact in mined(keyword_store, "fact") if fact.details["purpose"] != "package_manager"]
+    assert [fact["command"] for fact in facts] == [taught] * bool(taught)
+
+
+def test_no_fix_keeps_a_variables_random_value(logged, keyword_store):
+    logged("one").overcome(REFUSED, "docker run -e SALT=k7Qx9Zp2Lw4Rt8Vb -d postgres")
+    assert 'SALT="$SALT" -d' in mined(keyword_store, "fix")[0].text
+
+
+def test_a_narrow_command_that_an_earlier_version_taught_is_archived(logged, keyword_store):
+    details = {"type": "fact", "purpose": "test", "command": "go test -run TestCart"}
+    text = "To run the tests in this project, run `go test -run TestCart`."
+    old = Sighting("fact", "old", text, "before", clock.now(), details=details)
+    learn(keyword_store.engine, "shop", [old])
+    logged("one").run("go test ./... && go test ./cart")
+    assert [fact.details["command"] for fact in mined(keyword_store, "fact")] == ["go test ./..."]
+
+
+def test_a_projects_commands_are_listed_by_purpose_with_the_best_first(logged, keyword_store):
+    logged("one").run("ruff check && uv run pytest")
+    logged("blog", project="blog").run("make build")
+    mine(keyword_store.engine)
+    assert [found.line for found in working_commands(keyword_store.engine, "shop")] == [
+        "test: `uv run pytest`",
+        "lint: `ruff check`",
+    ]
+    for session in ("two", "three"):
+        logged(session).run("make test")
+    mine(keyword_store.engine)
+    best = working_commands(keyword_store.engine, "shop")[0]
+    assert best.command == "make test"
+    keyword_store.forget(best.record.id)
+    assert working_commands(keyword_store.engine, "shop")[0].command == "uv run pytest"
