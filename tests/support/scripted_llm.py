@@ -1,6 +1,7 @@
 """A model on loopback that says what it is told to, in the protocol of each host."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -22,7 +23,7 @@ class ScriptedLLM(ThreadingHTTPServer):
     def heard(self, number=-1):
         """The conversation in one of the agent's requests, as text to search."""
         request = self.requests[number]
-        return json.dumps(request.get("messages") or request["input"], ensure_ascii=False)
+        return json.dumps(request.get("messages") or request.get("contents") or request["input"], ensure_ascii=False)
 
 
 def offered_tools(request):
@@ -34,8 +35,13 @@ def offered_tools(request):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        speak = {"messages": _anthropic, "completions": _chat, "responses": _responses}
-        if (protocol := self.path.partition("?")[0].rpartition("/")[2]) not in speak:
+        speak = {
+            "messages": _anthropic,
+            "completions": _chat,
+            "responses": _responses,
+            "streamGenerateContent": _gemini,
+        }
+        if (protocol := re.split("[/:]", self.path.partition("?")[0])[-1]) not in speak:
             return self.send_error(404)
         # Hosts also ask for titles and the like, and offer no tools then.
         if offered_tools(request):
@@ -99,3 +105,9 @@ def _responses(reply, uid):
     yield {"type": "response.created", "response": {"id": uid}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": uid}}
+
+
+def _gemini(reply, uid):
+    part = {"text": reply} if isinstance(reply, str) else {"functionCall": {"name": reply[0], "args": reply[1]}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield {"responseId": uid, "candidates": [candidate], "usageMetadata": {"totalTokenCount": 2}}
