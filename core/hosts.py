@@ -21,16 +21,18 @@ else:
 class Host(Row):
     name: str
     title: str
+    program: str
+    """The command that starts it."""
     variable: str
     """It moves the folder."""
     folder: str
     """Where it keeps the user's settings and skills, relative to their home."""
     log_folders: tuple[str, ...]
-    """Relative to its folder, unless they start with `~`."""
+    """Relative to its folder, unless they start with `~` or a variable. Without any, its logs are not read."""
     project_skills: str
     """Where it looks for skills in a repository."""
     events: "dict[str, Step]"
-    """The hooks that are installed, and what each means. A host that loads a plugin has none."""
+    """The events that reach `harkback hook`, from its hooks or from a plugin, and what each means."""
     next_step: str
     """What the user is told once it is connected."""
     under_variable: str = ""
@@ -40,6 +42,10 @@ class Host(Row):
     log_files: str = "*.jsonl*"
     session_log: str = ""
     """Where its events name only the folder of all logs, the pattern of the log of `{session}` in that."""
+    unnamed_log: str = ""
+    """Where its events name no log, the log of `{session}` in its folder."""
+    has_database: bool = False
+    """One database holds all its sessions."""
 
     def module(self, package: str) -> "ModuleType":
         """This host's file in a package."""
@@ -59,11 +65,13 @@ _COMMON_EVENTS: "dict[str, Step]" = {
     "PreCompact": "compaction",
     "SessionEnd": "end",
 }
+_PLUGIN_EVENTS: "dict[str, Step]" = {"prompt": "prompt", "tool": "tool", "stop": "stop", "end": "end"}
 
 _ROWS = (
     Host(
         name="dsh",
         title="DeepSeek Harness",
+        program="dsh",
         variable="DSH_HOME",
         folder=".dsh",
         log_folders=("sessions",),
@@ -72,9 +80,22 @@ _ROWS = (
         events={},
         next_step="Restart it to load the plugin.",
     ),
+    # It comes before Claude Code, whose reader would recognise its logs too.
+    Host(
+        name="qwen-code",
+        title="Qwen Code",
+        program="qwen",
+        variable="QWEN_HOME",
+        folder=".qwen",
+        log_folders=("projects", "$QWEN_RUNTIME_DIR/projects"),
+        project_skills=".qwen/skills",
+        events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
+        next_step="Start a new session.",
+    ),
     Host(
         name="claude-code",
         title="Claude Code",
+        program="claude",
         variable="CLAUDE_CONFIG_DIR",
         folder=".claude",
         log_folders=("projects",),
@@ -86,6 +107,7 @@ _ROWS = (
     Host(
         name="codex",
         title="Codex",
+        program="codex",
         variable="CODEX_HOME",
         folder=".codex",
         log_folders=("sessions", "archived_sessions"),
@@ -93,6 +115,91 @@ _ROWS = (
         events=_COMMON_EVENTS,
         calls="^(Bash|apply_patch|mcp__.*)$",
         next_step="Codex skips new hooks until you trust them: start it and run /hooks.",
+    ),
+    Host(
+        name="gemini",
+        title="Gemini CLI",
+        program="gemini",
+        variable="GEMINI_CLI_HOME",
+        under_variable=".gemini",
+        folder=".gemini",
+        log_folders=("tmp",),
+        project_skills=".agents/skills",
+        # Its PreCompress comes before every request to the model, so it tells nothing.
+        events={
+            "SessionStart": "start",
+            "BeforeAgent": "prompt",
+            "AfterTool": "tool",
+            "AfterAgent": "stop",
+            "SessionEnd": "end",
+        },
+        next_step="Start a new session, in a folder that it trusts.",
+    ),
+    Host(
+        name="opencode",
+        title="OpenCode",
+        program="opencode",
+        variable="XDG_CONFIG_HOME",
+        under_variable="opencode",
+        folder=".config/opencode",
+        log_folders=("~/.local/share/opencode/opencode.db", "$XDG_DATA_HOME/opencode/opencode.db", "$OPENCODE_DB"),
+        has_database=True,
+        project_skills=".agents/skills",
+        events=_PLUGIN_EVENTS,
+        next_step="Restart it to load the plugin.",
+    ),
+    Host(
+        name="pi",
+        title="pi",
+        program="pi",
+        variable="PI_CODING_AGENT_DIR",
+        folder=".pi/agent",
+        log_folders=("sessions", "$PI_CODING_AGENT_SESSION_DIR"),
+        project_skills=".agents/skills",
+        events=_PLUGIN_EVENTS,
+        next_step="Restart it, or run /reload.",
+    ),
+    Host(
+        name="copilot",
+        title="GitHub Copilot CLI",
+        program="copilot",
+        variable="COPILOT_HOME",
+        folder=".copilot",
+        log_folders=("session-state",),
+        log_files="events.jsonl",
+        unnamed_log="session-state/{session}/events.jsonl",
+        project_skills=".agents/skills",
+        # It denies a call whose preToolUse hook cannot run, as would happen once Harkback's Python is removed.
+        events={
+            "sessionStart": "start",
+            "userPromptTransformed": "prompt",
+            "postToolUse": "tool",
+            "postToolUseFailure": "failed tool",
+            "agentStop": "stop",
+            "subagentStop": "subagent end",
+            "preCompact": "compaction",
+            "sessionEnd": "end",
+        },
+        next_step="Start a new session.",
+    ),
+    Host(
+        name="cursor",
+        title="Cursor",
+        program="cursor-agent",
+        variable="",
+        folder=".cursor",
+        log_folders=(),
+        project_skills=".agents/skills",
+        events={
+            "sessionStart": "start",
+            "beforeSubmitPrompt": "prompt",
+            "postToolUse": "tool",
+            "postToolUseFailure": "failed tool",
+            "afterAgentResponse": "stop",
+            "preCompact": "compaction",
+            "sessionEnd": "end",
+        },
+        next_step="Restart it. This adapter has not been tested with Cursor itself.",
     ),
 )
 

@@ -15,13 +15,16 @@ _WARM_S, _COLD_S = 2.0, 2.9
 _AWAITED = ("start", "prompt")
 
 
-def run_hook(home: str | None, host: str, *, plugin: bool = False) -> None:
-    """`plugin` says that the host's plugin runs it, which stands back where `connect` has installed hooks too."""
+def run_hook(home: str | None, host: str, *, event: str = "", plugin: bool = False) -> None:
+    """`event` is the name of an event that does not hold its own.
+
+    `plugin` says that the host's plugin runs it, which stands back where `connect` has installed hooks too.
+    """
     try:
         if host not in HOOKED:
-            raise ValueError(f"HOST must be {' or '.join(HOOKED)}")
+            raise ValueError(f"HOST must be one of {', '.join(HOOKED)}")
         home = os.path.abspath(os.path.expanduser(home)) if home else default_home()
-        answer = b"" if plugin and _is_connected(host) else _relay(home, host)
+        answer = b"" if plugin and _is_connected(host) else _relay(home, host, event)
         sys.stdout.buffer.write(answer)
         sys.stdout.buffer.flush()
     except BaseException as error:
@@ -45,19 +48,24 @@ def leave_note(home: str, note: dict[str, object], *, name: str = "") -> str:
     return os.path.join(folder, name)
 
 
+def _folder(host: str) -> str:
+    return os.environ.get(HOOKED[host].variable) or os.path.join(os.path.expanduser("~"), HOOKED[host].folder)
+
+
 def _is_connected(host: str) -> bool:
-    folder = os.environ.get(HOOKED[host].variable) or os.path.join(os.path.expanduser("~"), HOOKED[host].folder)
     try:
-        with open(os.path.join(folder, "settings.json"), "rb") as file:
+        with open(os.path.join(_folder(host), "settings.json"), "rb") as file:
             return b"import harkback.__main__" in file.read()
     except OSError:
         return False
 
 
-def _relay(home: str, host: str) -> bytes:
+def _relay(home: str, host: str, name: str) -> bytes:
     body = sys.stdin.buffer.read(client.MOST_BODY_BYTES + 1)
     if len(body) > client.MOST_BODY_BYTES:
         raise ValueError(f"the event is larger than {client.MOST_BODY_BYTES >> 20} MiB")
+    if name in HOOKED[host].events:
+        body = _completed(host, name, _event(body))
     began = time.time()
     deadline = began + (_COLD_S if client.is_starting(home) else _WARM_S)
     try:
@@ -81,6 +89,16 @@ def _event(body: bytes) -> dict[str, object]:
     if not isinstance(event, dict):
         raise ValueError("the event on standard input is not a JSON object")
     return event
+
+
+def _completed(host: str, name: str, event: dict[str, object]) -> bytes:
+    """Add what the other hosts' events say themselves, so that a note can name the log too."""
+    import json
+
+    session = event.pop("sessionId", None)
+    log = HOOKED[host].unnamed_log.format(session=event.get("parentAgentId") or session)
+    known = {"hook_event_name": name, "session_id": session, "transcript_path": os.path.join(_folder(host), log)}
+    return json.dumps(known | event).encode()
 
 
 def _note(home: str, host: str, event: dict[str, object]) -> None:

@@ -12,7 +12,8 @@ def main() -> None:
     if arguments[:1] == ["hook"] and "--help" not in arguments:
         from harkback.service.hook import run_hook
 
-        run_hook(home, arguments[1] if len(arguments) > 1 else "", plugin="--plugin" in arguments)
+        host, event, *_ = *arguments[1:], "", ""
+        run_hook(home, host, event=event, plugin="--plugin" in arguments)
     else:
         from harkback.service.cli.app import run
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from harkback.core.hosts import HOSTS
+
 pytest_plugins = ["service_fixtures", "real_hosts"]
 
 MODELS = Path(__file__).parent.parent / "build" / "models"
@@ -29,15 +31,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(home))
-    for name in (
-        "XDG_DATA_HOME",
-        "XDG_CACHE_HOME",
-        "DSH_HOME",
-        "CODEX_HOME",
-        "CLAUDE_CONFIG_DIR",
-        "LANGUAGE",
-        "LC_ALL",
-    ):
+    of_logs = ("XDG_DATA_HOME", "QWEN_RUNTIME_DIR", "OPENCODE_DB", "PI_CODING_AGENT_SESSION_DIR")
+    for name in (*(host.variable for host in HOSTS.values()), *of_logs, "XDG_CACHE_HOME", "LANGUAGE", "LC_ALL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HARKBACK_HOME", str(home / "store"))
     monkeypatch.setenv("LANG", "C.UTF-8")

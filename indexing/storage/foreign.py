@@ -12,6 +12,7 @@ import apsw
 from harkback.core.errors import InputError
 
 MAX_VALUE_BYTES = 32 << 20
+_BUSY_MS = 2000
 
 
 class ForeignDatabase:
@@ -28,7 +29,12 @@ class ForeignDatabase:
         columns = [str(name) for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", (table,))]
         keys = ", ".join(_quoted(column) for column in order if column in columns)
         query = f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)}"
-        for row in self._connection.execute(f"{query} ORDER BY {keys}" if keys else query):
+        yield from self.select(f"{query} ORDER BY {keys}" if keys else query)
+
+    def select(self, query: str, *values: str | int) -> Iterator[dict[str, Any]]:
+        """The rows of a query that names only `tables`."""
+        for row in (cursor := self._connection.execute(query, values)):
+            columns = [column for column, _ in cursor.get_description()]
             yield {key: None if isinstance(value, bytes) else value for key, value in zip(columns, row, strict=True)}
 
 
@@ -37,13 +43,19 @@ def _quoted(name: str) -> str:
 
 
 @contextmanager
-def open_foreign(path: Path) -> Iterator[ForeignDatabase]:
-    """Open a database, with what its write-ahead log holds, so that no file beside it appears or changes."""
+def open_foreign(path: Path, *, in_use: bool = False) -> Iterator[ForeignDatabase]:
+    """Open a database, with what its write-ahead log holds, so that no file beside it appears or changes.
+
+    One that is `in_use` is read too often to be copied, so it is opened read-only, as one more of its readers.
+    """
     try:
         with ExitStack() as stack:
             real = path.resolve()
             journals = [end for end in ("-wal", "-journal") if _has_bytes(Path(f"{real}{end}"))]
-            if journals:
+            if in_use:
+                connection = apsw.Connection(str(real), flags=apsw.SQLITE_OPEN_READONLY)
+                connection.set_busy_timeout(_BUSY_MS)
+            elif journals:
                 # Even a read-only connection writes to the -shm file, and an immutable one ignores the log.
                 copy = Path(stack.enter_context(TemporaryDirectory(prefix="harkback-"))) / "copy.db"
                 for end in ("", *journals):

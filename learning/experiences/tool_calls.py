@@ -17,7 +17,7 @@ Effect = Literal["run", "edit", "look"]
 _SNIPPET_CHARS = 70
 _WINDOW_CHARS = 3_000
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|pwsh|terminal|exec|command|^(?:sh|zsh|cmd|run)$")
-_EDIT_TOOL = re.compile(r"(?i)edit|write|patch|replace|create_file")
+_EDIT_TOOL = re.compile(r"(?i)edit|write|patch|replace|create_file|^create$")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PERMISSIONS = ("with_escalated_permissions", "sandbox_permissions", "dangerouslyDisableSandbox")
 

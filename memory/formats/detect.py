@@ -13,7 +13,14 @@ from harkback.memory.formats.files import json_rows, opening, plain_name, read_j
 from harkback.memory.formats.items import Item, Reader, Skipped, UnrecognisedError
 from harkback.memory.formats.json_values import Json, mapping
 from harkback.memory.formats.logs import read as logs
-from harkback.memory.formats.path_scope import HOST_FOLDERS, in_host_home, in_repository, is_auto_memory, is_repository
+from harkback.memory.formats.path_scope import (
+    CHECKOUTS,
+    HOST_FOLDERS,
+    in_host_home,
+    in_repository,
+    is_auto_memory,
+    is_repository,
+)
 from harkback.memory.formats.plugins import dsh_evolve, self_improved_tencent
 
 _FORMATS = "a session log, a memory plugin's store, a skill, Markdown, CSV, JSON Lines or JSON"
@@ -24,8 +31,8 @@ _STORE_DOCUMENTS = ("evolve_memory.json", "harness_state.json", "pending-state.j
 _JSON_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{")
 _SNIFFED_LINES = 100
 _NEVER_WALKED = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
-_HIDDEN_BUT_WALKED = frozenset({*HOST_FOLDERS, rule_files.CURSOR_FOLDER, ".archive"})
-_HOST_INTERNALS = frozenset({"plugins", "profiles", "file-history", "worktrees", "vendor_imports"})
+_HIDDEN_BUT_WALKED = frozenset({*HOST_FOLDERS, ".archive"})
+_HOST_INTERNALS = frozenset({*CHECKOUTS, "profiles", "file-history", "vendor_imports"})
 
 
 def read(path: Path, *, project: str | None, encoding: str | None = None) -> Iterator[Item]:
@@ -55,7 +62,9 @@ def _read_file(path: Path, project: str | None, encoding: str | None, *, plain: 
     """With `plain` false, rows in no known system's shape are left alone."""
     name, start = plain_name(path), opening(path)
     if start.startswith(b"SQLite format 3\x00"):
-        return self_improved_tencent.read_database(path, project)
+        return (
+            logs.read_database(path) if logs.is_database(path) else self_improved_tencent.read_database(path, project)
+        )
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UnrecognisedError(f"{path} is an archive or a workbook. Unpack it, or save it as CSV.")
     if name.endswith((".md", ".markdown")) or rule_files.is_rule_file(path):
@@ -164,6 +173,9 @@ def _walk(root: Path) -> Iterator[Path | Skipped]:
             # The rest is the editor's own, such as its extensions.
             folders[:], files = [name for name in folders if name == "rules"], []
         folders[:] = sorted(name for name in folders if _is_walked(name, at_host and not in_host_home(folder.parent)))
+        if folder.parent.name == "session-state":
+            # Beside its log, Copilot keeps the files that the agent made in the session.
+            folders[:], files = [], [name for name in files if name == "events.jsonl"]
         skill = next((name for name in files if name.lower() == "skill.md"), None)
         if skill and not is_repository(folder):
             # The rest of a skill's folder is read with it.

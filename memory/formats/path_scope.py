@@ -6,7 +6,11 @@ from pathlib import Path
 
 from harkback.core.hosts import HOSTS
 
-HOST_FOLDERS = (*(host.folder for host in HOSTS.values()), ".agents", ".openclaw")
+_HOMES = (*(host.folder for host in HOSTS.values()), ".agents", ".openclaw")
+HOST_FOLDERS = (*(home for home in _HOMES if "/" not in home), ".pi", ".opencode")
+"""The names under which hosts keep their files, in a project as in the user's home."""
+CHECKOUTS = ("worktrees", "plugins", "installed-plugins", "extensions", "git", "npm")
+"""Where hosts put other people's files under their homes. Those are not the user's word."""
 _HOME_VARIABLES = {host.variable: host.under_variable for host in HOSTS.values()} | {"OPENCLAW_STATE_DIR": ""}
 
 
@@ -18,15 +22,14 @@ class Owner:
 
 def in_host_home(path: Path) -> bool:
     """Whether a path is, or lies in, the folder where one of the hosts keeps this user's own files."""
-    homes = [Path.home() / name for name in HOST_FOLDERS]
+    homes = [Path.home() / name for name in _HOMES]
     homes += [
         Path(value, under).expanduser().absolute()
         for name, under in _HOME_VARIABLES.items()
         if (value := os.environ.get(name))
     ]
     home = next((home for home in homes if path.is_relative_to(home)), None)
-    # Hosts check out worktrees and plugins under their homes, and those are not the user's word.
-    return home is not None and path.relative_to(home).parts[:1] not in (("worktrees",), ("plugins",))
+    return home is not None and set(path.relative_to(home).parts[:1]).isdisjoint(CHECKOUTS)
 
 
 def is_repository(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Harkback's hooks in a JSON file that lists them as `hooks.EVENT[].hooks[]`."""
+"""Harkback's hooks in a JSON file that lists them as `hooks.EVENT[].hooks[]` or, if it is flat, `hooks.EVENT[]`."""
 
 import json
 import re
@@ -21,8 +21,8 @@ from harkback.service.hosts.sessions import PROBE, PROBE_ANSWER
 if TYPE_CHECKING:
     from harkback.core.hosts import Step
 
-_TIMEOUT_S, _END_TIMEOUT_S = 10, 3
-_OURS = re.compile(rf"\bharkback\b.* hook (?:{'|'.join(HOOKED)})$", re.DOTALL)
+TIMEOUT_S, _END_TIMEOUT_S = 10, 3
+_OURS = re.compile(rf"\bharkback\b.* hook (?:{'|'.join(HOOKED)})(?: \w+)?$", re.DOTALL)
 _WINDOWS = sys.platform == "win32"
 
 Handler = Callable[[list[str], "Step"], dict[str, Any]]
@@ -49,9 +49,9 @@ def without_shell(command: list[str], _step: "Step") -> dict[str, Any]:
     return {"command": _for_shell(command)}
 
 
-def file(host: Host, path: Path, home: str, handler: Handler = in_shell) -> SettingsFile:
+def file(host: Host, path: Path, home: str, handler: Handler = in_shell, *, flat: bool = False) -> SettingsFile:
     fields = partial(handler, [*client.command(home), "hook", host.name])
-    return SettingsFile(path, json_change(partial(add_hooks, host, fields)), json_change(_remove_hooks))
+    return SettingsFile(path, json_change(partial(add_hooks, host, fields, flat=flat)), json_change(_remove_hooks))
 
 
 def probe(host: Host, hooks: SettingsFile, *, disabled: bool) -> str:
@@ -61,29 +61,27 @@ def probe(host: Host, hooks: SettingsFile, *, disabled: bool) -> str:
         raise ValueError(f"{hooks.path} has no hook of Harkback's")
     if disabled:
         raise MendedOtherwiseError(f"All hooks are switched off in {host.title}'s settings. Switch them on there.")
-    event = {"hook_event_name": name, "session_id": PROBE, "prompt": PROMPT}
-    began = time.perf_counter()
-    command = _as_run(installed[0])
-    done = subprocess.run(
-        command,
-        shell=isinstance(command, str),
-        input=json.dumps(event).encode(),
-        capture_output=True,
-        timeout=PATIENCE_S,
-    )
-    took_ms = (time.perf_counter() - began) * 1000
-    if PROBE_ANSWER.encode() not in done.stdout:
-        raise ValueError(f"The hook gave no answer: {done.stderr.decode(errors='replace').strip()[-200:]}")
+    answered = send_prompt(name, _as_run(installed[0]))
     if not hooks.is_current():
         raise ValueError(
             f"The hooks in {hooks.path} are from an earlier version, or belong to another store or installation"
         )
+    return answered
+
+
+def send_prompt(event: str, command: str | list[str]) -> str:
+    given = json.dumps({"hook_event_name": event, "session_id": PROBE, "prompt": PROMPT}).encode()
+    began = time.perf_counter()
+    done = subprocess.run(command, shell=isinstance(command, str), input=given, capture_output=True, timeout=PATIENCE_S)
+    took_ms = (time.perf_counter() - began) * 1000
+    if PROBE_ANSWER.encode() not in done.stdout:
+        raise ValueError(f"The hook gave no answer: {done.stderr.decode(errors='replace').strip()[-200:]}")
     return f"A prompt was answered in {took_ms:.0f} ms."
 
 
 def _as_run(hook: dict[str, Any]) -> str | list[str]:
     """A line for the system's shell, or a program with its arguments."""
-    command = string(hook["command"])
+    command = _program(hook)
     if "args" in hook:
         return [command, *map(string, sequence(hook["args"]))]
     return ["powershell", "-NoProfile", "-Command", command] if command.startswith("& ") else command
@@ -95,16 +93,24 @@ def _for_shell(command: list[str]) -> str:
     return shlex.join(command)
 
 
+def _program(hook: dict[str, Any]) -> str:
+    return string(hook.get("command") or hook.get("exec"))
+
+
 def _is_ours(hook: object) -> bool:
-    words = [mapping(hook).get("command"), *sequence(mapping(hook).get("args"))]
+    words = [_program(mapping(hook)), *sequence(mapping(hook).get("args"))]
     return bool(_OURS.search(" ".join(map(string, words)).replace("'", "")))
 
 
 def _ours(groups: object) -> list[dict[str, Any]]:
-    return [hook for group in mappings(groups) for hook in sequence(group.get("hooks")) if _is_ours(hook)]
+    return [hook for group in mappings(groups) for hook in sequence(group.get("hooks", [group])) if _is_ours(hook)]
 
 
-def add_hooks(host: Host, fields: Callable[["Step"], dict[str, Any]], settings: dict[str, Any]) -> None:
+def add_hooks(
+    host: Host, fields: Callable[["Step"], dict[str, Any]], settings: dict[str, Any], *, flat: bool = False
+) -> None:
+    if flat:
+        settings.setdefault("version", 1)
     hooks = section(settings, "hooks", {})
     for event, step in host.events.items():
         groups = section(hooks, event, [])
@@ -115,20 +121,23 @@ def add_hooks(host: Host, fields: Callable[["Step"], dict[str, Any]], settings: 
                 hook.pop("args", None)
             hook.update(fields(step))
         if not present:
-            timeout = _END_TIMEOUT_S if step == "end" else _TIMEOUT_S
+            hook = {"type": "command", **fields(step)}
+            hook.setdefault("timeout", _END_TIMEOUT_S if step == "end" else TIMEOUT_S)
             matcher: dict[str, Any] = {"matcher": host.calls} if step == "call" and host.calls else {}
-            groups.append(matcher | {"hooks": [{"type": "command", **fields(step), "timeout": timeout}]})
+            groups.append(matcher | (hook if flat else {"hooks": [hook]}))
 
 
 def _remove_hooks(settings: dict[str, Any]) -> None:
     hooks = mapping(settings.get("hooks"))
     for event, groups in list(hooks.items()):
         for group in mappings(groups):
-            if any(map(_is_ours, sequence(group.get("hooks")))):
-                group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
+            if _ours([group]):
+                group["hooks"] = [hook for hook in sequence(group.get("hooks")) if not _is_ours(hook)]
                 if not group["hooks"]:
                     groups.remove(group)
                 if not groups:
                     del hooks[event]
                 if not hooks:
                     del settings["hooks"]
+                if settings.keys() == {"version"}:
+                    settings.clear()

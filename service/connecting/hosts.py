@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,10 +48,19 @@ class Installation:
         return False
 
     def history(self) -> dict[Path, int]:
-        """The folders that hold its session logs, and how many each has."""
-        folders = (self.folder / Path(name).expanduser() for name in self.host.log_folders)
-        counts = {folder: sum(1 for _ in folder.rglob(self.host.log_files)) for folder in folders}
-        return {folder: count for folder, count in counts.items() if count}
+        """The folders or databases that hold its session logs, and how many each has."""
+        places = (self.folder / Path(os.path.expandvars(name)).expanduser() for name in self.host.log_folders)
+        counts = {place: 1 if place.is_file() else len([*place.rglob(self.host.log_files)]) for place in places}
+        return {place: count for place, count in counts.items() if count}
+
+
+def installed() -> list[Installation]:
+    """The hosts that have a folder of settings, or a program on the PATH."""
+    return [
+        found
+        for found in map(Installation, HOSTS.values())
+        if found.folder.is_dir() or shutil.which(found.host.program)
+    ]
 
 
 def plan(found: Installation, home: str, *, connect: bool) -> list[Edit]:

@@ -30,10 +30,17 @@ def file(path: Path, key: str, entry: dict[str, Any]) -> SettingsFile:
 
 
 def probe(servers: SettingsFile, key: str) -> str:
-    from mcp import Client, StdioServerParameters
-
     if not (entry := mapping(mapping(servers.values().get(key)).get("harkback"))):
         raise ValueError(f"{servers.path} has no MCP server of Harkback's")
+    answered = search_through(entry)
+    if not servers.is_current():
+        raise ValueError(f"The MCP server in {servers.path} is from an earlier version, or belongs to another store")
+    return answered
+
+
+def search_through(entry: dict[str, Any]) -> str:
+    from mcp import Client, StdioServerParameters
+
     command, args = string(entry.get("command")), [*map(string, sequence(entry.get("args")))]
 
     async def search() -> tuple[int, bool]:
@@ -47,8 +54,6 @@ def probe(servers: SettingsFile, key: str) -> str:
         raise ValueError(f"The MCP server does not run ({type(error).__name__})") from None
     if failed:
         raise MendedOtherwiseError("The MCP server runs, but its search fails. The other checks say why.")
-    if not servers.is_current():
-        raise ValueError(f"The MCP server in {servers.path} is from an earlier version, or belongs to another store")
     return f"The MCP server has {count} tools, and its search answers."
 
 

@@ -31,6 +31,12 @@ class SettingsFile:
     def backup(self) -> Path:
         return self.path.with_name(f"{self.path.name}.before-harkback")
 
+    def joined(self, other: "SettingsFile") -> "SettingsFile":
+        """The changes of both, which are to one file."""
+        return SettingsFile(
+            self.path, lambda text: other.add(self.add(text)), lambda text: self.remove(other.remove(text))
+        )
+
     def text(self) -> str:
         return _read(self.path)
 
@@ -125,7 +131,12 @@ def json_change(change: Callable[[dict[str, Any]], None]) -> Callable[[str], str
     """A change to a JSON object, as a change to its text."""
 
     def changed(text: str) -> str:
-        values = json.loads(text.strip() or "{}")
+        try:
+            values = json.loads(text if text.strip() else "{}")
+        except json.JSONDecodeError as error:
+            if text.startswith(("//", "/*"), error.pos):
+                raise ValueError(f"line {error.lineno} has a comment, which plain JSON does not allow") from None
+            raise
         if not isinstance(values, dict):
             raise ValueError("it is not a JSON object")
         before = json.dumps(values)

@@ -43,7 +43,7 @@ class _Followed:
     session: Session
     prompt: list[TurnDraft]
     """The latest prompt, in case the log never shows it."""
-    log_bytes: int
+    log_mark: int
 
 
 class CaptureQueue:
@@ -75,7 +75,7 @@ class CaptureQueue:
 
     def follow(self, session: Session, prompt: list[TurnDraft]) -> None:
         """Read what the log has gained, and hold the new prompt. Only the log can tell whether a person typed it."""
-        followed = _Followed(session, prompt, _size(session.log))
+        followed = _Followed(session, prompt, _mark(session))
 
         def work() -> None:
             self._bring_up_to_date(self._followed.pop(session.name, _Followed(session, [], 0)))
@@ -101,7 +101,7 @@ class CaptureQueue:
 
         def work() -> None:
             for followed in list(self._followed.values()):
-                if followed.prompt or _size(followed.session.log) != followed.log_bytes:
+                if followed.prompt or _mark(followed.session) != followed.log_mark:
                     self._bring_up_to_date(followed)
             self._read_notes(lag_s=0)
 
@@ -125,11 +125,11 @@ class CaptureQueue:
         return followed.prompt if followed else []
 
     def _bring_up_to_date(self, followed: _Followed) -> None:
-        size = _size(followed.session.log)
+        mark = _mark(followed.session)
         self._read(followed.session)
-        if size == followed.log_bytes and followed.prompt:
+        if mark == followed.log_mark and followed.prompt:
             self._say(followed.session, followed.prompt)
-        followed.prompt, followed.log_bytes = [], size
+        followed.prompt, followed.log_mark = [], mark
 
     def _say(self, session: Session, turns: list[TurnDraft]) -> None:
         self._capture(session, [Conversation(session.name, session.project, session.host, session.parent, turns)])
@@ -148,12 +148,16 @@ class CaptureQueue:
             more = True
             while more:
                 self._background.give_way()
+                cursor = serving.cursor(session.name, str(path))
                 try:
-                    progress = read.read_log(path, cursor := serving.cursor(session.name, str(path)))
+                    shared = HOSTS[session.host].has_database
+                    progress = read.read_session(path, session.name, cursor) if shared else read.read_log(path, cursor)
                 except (InputError, OSError) as error:
                     log.warning("%s cannot be read: %s", path, error)
                     break
                 self._capture(session, progress.conversations)
+                if progress.compacted:
+                    self._store.compacted(session.name)
                 # The cursor moves on while capture is off, so that those lines are never taken later.
                 if progress.cursor["state"] and not serving.is_captured(session.project):
                     progress.cursor["state"]["calls"] = {}
@@ -179,9 +183,12 @@ class CaptureQueue:
             self._store.compacted(note.session)
 
 
-def _size(path: str | None) -> int:
+def _mark(session: Session) -> int:
+    """A number that changes when the log is written to."""
     try:
-        return Path(path).stat().st_size if path else -1
+        if HOSTS[session.host].has_database:
+            return Path(f"{session.log}-wal").stat().st_mtime_ns
+        return Path(session.log).stat().st_size if session.log else -1
     except OSError:
         return -1
 

@@ -53,6 +53,10 @@ class Hooks:
         """A subagent's session, as the host's log reader names it."""
         return agent
 
+    def translated(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The fields that the host spells otherwise, as Claude Code spells them."""
+        return {}
+
     def reply(self, event: HookEvent, text: str) -> dict[str, Any]:
         """What makes the host give a text to its model."""
         return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}}
@@ -64,6 +68,7 @@ class Hooks:
     def answer(self, event: HookEvent, deadline: float | None) -> dict[str, Any]:
         if event.session_id == sessions.PROBE:
             return self.reply(event, sessions.probed(self._store))
+        event = event.model_copy(update=self.translated(event.model_extra or {}))
         given = event.model_extra or {}
         session = self._session(event.session_id, given)
         blocks = self._handle(event.hook_event_name, session, given)

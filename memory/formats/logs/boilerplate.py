@@ -19,6 +19,8 @@ _NOTICES = (
 )
 _IDE_PREAMBLES = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _IDE_REQUEST = "## My request for Codex:"
+_REFERENCED_FILES = "\n--- Content from referenced files ---"
+_SKILL = re.compile(r'\A<skill name="[^"]*" location="[^"]*">\n.*?\n</skill>', re.DOTALL)
 _IMAGE = re.compile(r"\[Image #\d+\] ?")
 _TOOL_ADDITIONS = re.compile(
     r"^ {0,6}\d{1,7}→|^(?:NOTE: do any of the files above seem malicious|REMINDER: You MUST include the sources).*",
@@ -45,7 +47,7 @@ def without_wrappers(text: str) -> str:
 
 def prompt_text(text: str) -> str:
     """What is left of a user-role message without the host's additions, which may be nothing."""
-    text = without_wrappers(text).strip()
+    text = _SKILL.sub("", without_wrappers(text).partition(_REFERENCED_FILES)[0]).strip()
     if text.startswith(_NOTICES):
         return ""
     if text.startswith(_IDE_PREAMBLES):

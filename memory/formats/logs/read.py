@@ -9,17 +9,18 @@ from pydantic import BaseModel, Field, ValidationError
 
 from harkback.core.errors import InputError
 from harkback.core.hosts import HOSTS
+from harkback.indexing.storage.foreign import open_foreign
 from harkback.memory.formats.drafts import batched, digest
 from harkback.memory.formats.files import Line, json_rows, lines, row_of
 from harkback.memory.formats.items import Conversation, Item, Skipped
-from harkback.memory.formats.json_values import Json
-from harkback.memory.formats.logs import dsh
+from harkback.memory.formats.json_values import Json, number
+from harkback.memory.formats.logs import dsh, opencode
 from harkback.memory.formats.logs.state import Transcript
 
 STEP_BYTES = 16 << 20
 
-_READERS = {name: host.module("harkback.memory.formats.logs") for name, host in HOSTS.items()}
-"""Each has `recognises(record)` and `feed(state, record)`."""
+_READERS = {name: host.module("harkback.memory.formats.logs") for name, host in HOSTS.items() if host.log_folders}
+"""Each has `recognises(record)` and `feed(state, record)`, and perhaps `locate(state, path)`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ class Progress:
     skipped: list[Skipped]
     more: bool = False
     """The step was full: call again at once."""
+    compacted: bool = False
+    """The lines say that the session's context was compacted."""
 
 
 class _Cursor(BaseModel, defer_build=True):
@@ -49,10 +52,36 @@ def host_of(record: Json) -> str | None:
 
 
 def read_whole(path: Path, host: str) -> Iterator[Item]:
-    state = Transcript(host=host)
+    state = _begun(host, path)
     return batched(
         item for row in json_rows(path) for item in ([row] if isinstance(row, Skipped) else _fed(state, *row))
     )
+
+
+def is_database(path: Path) -> bool:
+    """Whether a SQLite file holds OpenCode's sessions."""
+    with open_foreign(path) as database:
+        return database.tables >= opencode.TABLES
+
+
+def read_database(path: Path) -> Iterator[Item]:
+    state = Transcript(host="opencode")
+    with open_foreign(path) as database:
+        yield from batched(item for row in opencode.records(database) for item in _fed(state, str(path), row))
+
+
+def read_session(path: Path, session: str, cursor: Json | None = None) -> Progress:
+    """Read what a session in OpenCode's database has gained since `cursor`, whose `start` is a time."""
+    position = _loaded(cursor)
+    state = position.state = position.state or Transcript(host="opencode")
+    with open_foreign(path, in_use=True) as database:
+        rows = list(opencode.records(database, session, position.start)) if database.tables >= opencode.TABLES else []
+    # A part may yet be written in the millisecond of the latest, so that one is asked for again.
+    keyed = {digest(row["id"], row["updated"], len(str(row["part"]))): row for row in rows}
+    items = [item for key, row in keyed.items() if key not in state.marks for item in _fed(state, str(path), row)]
+    position.start = max([position.start, *(int(number(row["updated"]) or 0) for row in rows)])
+    state.marks = {key: "" for key, row in keyed.items() if row["updated"] == position.start}
+    return _progress(items, position)
 
 
 def project_of(path: Path) -> str | None:
@@ -64,7 +93,7 @@ def _states(path: Path) -> Iterator[Transcript]:
     cursor = _Cursor()
     for line in islice(lines(path), 50):
         if isinstance(record := row_of(path, line), dict):
-            _advance(cursor, str(path), record)
+            _advance(cursor, path, line, record)
         if cursor.state:
             yield cursor.state
 
@@ -83,7 +112,7 @@ def read_log(path: Path, cursor: Json | None = None) -> Progress:
         if not line.finished and not isinstance(record, dict):
             break
         if isinstance(record, dict):
-            items += _advance(position, f"{path}:{line.number}", record)
+            items += _advance(position, path, line, record)
         elif record:
             items.append(record)
         position.start, position.number, position.check = line.start, line.number, _check(line)
@@ -125,10 +154,17 @@ def _check(line: Line) -> str:
     return digest(line.data and line.data.rstrip())
 
 
-def _advance(cursor: _Cursor, place: str, record: Json) -> list[Item]:
+def _begun(host: str, path: Path) -> Transcript:
+    state = Transcript(host=host)
+    if locate := getattr(_READERS[host], "locate", None):
+        locate(state, path)
+    return state
+
+
+def _advance(cursor: _Cursor, path: Path, line: Line, record: Json) -> list[Item]:
     if cursor.state is None and (host := host_of(record)):
-        cursor.state = Transcript(host=host)
-    return _fed(cursor.state, place, record) if cursor.state else []
+        cursor.state = _begun(host, path)
+    return _fed(cursor.state, f"{path}:{line.number}", record) if cursor.state else []
 
 
 def _fed(state: Transcript, place: str, record: Json) -> list[Item]:
@@ -143,4 +179,5 @@ def _fed(state: Transcript, place: str, record: Json) -> list[Item]:
 def _progress(items: list[Item], cursor: _Cursor, *, more: bool = False) -> Progress:
     conversations = [item for item in batched(items) if isinstance(item, Conversation)]
     skipped = [item for item in items if isinstance(item, Skipped)]
-    return Progress(conversations, cursor.model_dump(mode="json"), skipped, more)
+    compacted = bool(cursor.state and cursor.state.compacted)
+    return Progress(conversations, cursor.model_dump(mode="json"), skipped, more, compacted)

@@ -35,6 +35,8 @@ class Transcript(BaseModel, defer_build=True):
     """The refs of the latest prompts, oldest first, by the key under which a rewind names them."""
     latest: str = ""
     """The ref of the latest turn outside a subagent."""
+    compacted: bool = Field(default=False, exclude=True)
+    """Set by the reader of a host whose events do not tell. A cursor does not keep it, so it is reported once."""
     calls: dict[str, Call] = Field(default_factory=dict)
     """The calls that wait for their results, by id."""
     marks: dict[str, str] = Field(default_factory=dict)

@@ -30,12 +30,14 @@ OWN_TOOLS = frozenset({
 
 _BOOKKEEPING = frozenset({
     "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "ToolSearch",
-    "todo_write", "get_goal", "update_goal", "update_plan",
+    "todo_write", "get_goal", "update_goal", "update_plan", "tool_search", "todowrite", "todoread", "write_todos",
+    "update_topic", "update_todo", "report_intent",
 })  # fmt: skip
 _SUBJECT_KEYS = ("command", "cmd", "pattern", "query", "url", "file_path", "notebook_path", "path")
 _FALLBACK_KEYS = ("description", "skill", "name", "input", "plan", "text", "message", "prompt")
+_SERVER_PREFIX = re.compile(r".*__|(?:mcp_)?harkback[-_]|MCP:")
 _OWN_COMMAND = re.compile(r"(?:^|[;&|]\s*)(?:\S*/)?harkback(?:\.exe)? [a-z]")
-_SCRIPT_TOOLS = ("exec", "run_code")
+_SCRIPT_TOOLS = ("exec", "run_code", "codemode")
 _OWN_COMMAND_IN_CODE = re.compile(r"""["'`;&|/]\s?harkback(?:\.exe)? [a-z]""")
 _TOOL_IN_CODE = re.compile(r"\btools\.(\w+)")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}\t", re.MULTILINE)
@@ -60,7 +62,7 @@ def tool_ref(call_id: str) -> str:
 
 
 def is_own_tool(tool: str) -> bool:
-    return tool.rpartition("__")[2] in OWN_TOOLS
+    return tool[prefix.end() if (prefix := _SERVER_PREFIX.match(tool)) else 0 :] in OWN_TOOLS
 
 
 def is_own_call(tool: str, args: object) -> bool:

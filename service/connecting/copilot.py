@@ -1,0 +1,36 @@
+"""The settings of GitHub Copilot CLI: a file of hooks, and an MCP server."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harkback.core.hosts import HOSTS
+from harkback.service.connecting import hook_settings, mcp_settings
+from harkback.service.connecting.probe import Probe
+from harkback.service.connecting.settings_files import SettingsFile
+
+if TYPE_CHECKING:
+    from harkback.core.hosts import Step
+
+_HOST, _SERVERS = HOSTS["copilot"], "mcpServers"
+_EVENTS = {step: name for name, step in _HOST.events.items()}
+
+
+def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
+    server = {"type": "local", **mcp_settings.server(home), "tools": ["*"]}
+    return [
+        hook_settings.file(_HOST, folder / "hooks" / "harkback.json", home, _handler, flat=True),
+        mcp_settings.file(folder / "mcp-config.json", _SERVERS, server),
+    ]
+
+
+def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
+    return {
+        "hooks": lambda: hook_settings.probe(_HOST, hooks, disabled=hooks.values().get("disableAllHooks") is True),
+        "tools": partial(mcp_settings.probe, servers, _SERVERS),
+    }
+
+
+def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+    # Its events do not hold their own names.
+    return {"exec": command[0], "args": [*command[1:], _EVENTS[step]]}

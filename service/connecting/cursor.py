@@ -1,0 +1,28 @@
+"""The settings of Cursor: its hooks, and an MCP server."""
+
+from functools import partial
+from pathlib import Path
+
+from harkback.core.hosts import HOSTS
+from harkback.service.connecting import hook_settings, mcp_settings
+from harkback.service.connecting.probe import Probe
+from harkback.service.connecting.settings_files import SettingsFile
+
+_HOST, _SERVERS = HOSTS["cursor"], "mcpServers"
+
+
+def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
+    server = mcp_settings.server(home)
+    # It does not start a user's servers in the project.
+    server["args"] += ["--project", "${workspaceFolder}"]
+    return [
+        hook_settings.file(_HOST, folder / "hooks.json", home, flat=True),
+        mcp_settings.file(folder / "mcp.json", _SERVERS, {"type": "stdio", **server}),
+    ]
+
+
+def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
+    return {
+        "hooks": partial(hook_settings.probe, _HOST, hooks, disabled=False),
+        "tools": partial(mcp_settings.probe, servers, _SERVERS),
+    }

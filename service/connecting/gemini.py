@@ -1,0 +1,35 @@
+"""The settings of Gemini CLI: its hooks and an MCP server, in one file."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harkback.core.hosts import HOSTS
+from harkback.memory.formats.json_values import mapping
+from harkback.service.connecting import hook_settings, mcp_settings
+from harkback.service.connecting.probe import Probe
+from harkback.service.connecting.settings_files import SettingsFile
+
+if TYPE_CHECKING:
+    from harkback.core.hosts import Step
+
+_HOST, _SERVERS = HOSTS["gemini"], "mcpServers"
+
+
+def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
+    path = folder / "settings.json"
+    server = mcp_settings.file(path, _SERVERS, mcp_settings.server(home))
+    return [hook_settings.file(_HOST, path, home, _handler).joined(server)]
+
+
+def probes(settings: SettingsFile) -> dict[str, Probe]:
+    def prompt() -> str:
+        disabled = mapping(settings.values().get("hooksConfig")).get("enabled") is False
+        return hook_settings.probe(_HOST, settings, disabled=disabled)
+
+    return {"hooks": prompt, "tools": partial(mcp_settings.probe, settings, _SERVERS)}
+
+
+def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+    # It counts in milliseconds, and shows the name while a hook runs.
+    return hook_settings.in_powershell(command, step) | {"name": "harkback", "timeout": hook_settings.TIMEOUT_S * 1000}
