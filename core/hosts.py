@@ -89,7 +89,9 @@ _ROWS = (
         folder=".qwen",
         log_folders=("projects", "$QWEN_RUNTIME_DIR/projects"),
         project_skills=".qwen/skills",
-        events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
+        # It drops the context that a PreToolUse hook gives.
+        events={name: step for name, step in _COMMON_EVENTS.items() if step != "call"}
+        | {"PostToolUseFailure": "failed tool"},
         next_step="Start a new session.",
     ),
     Host(

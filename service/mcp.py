@@ -14,6 +14,7 @@ import mcp_types as types
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -35,7 +36,7 @@ statement that stands on its own, with the files or commands that it applies to,
 replaces. Call memory_search when the user refers to earlier work, and before you guess at a convention."""
 
 
-def serve_stdio(home: str, project: str | None) -> None:
+def serve_stdio(home: str, project: str | None, *, handshake: bool = False) -> None:
     """Without a project, that of the calling session counts, or else the working directory's."""
     fixed = {"cwd": project or str(Path.cwd())}
 
@@ -46,7 +47,11 @@ def serve_stdio(home: str, project: str | None) -> None:
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+            options = server.create_initialization_options()
+            if handshake:
+                await serve_loop(server, reading, writing, lifespan_state=None, init_options=options)
+            else:
+                await server.run(reading, writing, options)
 
     asyncio.run(run())
 

@@ -23,7 +23,7 @@ def is_rule_file(path: Path) -> bool:
 def governed_folder(path: Path) -> Path:
     """The folder whose sessions load the file: its own, or the one that holds its `.claude` or `.cursor`."""
     folder = _rules_folder(path) or path.parent
-    return folder.parent if folder.name in (*HOST_FOLDERS, CURSOR_FOLDER) else folder
+    return folder.parent if folder.name in HOST_FOLDERS else folder
 
 
 def source_of(path: Path) -> str:

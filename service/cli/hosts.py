@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harkback.core.errors import ModelError
+from harkback.core.errors import InputError, ModelError
 from harkback.core.hosts import HOOKED, HOSTS
 from harkback.service import client
 from harkback.service.cli import render
@@ -21,18 +21,33 @@ host_argument = click.argument("name", metavar="HOST", type=click.Choice(list(HO
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
-@click.command(help=f"Give an agent memory. HOST is one of {', '.join(HOSTS)}.")
-@host_argument
+@click.command(
+    help=f"Give an agent memory. HOST is one of {', '.join(HOSTS)}. Without it, all that are installed are offered."
+)
+@click.argument("name", metavar="[HOST]", type=click.Choice(list(HOSTS)), required=False)
 @dry_run_option
+@click.option("--yes", is_flag=True, help="Without HOST, connect all that are installed instead of asking.")
 @click.option("--import-history/--no-import-history", default=None, help="Import the host's logs. Default: ask.")
 @pass_context
-def connect(context: Context, /, name: str, dry_run: bool, import_history: bool | None) -> None:
-    if found := _change(context, name, dry_run=dry_run, connect=True):
+def connect(context: Context, /, name: str | None, dry_run: bool, yes: bool, import_history: bool | None) -> None:
+    connected, failed = [], False
+    for each in [name] if name else _offer_hosts(context, take_all=yes or dry_run):
+        try:
+            connected.append(_change(context, each, dry_run=dry_run, connect=True))
+        except InputError as error:
+            if name:
+                raise
+            click.echo(f"{HOSTS[each].title} is not connected: {error}", err=True)
+            failed = True
+    if any(connected):
         _fetch_models(context)
-        _offer_history(context, found, import_history)
-        _offer_model(context, found)
-        click.echo(f"{found.host.title} is connected. {found.host.next_step}")
+        for found in filter(None, connected):
+            _offer_history(context, found, import_history)
+            _offer_model(context, found)
+            click.echo(f"{found.host.title} is connected. {found.host.next_step}")
         click.echo(render.dim("What is recalled goes to the host's model provider with your prompt."))
+    if failed:
+        raise SystemExit(1)
 
 
 @click.command()
@@ -86,12 +101,13 @@ def stop(context: Context, /) -> None:
 
 @click.command()
 @project_option
+@click.option("--handshake", is_flag=True, help="Speak only the versions of MCP that start with `initialize`.")
 @pass_context
-def mcp(context: Context, /, project: str | None) -> None:
+def mcp(context: Context, /, project: str | None, handshake: bool) -> None:
     """Serve the model's tools over MCP, on standard input and output."""
     from harkback.service.mcp import serve_stdio
 
-    serve_stdio(context.home, project and context.project(project))
+    serve_stdio(context.home, project and context.project(project), handshake=handshake)
 
 
 @click.command(help=f"Answer a hook event on standard input. HOST is one of {', '.join(HOOKED)}.")
@@ -110,6 +126,18 @@ def dsh_manifest(context: Context, /) -> None:
     from harkback.service.connecting import dsh
 
     click.echo(dsh.manifest(context.home))
+
+
+def _offer_hosts(context: Context, *, take_all: bool) -> list[str]:
+    from harkback.service.connecting import hosts
+
+    if not (found := [each.host for each in hosts.installed()]):
+        raise click.ClickException(f"No host was found on this machine. Name one of {', '.join(HOSTS)}.")
+    click.echo(f"Found {', '.join(host.title for host in found)}.")
+    if not (take_all or context.interactive):
+        names = ", ".join(host.name for host in found)
+        raise click.ClickException(f"Nothing was changed. Add --yes to connect them all, or name one of {names}.")
+    return [host.name for host in found if take_all or click.confirm(f"Connect {host.title}?", default=True)]
 
 
 def _change(context: Context, name: str, *, dry_run: bool, connect: bool) -> "Installation | None":

@@ -18,6 +18,8 @@ _EVENTS = {step: name for name, step in _HOST.events.items()}
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     server = {"type": "local", **mcp_settings.server(home), "tools": ["*"]}
+    # If its first request is answered late, it falls back to `initialize`, which a newer connection must refuse.
+    server["args"].append("--handshake")
     return [
         hook_settings.file(_HOST, folder / "hooks" / "harkback.json", home, _handler, flat=True),
         mcp_settings.file(folder / "mcp-config.json", _SERVERS, server),

@@ -25,6 +25,11 @@ SETTINGS = [
     ("codex", ".codex/config.toml", '# mine\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n[tui]\na = 1'),
     ("codex", ".codex/config.toml", 'model = "m"\r\n'),
     ("codex", ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\n'),
+    ("qwen-code", ".qwen/settings.json", json.dumps(THEIR_HOOKS | {"mcpServers": {"other": {"command": "x"}}})),
+    ("gemini", ".gemini/settings.json", '{"ui": {"theme": "Ayu"}}'),
+    ("copilot", ".copilot/mcp-config.json", '{"mcpServers": {}}'),
+    ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {"postToolUse": [{"command": "./lint.sh"}]}}'),
+    ("cursor", ".cursor/hooks.json", '{"version": 1}'),
     ("dsh", ".dsh/cordis.patch.yml", "# mine\n[]\n"),
     ("dsh", ".dsh/cordis.patch.yml", "# mine\n- id: llm  # why\n  config:\n    key: !!js process.env.KEY\n# end"),
     ("dsh", ".dsh/cordis.patch.yml", "---\n  - id: llm\n    disabled: true\n...\n"),
@@ -216,3 +221,34 @@ def test_claude_codes_plugin_has_the_hooks_that_connect_installs():
         HOSTS["claude-code"], lambda _: {"command": "harkback hook claude-code --plugin"}, ours := {}
     )
     assert parsed(root / plugin["source"] / ".claude-plugin/plugin.json")["hooks"] == ours["hooks"]
+
+
+def test_a_comment_in_json_is_named_as_the_cause(change):
+    saved(".gemini/settings.json", '{\n  // mine\n  "ui": {}\n}')
+    with pytest.raises(InputError, match="line 2 has a comment"):
+        change("gemini")
+
+
+@pytest.mark.parametrize(
+    ("host", "check"), [("copilot", "hooks"), ("cursor", "hooks"), ("gemini", "hooks"), ("pi", "plugin")]
+)
+def test_doctor_tries_what_is_installed_and_notices_its_loss(shared_service, host, check):
+    found, home = hosts.Installation(HOSTS[host]), str(shared_service.home)
+    for edit in (planned := hosts.plan(found, home, connect=True)):
+        edit.apply()
+    assert "answered" in found.probes(home)[check]()
+    planned[0].file.path.unlink()
+    with pytest.raises(ValueError, match=planned[0].file.path.name):
+        found.probes(home)[check]()
+
+
+def test_connect_without_a_name_offers_the_installed_hosts(cli, scratch_home, tmp_path):
+    only = {"PATH": str(tmp_path)}
+    assert "No host was found" in cli("connect", env=only, check=False).stderr
+    (tmp_path / "pi").touch(0o755)
+    broken = saved(".qwen/settings.json", "{")
+    offered = cli("connect", env=only, check=False)
+    assert "Found Qwen Code, pi." in offered.stdout and "--yes" in offered.stderr
+    assert not (scratch_home / ".pi").exists()
+    done = cli("connect", "--yes", env=only, check=False)
+    assert done.returncode == 1 and str(broken) in done.stderr and "pi is connected" in done.stdout

@@ -34,7 +34,7 @@ def _environment(llm, variables):
     return {name: os.environ[name] for name in kept if name in os.environ} | fence | variables
 
 
-def _session(llm, command, folder, variables, script):
+def run_session(llm, command, folder, variables, script):
     llm.script[:], llm.requests[:] = script, []
     done = subprocess.run(
         command,
@@ -78,7 +78,7 @@ def dsh(llm, cli, cold_service, scratch_home, tmp_path):
         rows += [{"insert": [{"id": Path(plugin).stem, "name": str(plugin)}]} for plugin in plugins]
         (patch := scratch_home / "patch.json").write_text(json.dumps(rows))
         launch = [sys.executable, "-c", "import deepseek_harness_runtime as dsh; dsh.main()"]
-        return _session(llm, [*launch, "--profile", "headless", "--patch", patch, prompt], folder, variables, script)
+        return run_session(llm, [*launch, "--profile", "headless", "--patch", patch, prompt], folder, variables, script)
 
     return run
 
@@ -99,7 +99,7 @@ def claude_code(llm, cli, cold_service, tmp_path):
     def run(prompt, *script, flags=(), more=None):
         allowed = "Bash,mcp__harkback,mcp__plugin_harkback_harkback"
         command = [program, "-p", prompt, *flags, "--permission-mode", "default", "--allowedTools", allowed]
-        return _session(llm, command, tmp_path, variables | (more or {}), script)
+        return run_session(llm, command, tmp_path, variables | (more or {}), script)
 
     run.program, run.environment = program, _environment(llm, variables)
     return run
@@ -127,7 +127,7 @@ def codex(llm, cli, cold_service, scratch_home, tmp_path):
         # Nobody is there to trust the hooks with /hooks.
         flags = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
         settings = ["-c", "mcp_servers.harkback.required=true"]  # Otherwise its tools may miss the first request.
-        return _session(llm, [program, "exec", *flags, *settings, prompt], tmp_path, {}, script)
+        return run_session(llm, [program, "exec", *flags, *settings, prompt], tmp_path, {}, script)
 
     run.program, run.environment = program, _environment(llm, {})
     return run
