@@ -90,8 +90,10 @@ _ROWS = (
         log_folders=("projects", "$QWEN_RUNTIME_DIR/projects"),
         project_skills=".qwen/skills",
         # It drops the context that a PreToolUse hook gives.
-        events={name: step for name, step in _COMMON_EVENTS.items() if step != "call"}
-        | {"PostToolUseFailure": "failed tool"},
+        events={
+            **{name: step for name, step in _COMMON_EVENTS.items() if name != "PreToolUse"},
+            "PostToolUseFailure": "failed tool",
+        },
         next_step="Start a new session.",
     ),
     Host(

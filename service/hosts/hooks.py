@@ -99,7 +99,9 @@ class Hooks:
             case "call":
                 return self._call(session, given)
             case "tool" | "failed tool":
-                return self._tool(session, given, failed=step == "failed tool" or self.has_failed(given))
+                # Where a host takes no context before a call, that comes with the result.
+                late = [] if "call" in self._host.events.values() else self._call(session, given)
+                return [*late, *self._tool(session, given, failed=step == "failed tool" or self.has_failed(given))]
             case "stop" | "subagent end" | "compaction" | "end":
                 # Text that is returned here would make the agent go on.
                 self._stop(step, session, given)

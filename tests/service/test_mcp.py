@@ -1,8 +1,11 @@
 """The official MCP client against both transports."""
 
 import asyncio
+import json
 import os
 import re
+import subprocess
+from subprocess import PIPE
 from urllib.parse import urlencode
 
 import httpx2
@@ -12,7 +15,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ElicitResult
 
+from harkback.core.hosts import HOSTS
 from harkback.service import client
+from harkback.service.connecting.hosts import Installation
 from harkback.service.tools import TOOLS
 
 
@@ -120,3 +125,19 @@ def test_the_server_knows_which_session_calls(shared_service, tmp_path, monkeypa
             assert (await session.call_tool("memory_remember", {"text": "Whose?", "scope": "session"})).is_error
 
     asyncio.run(talk())
+
+
+def test_copilot_may_fall_back_to_the_handshake_after_asking_in_the_newer_protocol(cold_service):
+    _, servers = Installation(HOSTS["copilot"]).files(str(cold_service.home))
+    entry = json.loads(servers.add(""))["mcpServers"]["harkback"]
+    newer = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}
+    older = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "copilot", "version": "1"}}
+    with subprocess.Popen([entry["command"], *entry["args"]], stdin=PIPE, stdout=PIPE, text=True) as server:
+        for method, params in (("server/discover", newer), ("initialize", older)):
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
+            answer = json.loads(server.stdout.readline())
+    assert answer["result"]["serverInfo"]["name"] == "harkback"
