@@ -21,7 +21,7 @@ FAILURES = {
     "pi": ("tool", SHELL | {"tool_response": {"content": [{"type": "text", "text": ERROR}], "isError": True}}),
     "copilot": ("postToolUse", {
         "toolName": "bash", "toolArgs": MAKE,
-        "toolResult": {"resultType": "success", "textResultForLlm": f"{ERROR}\n<shellId: 0 completed with exit code 2>"},
+        "toolResult": {"textResultForLlm": f"{ERROR}\n<shellId: 0 completed with exit code 2>"},
     }),
     "cursor": ("postToolUse", SHELL | {"tool_output": json.dumps({"exitCode": 2, "stdout": ERROR})}),
 }  # fmt: skip
