@@ -19,6 +19,7 @@ from harkback.core.requests.learning import (
     Where,
 )
 from harkback.core.requests.read import ListRequest
+from harkback.indexing.embedder import Progress
 from harkback.learning import evolve
 from harkback.learning.cases import check
 from harkback.learning.cases import store as cases
@@ -45,10 +46,17 @@ class FrozenCase:
 
 
 class Evolve(StoreBase):
-    @public(EvolveRequest)
-    def evolve(self, depth: Depth = "full", *, ended: str | None = None, source: str = "library") -> EvolveReport:
+    @public(EvolveRequest, but=["progress"])
+    def evolve(
+        self,
+        depth: Depth = "full",
+        *,
+        ended: str | None = None,
+        source: str = "library",
+        progress: Progress | None = None,
+    ) -> EvolveReport:
         """Learn from what was captured, now. A run that makes a frozen case worse is rolled back."""
-        return evolve.evolve(self.engine, **dict(request(EvolveRequest, locals())))
+        return evolve.evolve(self.engine, **dict(request(EvolveRequest, locals(), but=["progress"])), progress=progress)
 
     @public(Scenes)
     def scenes(self, *, project: Project = None, all_projects: bool = False) -> list[Record]:

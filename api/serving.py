@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from harkback.core import clock
 from harkback.core.errors import NotFoundError, RefusedError
 from harkback.core.records import Block, Hit, Record
+from harkback.core.requests.read import RecallRequest
 from harkback.indexing.storage import changelog, project_ids
 from harkback.learning.llm import host_relay
 from harkback.learning.schedule import Schedule
@@ -16,7 +18,7 @@ from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
-from harkback.memory.read import profile, visibility
+from harkback.memory.read import given, recall, visibility
 from harkback.memory.review import approval
 from harkback.memory.write import capture, transaction
 
@@ -81,8 +83,15 @@ class Serving:
     def fit_to_show(self, hits: Sequence[Hit]) -> list[Hit]:
         return visibility.fit_to_show(self._engine, hits)
 
+    def last_session(self, query: str, project: str | None, session: str | None) -> Block | None:
+        """Where the last session stopped, if that is what the query asks."""
+        engine = self._engine
+        wanted = visibility.injection_filter(engine, project, session)
+        _, vector = engine.ranker.encoder.read(query, clock.now(), wanted, engine.settings())
+        return recall.resumed(engine, RecallRequest(prompt=query, project=project), wanted, vector)
+
     def take_back(self, session: str, block: Block) -> None:
-        profile.take_back(self._engine, session, block)
+        given.take_back(self._engine, session, block)
 
     def newly_waiting(self, session: str, project: str) -> int:
         """How many writes wait for approval, or 0 if this session has asked since the latest came."""
@@ -114,6 +123,9 @@ class Serving:
     def load_encoder(self) -> bool:
         """Is there one?"""
         return bool(self._engine.embedder.encoder())
+
+    def load_reader(self) -> bool:
+        return bool(self._engine.reader())
 
     def never_wait_for_reranker(self) -> None:
         self._engine.deep.wait_for_download = False

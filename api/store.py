@@ -27,7 +27,7 @@ from harkback.memory.admin.health import Check, StoreStatus
 from harkback.memory.admin.import_records import ImportReport, import_path
 from harkback.memory.branches import checked_out
 from harkback.memory.engine import Engine
-from harkback.memory.read import recall, search
+from harkback.memory.read import given, recall, search
 from harkback.memory.write import remember, transaction
 from harkback.memory.write.capture import Origin, capture
 from harkback.models import encoder as encoders
@@ -199,7 +199,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
     @public(InSession)
     def compacted(self, session: str) -> None:
         """Say that a session has lost its context, so that what it was given may be given again."""
-        recall.compacted(self.engine, request(InSession, locals()).session)
+        given.compacted(self.engine, request(InSession, locals()).session)
 
     @public(ById)
     def get(self, id: str) -> Record:

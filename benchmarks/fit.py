@@ -92,7 +92,7 @@ def _lessons(name: Name, suite: Suite, workbench: Workbench) -> Iterator[tuple[s
 def _ask(name: Name, store: Store, case: Case, *, with_vector: bool) -> Iterator[Lesson]:
     engine, settings, now = store.engine, store.settings, case.now or clock.now()
     wanted = search_filter(engine, SearchRequest(query=case.query, project=PROJECT, until=case.until), now)
-    query, vector = engine.ranker.reader.read(case.query, now, wanted, settings)
+    query, vector = engine.ranker.encoder.read(case.query, now, wanted, settings)
     asked = (query, vector if with_vector else None, wanted, settings)
     if name == "relevance":
         if candidates := engine.ranker.candidates(*asked, depth=DEPTH, watch=Stopwatch()):

@@ -39,6 +39,8 @@ class Host(Row):
     """The folder's name, where the variable names the one above it."""
     calls: str = ""
     """A pattern of the tools before which the hook runs, where it need not run before all."""
+    rule_files: tuple[str, ...] = ("AGENTS.md",)
+    """What it gives its model from the top of a repository."""
     log_files: str = "*.jsonl*"
     session_log: str = ""
     """Where its events name only the folder of all logs, the pattern of the log of `{session}` in that."""
@@ -77,6 +79,7 @@ _ROWS = (
         log_folders=("sessions",),
         session_log="*/{session}/session*.jsonl*",
         project_skills=".dsh/skills",
+        rule_files=("AGENTS.md", "CLAUDE.md"),
         events={},
         next_step="Restart it to load the plugin.",
     ),
@@ -104,6 +107,7 @@ _ROWS = (
         folder=".claude",
         log_folders=("projects",),
         project_skills=".claude/skills",
+        rule_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
         events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
         calls="^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
         next_step="Start a new session.",

@@ -18,6 +18,8 @@ class KindRules:
     pointer: bool = False
     """The agent is told that it exists, and is not given its text."""
     in_scenes: bool = False
+    in_profile: bool = False
+    """It is given at the start of a session, if the user stands behind it and there is room."""
     persona_place: int | None = None
     """Where a persona lists it, if it does."""
     names_files: bool = False
@@ -27,14 +29,18 @@ class KindRules:
 
 
 RULES: dict[Kind, KindRules] = {
-    "fact": KindRules(half_life=2, in_scenes=True, persona_place=0, names_files=True, by_model=True),
-    "preference": KindRules(half_life=4, in_scenes=True, persona_place=3, names_files=True, by_model=True),
-    "decision": KindRules(half_life=4, in_scenes=True, persona_place=4, names_files=True, by_model=True),
-    "lesson": KindRules(half_life=2, in_scenes=True, names_files=True, by_model=True),
-    "instruction": KindRules(
-        half_life=4, directive=True, in_scenes=True, persona_place=1, names_files=True, by_model=True
+    "fact": KindRules(half_life=2, in_profile=True, in_scenes=True, persona_place=0, names_files=True, by_model=True),
+    "preference": KindRules(
+        half_life=4, in_profile=True, in_scenes=True, persona_place=3, names_files=True, by_model=True
     ),
-    "correction": KindRules(half_life=2, in_scenes=True, persona_place=2, names_files=True),
+    "decision": KindRules(
+        half_life=4, in_profile=True, in_scenes=True, persona_place=4, names_files=True, by_model=True
+    ),
+    "lesson": KindRules(half_life=2, in_profile=True, in_scenes=True, names_files=True, by_model=True),
+    "instruction": KindRules(
+        half_life=4, in_profile=True, directive=True, in_scenes=True, persona_place=1, names_files=True, by_model=True
+    ),
+    "correction": KindRules(half_life=2, in_profile=True, in_scenes=True, persona_place=2, names_files=True),
     "event": KindRules(half_life=1 / 3, in_scenes=True, by_model=True),
     "todo": KindRules(half_life=1 / 3, names_files=True, by_model=True),
     "note": KindRules(half_life=1, in_scenes=True, names_files=True, by_model=True),
@@ -51,6 +57,7 @@ DERIVED_KINDS = tuple(kind for kind, rules in RULES.items() if rules.derived)
 STATEMENT_KINDS: tuple[Kind, ...] = tuple(kind for kind, rules in RULES.items() if not rules.derived and kind != "turn")
 SUMMARY_KINDS = tuple(kind for kind, rules in RULES.items() if rules.summary)
 SCENE_KINDS = tuple(kind for kind, rules in RULES.items() if rules.in_scenes)
+PROFILE_KINDS = tuple(kind for kind, rules in RULES.items() if rules.in_profile)
 FILE_KINDS = tuple(kind for kind, rules in RULES.items() if rules.names_files)
 MODEL_KINDS = tuple(kind for kind, rules in RULES.items() if rules.by_model)
 HALF_LIVES = {kind: rules.half_life for kind, rules in RULES.items() if rules.half_life}

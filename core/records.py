@@ -19,8 +19,8 @@ Role = Literal["user", "assistant", "tool"]
 Trait = Literal["language", "framework", "package_manager"]
 TurnVerdict = Literal["useful", "chore", "momentary", "undone"]
 Proposal = Literal["forget", "promote to project", "promote to user"]
-Vouched = Literal["said", "approved"]
-Extractor = Literal["rules", "llm"]
+Vouched = Literal["said", "agreed", "approved"]
+Extractor = Literal["reader", "rules", "llm"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MEMORY_KINDS: tuple[Kind, ...] = get_args(MemoryKind)
@@ -103,6 +103,8 @@ class Record:
     """The ids of the memories that it contradicts."""
     compatible: tuple[str, ...] = ()
     """The ids of the memories that the user found it not to contradict."""
+    repeats: tuple[str, ...] = ()
+    """The ids of the memories that it seems to say again in other words."""
     echoes: tuple[str, ...] = ()
     """Those of its `cites` that only repeat it."""
     paths: tuple[str, ...] = ()
@@ -148,6 +150,10 @@ class Hit:
     """How far it can be taken as true and current."""
     why: dict[str, Any]
     """Each channel's `rank` and `score`, and the `boosts` that applied."""
+    applies_to: tuple[str, ...] = ()
+    vouched: Vouched | None = None
+    paired: str | None = None
+    """For a turn that was recalled, the reply to it, or the request that it answers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +162,7 @@ class Block:
 
     text: str = ""
     hits: list[Hit] = field(default_factory=list)
-    reason: Literal["recall", "profile", "fix", "stuck"] | None = None
+    reason: Literal["recall", "profile", "call", "fix", "stuck"] | None = None
 
     def __bool__(self) -> bool:
         return bool(self.text)

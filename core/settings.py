@@ -68,8 +68,8 @@ class Settings(BaseSettings):
         0.3, "recall", "The least confidence of an injected record.", unit="0 to 1", ge=0, le=1
     )
 
-    profile_enabled: bool = setting(True, "recall", "Give each session the pinned memories and your preferences.")
-    profile_max_chars: int = setting(2000, "recall", "The size of the profile.", unit="characters", ge=300, le=8000)
+    profile_enabled: bool = setting(True, "recall", "Open each session with your standing rules and the last session.")
+    profile_max_chars: int = setting(4000, "recall", "The size of the profile.", unit="characters", ge=300, le=8000)
 
     capture_enabled: bool = setting(True, "capture", "Keep conversations and tool calls.")
     capture_excluded_projects: Annotated[tuple[str, ...], NoDecode, COMMAS] = setting(

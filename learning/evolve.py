@@ -10,12 +10,14 @@ from harkback.core import clock
 from harkback.core.kinds import SCENE_KINDS, SUMMARY_KINDS
 from harkback.core.records import MEMORY_KINDS
 from harkback.core.requests.learning import Depth
+from harkback.indexing.embedder import Progress
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import learning
 from harkback.learning import cursors, session_end
 from harkback.learning.cases.check import Gate, Verdict
 from harkback.learning.context import Pace
 from harkback.learning.experiences import mining
+from harkback.learning.extraction import breadth
 from harkback.learning.extraction import run as extraction
 from harkback.learning.extraction.run import Bookmark, Extraction
 from harkback.learning.llm.client import Llm, Usage
@@ -55,13 +57,14 @@ def evolve(
     ended: str | None = None,
     source: str = "library",
     stopping: Callable[[], bool] = bool,
+    progress: Progress | None = None,
 ) -> EvolveReport:
     """`ended` is a session to wrap up. Runs on one store take turns, whichever process starts them."""
     settings = engine.settings()
     if not (settings.enabled and settings.learning_enabled):
         return EvolveReport(depth, enabled=False)
     with FileLock(engine.home / "evolve.lock", mode=0o600):
-        pace = Pace(Llm(engine, allowed=depth != "upkeep", stopping=stopping), stopping)
+        pace = Pace(Llm(engine, allowed=depth != "upkeep", stopping=stopping), stopping, progress)
         report = EvolveReport(depth, llm=pace.llm.usage)
         gate, bookmark = Gate(engine, Llm(engine) if depth == "upkeep" else pace.llm), Bookmark.load(engine)
         run, mined = None, mining.cursor(engine)
@@ -89,6 +92,7 @@ def _learn(
     if depth != "upkeep":
         if engine.settings().extraction_enabled:
             report.memories = extraction.extract(engine, pace, bookmark)
+        breadth.measure(engine, pace)
         report.experiences = mining.mine(engine, stopping=pace.stopping)
     # A host that is killed never says that its session has ended.
     day_ago = clock.to_ticks(clock.now()) - clock.DAY

@@ -7,7 +7,7 @@ from typing import Literal
 from harkback.core import clock
 from harkback.core.errors import InputError
 from harkback.core.records import MEMORY_KINDS, Record
-from harkback.core.text import lasting_cues
+from harkback.core.text import explicit
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory.engine import Engine
 from harkback.memory.review import scope
@@ -47,7 +47,7 @@ def _fate(memory: Record) -> Literal["promote", "keep", "archive"]:
     """The user chose the scope of what they wrote or pinned, and a task that is open stays so."""
     if memory.author == "user" or memory.pinned or memory.kind == "todo":
         return "keep"
-    if lasting_cues.THIS_SESSION.search(memory.text):
+    if explicit.THIS_SESSION.search(memory.text):
         return "archive"
     borne_out = memory.observations > 1 or memory.importance >= _IMPORTANT or approval_policy.is_users(memory)
     if memory.kind in _LASTING:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from harkback.core.errors import NotFoundError, SettingsError
 from harkback.core.records import Kind, Record
@@ -23,6 +23,9 @@ from harkback.memory import projects
 from harkback.models.encoder import Encoder, load_encoder
 from harkback.retrieval.ranker import Ranker
 from harkback.retrieval.rerank import Deep
+
+if TYPE_CHECKING:
+    from harkback.models.encoders.reader import Reader
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -56,6 +59,13 @@ class Engine:
             self._encoder_name = settings.encoder
             self.embedder.switch(partial(self._load, settings), self._choice())
         return settings
+
+    def reader(self) -> "Reader | None":
+        """It may first have to be loaded, so nothing on a prompt's path asks for it."""
+        from harkback.models.reader import borrow_reader
+
+        settings = self.settings()
+        return borrow_reader(settings.encoder, settings.model_folder)
 
     def get(self, uid: str) -> Record:
         uid = whole_characters(str(uid))

@@ -20,12 +20,12 @@ Loaded = TypeVar("Loaded")
 _COMPILER_VERSION = 2
 
 
-def compiled_folder(model: Model, local: Path | None, cache: Path) -> Path:
+def compiled_folder(model: Model, local: Path | None, cache: Path, variant: str = "") -> Path:
     origin = "hub"
     if local:
         stat = (local / model.weights).stat()
         origin = hashlib.sha256(f"{local} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:12]
-    return cache / f"{model.name}-{origin}-v{_COMPILER_VERSION}"
+    return cache / f"{variant or model.name}-{origin}-v{_COMPILER_VERSION}"
 
 
 def obtain(
@@ -35,9 +35,13 @@ def obtain(
     *,
     build: Callable[[Path, Path], None],
     load: Callable[[Path], Loaded],
+    variant: str = "",
 ) -> Loaded:
-    """Load a compiled model. One that is missing or damaged is built first, by `build(source, target)`."""
-    folder = compiled_folder(model, local, cache)
+    """Load a compiled model. One that is missing or damaged is built first, by `build(source, target)`.
+
+    `variant` names something else that is built from the same download.
+    """
+    folder = compiled_folder(model, local, cache, variant)
     if loaded := _try_load(folder, load):
         return loaded
     # Hubs, tokenizers and runtimes raise unrelated types, some of them bare Exception.

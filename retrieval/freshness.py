@@ -39,6 +39,8 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
 
 def _replaces(new: Found, old: Found, query: Query, *, announced: bool) -> bool:
     gap = new.record.known_since - old.record.known_since
+    if gap > timedelta() and (old.record.id in new.record.conflicts or new.record.id in old.record.conflicts):
+        return True
     if gap <= timedelta() or new.record.role not in (None, "user") or new.record.speaker != old.record.speaker:
         return False
     if new.record.confidence < old.record.confidence - 0.15:

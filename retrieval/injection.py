@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
-from harkback.core.kinds import SUMMARY_KINDS
-from harkback.core.text.relations import relate
+from harkback.core.kinds import RULES
+from harkback.core.records import Record
+from harkback.core.text.relations import is_equal
 from harkback.retrieval import networks
 from harkback.retrieval.ranker import Found
 
@@ -22,11 +23,12 @@ def choose(
     max_items: int,
     known: Collection[str],
     objection: Callable[[Found], str | None],
+    beside: Sequence[Found] = (),
 ) -> list[Found]:
     """The hits to inject. Each of the others gets `stopped` in its `why`, naming the filter.
 
     `known` holds the ids of what the session has said or been given. Such a hit still counts as the answer, so that
-    a poorer one does not take its place.
+    a poorer one does not take its place. `beside` are answers that have been chosen already.
     """
     hopeless = not found or _answerable(found) < min_relevance
     live: list[Found] = []
@@ -35,17 +37,20 @@ def choose(
             item.why["stopped"] = "relevance"
         elif reason := objection(item):
             item.why["stopped"] = reason
-        elif "outdated_by" in item.why and _is_settled(item, live):
-            item.why["stopped"] = "outdated"
-        elif twin := next((other for other in live if _repeats(item, other)), None):
+        elif any(_repeats(item, other) for other in beside):
             item.why["stopped"] = "duplicate"
-            if item.record.id in known:
-                twin.why["stopped"] = "repeat"
+        elif twin := next((other for other in live if _repeats(item, other)), None):
+            # Two texts may be near and yet differ by a "not", so it is the newer that stays.
+            is_newer = item.record.known_since > twin.record.known_since and item.record.id not in twin.why.get(
+                "stands_for", ()
+            )
+            kept, dropped = (item, twin) if is_newer and not item.why.get("stands_for") else (twin, item)
+            live[live.index(twin)], dropped.why["stopped"] = kept, "duplicate"
+            if dropped.record.id in known and is_equal(item.text, twin.text):
+                kept.why["stopped"] = "repeat"
         else:
             live.append(item)
-    answers = [
-        item for item in found if item.why.get("stopped") in (None, "relevance", "repeat", "duplicate", "outdated")
-    ]
+    answers = [item for item in found if item.why.get("stopped") in (None, "relevance", "repeat", "duplicate")]
     together = sum(item.relevance for item in live[:3])
     worthwhile = together >= _LEAST_TOGETHER and _answerable(answers) >= min_relevance
     chosen: list[Found] = []
@@ -53,13 +58,18 @@ def choose(
         experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
         if not worthwhile or item.relevance < live[0].relevance * _COMPANION:
             item.why["stopped"] = "relevance"
-        elif _is_known(item, known) or "stopped" in item.why:
+        elif is_known(item.record, known) or "stopped" in item.why:
             item.why["stopped"] = "repeat"
-        elif place >= max_items or experiences > _MOST_EXPERIENCES:
+        elif place + len(beside) >= max_items or experiences > _MOST_EXPERIENCES:
             item.why["stopped"] = "budget"
         else:
             chosen.append(item)
     return chosen
+
+
+def applying(found: Sequence[Found], *, min_relevance: float) -> list[Found]:
+    """The hits for a tool call's command or code that are likely to apply to it."""
+    return [item for item in found[:2] if item.relevance >= min_relevance]
 
 
 def _answerable(answers: Sequence[Found]) -> float:
@@ -68,26 +78,27 @@ def _answerable(answers: Sequence[Found]) -> float:
     return 1 / (1 + math.exp(-networks.answerable(best[0].evidence, [item.raw_logit for item in best])))
 
 
-def _is_known(item: Found, known: Collection[str]) -> bool:
+def is_known(record: Record, known: Collection[str]) -> bool:
     """A memory is no news where the turn behind it was said or given. A skill is more than any one of its lessons."""
-    record = item.record
-    return record.id in known or (record.kind != "skill" and any(cited in known for cited in record.cites))
-
-
-def _is_settled(old: Found, live: Sequence[Found]) -> bool:
-    """An outdated hit is given after its successor, with its date, unless the successor flatly denies it."""
-    return any(
-        new.record.id == old.why["outdated_by"] and relate(old.text, new.text, None) == "negated" for new in live
-    )
+    behind = record.cites[-1:] if record.vouched == "agreed" else record.cites
+    return record.id in known or (record.kind != "skill" and any(cited in known for cited in behind))
 
 
 def _repeats(item: Found, other: Found) -> bool:
-    if item.record.id in other.record.cites or other.record.id in item.record.cites:
+    own, others = _stands_for(item), _stands_for(other)
+    if own & others or own.intersection(other.record.cites) or others.intersection(item.record.cites):
         # An excerpt of a scene does not stand in for one of its members.
-        return other.record.kind not in SUMMARY_KINDS
-    cosine = float(item.vector @ other.vector)
-    relation = relate(other.text, item.text, cosine)
-    return relation == "same" or (cosine >= _NEAR_DUPLICATE and relation == "unrelated" and _same_figures(item, other))
+        return not RULES[other.record.kind].summary
+    if other.record.id in item.record.conflicts or item.record.id in other.record.conflicts:
+        return False
+    return is_equal(item.text, other.text) or (
+        float(item.vector @ other.vector) >= _NEAR_DUPLICATE and _same_figures(item, other)
+    )
+
+
+def _stands_for(item: Found) -> set[str]:
+    """A turn's id and that of its other side, or a memory's with those that it says again."""
+    return {item.record.id, *item.record.repeats, *item.why.get("stands_for", ())}
 
 
 def _same_figures(item: Found, other: Found) -> bool:

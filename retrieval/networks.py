@@ -7,11 +7,11 @@ deep: that chance again, with the reranker's opinion.
 """
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,13 @@ class Network:
     outer: Floats
     direct: Floats
     bias: Floats
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any]) -> "Network":
+        return cls(**{part: np.array(values, np.float32) for part, values in saved.items()})
+
+    def saved(self) -> dict[str, Any]:
+        return {part: np.round(values.astype(float), 4).tolist() for part, values in asdict(self).items()}
 
     def __call__(self, evidence: Floats) -> Floats:
         hidden = np.tanh(evidence @ self.inner + self.inner_bias)
@@ -56,12 +63,7 @@ class Pair(NamedTuple):
 @cache
 def shipped(name: Name) -> Pair:
     saved = json.loads((WEIGHTS / f"{name}.json").read_bytes())
-    return Pair(
-        *(
-            Network(**{part: np.array(values, np.float32) for part, values in saved[kind].items()})
-            for kind in Pair._fields
-        )
-    )
+    return Pair(*(Network.load(saved[kind]) for kind in Pair._fields))
 
 
 def raw_logit(evidence: Floats) -> Floats:

@@ -69,6 +69,15 @@ def stack_of(project: str | None) -> Stack:
         return ()
 
 
+def described(project: str | None) -> list[str]:
+    """The languages, frameworks and package managers that a project's manifests are sure of."""
+    stack = dict(stack_of(project))
+    pairs = {frozenset(names.split()) for names, _, _ in _MANIFESTS.values()}
+    languages = ["/".join(sorted(pair)) for pair in pairs if pair <= stack.get("language", frozenset())]
+    frameworks = stack.get("framework", frozenset()) & _FRAMEWORKS
+    return list(dict.fromkeys([*sorted(languages), *sorted(frameworks), *sorted(stack.get("package_manager", ()))]))
+
+
 def mismatch(compatibility: Mapping[Trait, str], stack: Stack) -> bool:
     return any(trait in compatibility and compatibility[trait] not in values for trait, values in stack)
 

@@ -1,7 +1,7 @@
 """What is looked for: the part of a prompt that asks, its terms, and the times that it names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +15,7 @@ ORDINARY_BYTES = 900
 
 _FOCUS_BYTES = 420
 _SCANNED_CHARS = 6000
+_CALL_CHARS = 240
 _MOST_TERMS = 64
 _FAILURE_WORTH = 1.8
 _SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
@@ -101,6 +102,12 @@ def focus(prompt: str) -> str:
             break
         kept.append(place)
     return " ".join(sentences[place] for place in sorted(kept)) or prompt[:_FOCUS_BYTES]
+
+
+def call_text(paths: Sequence[str], command: str, code: str) -> str:
+    """What is searched for before a tool call: the start of its command, or of the code with its file."""
+    lines = [line for line in dict.fromkeys(map(str.strip, (command or code)[:_SCANNED_CHARS].splitlines())) if line]
+    return " ".join([*paths[:2], *lines])[:_CALL_CHARS] if lines else ""
 
 
 def _worth(sentence: str, from_edge: int) -> float:

@@ -30,7 +30,7 @@ class _Ahead(NamedTuple):
     lexical: Lexical
 
 
-class Reader:
+class QueryEncoder:
     def __init__(self, db: Database, index: Index, embedder: Embedder, selector: Selector) -> None:
         self._db, self._index, self._embedder, self._selector = db, index, embedder, selector
         self._started = self._has_speakers = False

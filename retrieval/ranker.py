@@ -20,7 +20,7 @@ from harkback.retrieval import scoring, shortlist, vector_channel
 from harkback.retrieval.filters import Filter, Selector
 from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.query import Query
-from harkback.retrieval.query_encoding import Reader
+from harkback.retrieval.query_encoding import QueryEncoder
 from harkback.retrieval.scoring import Candidates, Scores
 from harkback.retrieval.shortlist import DEPTH
 
@@ -38,7 +38,7 @@ class Stopwatch:
         self._last = now
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Found:
     """A hit in the making."""
 
@@ -53,6 +53,7 @@ class Found:
     evidence: Floats
     vector: Floats
     why: dict[str, Any] = field(default_factory=dict)
+    paired: str | None = None
 
     @property
     def relevance(self) -> float:
@@ -77,6 +78,9 @@ class Found:
             relevance=self.relevance,
             confidence=record.confidence,
             why=self.why,
+            applies_to=record.applies_to,
+            vouched=record.vouched,
+            paired=self.paired,
         )
 
 
@@ -84,7 +88,13 @@ class Ranker:
     def __init__(self, db: Database, index: Index, embedder: Embedder) -> None:
         self._db, self._index, self._embedder = db, index, embedder
         self._selector = Selector(db)
-        self.reader = Reader(db, index, embedder, self._selector)
+        self.encoder = QueryEncoder(db, index, embedder, self._selector)
+
+    @retry_after_rebuild
+    def count(self, wanted: Filter) -> int:
+        """How many passages pass the filter."""
+        with self._index.reading() as view:
+            return self._selector.select(view.mirror, wanted).count
 
     @retry_after_rebuild
     def candidates(
@@ -98,7 +108,7 @@ class Ranker:
                 return None
             if vector is not None and not self._matches_encoder(mirror):
                 vector = None
-            lexical = self.reader.lexical(query, view, selection, settings)
+            lexical = self.encoder.lexical(query, view, selection, settings)
             drawn = shortlist.draw(
                 mirror,
                 selection,

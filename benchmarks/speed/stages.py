@@ -48,7 +48,7 @@ def _stages(store: harkback.Store, prompt: str) -> Stages:
     """Each stage, with what the stages before it gave for this prompt."""
     engine, settings, now = store.engine, store.settings, clock.now()
     wanted, selector = Filter(project=None, now=clock.to_ticks(now)), Selector(engine.db)
-    query, vector = engine.ranker.reader.read(prompt, now, wanted, settings)
+    query, vector = engine.ranker.encoder.read(prompt, now, wanted, settings)
     encoder = engine.embedder.encoder()
     assert encoder is not None and vector is not None
     raw, hits = encoder.encode([prompt])[0], store.search(prompt, all_projects=True)

@@ -1,6 +1,6 @@
 """What a caller asks to have found."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -69,6 +69,15 @@ class AroundRequest(Request):
 class ProfileRequest(Request):
     session: Name | None = Field(default=None, description="A session gets it once, and again after a compaction.")
     project: ProjectName | None = Field(default=None, description="A path or a name.")
+    host: Name | None = Field(default=None, description="Leave out the rules that this host loads by itself.")
+
+
+class CallRequest(Request):
+    session: Name | None = Field(default=None, description="Nothing is given to one session twice.")
+    tool: Name = Field(description="The tool's name.")
+    args: Any = Field(default=None, description="The call's arguments.")
+    project: ProjectName | None = Field(default=None, description="A path or a name.")
+    dry_run: bool = Field(default=False, description="Do not log it, or count the block as given.")
 
 
 class InSession(Request):

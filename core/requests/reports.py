@@ -16,7 +16,7 @@ from harkback.core.requests.types import (
     Request,
 )
 
-EventKind = Literal["recall", "silence", "profile", "fix", "stuck", "failure", "evolve"]
+EventKind = Literal["recall", "silence", "profile", "call", "fix", "stuck", "failure", "evolve"]
 
 
 class ExplainRequest(Request):
@@ -40,7 +40,9 @@ class SiftRequest(ProjectPage):
 
 
 class ActivityRequest(Within):
-    kinds: tuple[EventKind, ...] = Field(default=("recall", "profile", "fix", "stuck"), description="Any of these.")
+    kinds: tuple[EventKind, ...] = Field(
+        default=("recall", "profile", "call", "fix", "stuck"), description="Any of these."
+    )
     session: Name | None = Field(default=None, description="Only this session's events.")
     before: Number | None = Field(default=None, description="Only events before the one with this id.")
     limit: int = Field(default=30, ge=1, le=1000, description="Most events to return.")

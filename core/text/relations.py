@@ -1,4 +1,4 @@
-"""Tells whether two statements say the same, or cannot both hold. In doubt they are not the same."""
+"""Compares two statements by their words alone, for where the reader cannot run. It may rank and flag, no more."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -53,18 +53,19 @@ def relate(older: str, newer: str, cosine: float | None) -> Relation:
     return "unrelated"
 
 
-def replaces(older: str, newer: str) -> bool:
-    """Does the newer say outright that the older one's value has changed? That is sure enough to act on."""
-    if max(len(older), len(newer)) > COMPARED_CHARS:
-        return False
+def is_equal(one: str, other: str) -> bool:
+    """Is it the same text, but for spacing, the case of its first letter and a closing full stop?"""
+    return _plain(one) == _plain(other)
+
+
+def changes_figure(older: str, newer: str) -> bool:
+    """Does the newer say outright that a figure has changed, and nothing else?"""
     old, new = read(older), read(newer)
     # Two announcements in the same form are entries in a log: "Upgraded Django to 4.2", "Upgraded Django to 5.0".
-    if not new.new_value or (old.new_value is not None and old.exact != new.exact) or old.labels != new.labels:
+    if not new.new_value or old.new_value is not None or old.labels != new.labels or old.exact == new.exact:
         return False
-    gained = set(new.words) - set(old.words)
-    # What differs must be the value, and follow the announcement closely: not "job 2 is now", nor "now … for app 2".
-    is_value = gained <= set(new.new_value) and not gained.isdisjoint(new.new_value[:2])
-    return is_value and _one_slot_differs(old, new)
+    figures = set(words_of(" ".join((*old.exact, *new.exact))))
+    return bool(old.exact) and new.new_value[0] in figures and set(old.words) ^ set(new.words) <= figures
 
 
 def content_words(text: str) -> tuple[str, ...]:
@@ -74,6 +75,14 @@ def content_words(text: str) -> tuple[str, ...]:
 
 def announces_change(text: str) -> bool:
     return len(text) <= COMPARED_CHARS and has_change_wording(text)
+
+
+def _plain(text: str) -> str:
+    spaced = " ".join(text.split()).removesuffix("。")
+    # A dot that stands by itself, as in `git add .`, is part of what is said.
+    if spaced.endswith(".") and spaced[-2:-1].isalnum():
+        spaced = spaced[:-1]
+    return spaced[:1].lower() + spaced[1:]
 
 
 def _denies(old: Statement, new: Statement) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from harkback.core.records import Record
 from harkback.core.text.relations import content_words, relate
+from harkback.core.text.sentences import clauses, is_question, sentences
 from harkback.core.text.statements import essential, read
 from harkback.core.text.terms import listed
 
@@ -15,13 +16,6 @@ _WISH = re.compile(
     r"\b(?:prefer|like|love|want|rather|always|never|use|using|please|stick)|喜欢|偏好|希望|用|请|要|都", re.I
 )
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
-_SENTENCE = re.compile(r"(?:[^\n.!?;。！？；]|[.!?](?=[A-Za-z0-9_/]))+[.!?;。！？；]?")
-_CLAUSE = re.compile(r"[,，]\s*|\s+but\s+|\s+[-–—]\s+|但是")
-_QUESTION = re.compile(
-    r"[?？]$|[吗呢]\W*$|是不是|要不要|能不能|为什么|^\W*(?:why|how|what|which|should|shall|can|could|would|does|is|are)\b"
-    r" (?:i|we|you|it|the|this|that|do|does|is|are)\b",
-    re.IGNORECASE,
-)
 # What is supposed, or told of someone else, is stated only together with that frame.
 _FRAME = re.compile(
     r"\b(?:if|unless|suppose|maybe|perhaps|whether|wonder\w*|says|claims?|suggests?|suggested|according to|used to"
@@ -51,7 +45,7 @@ def repeats(turn: str, text: str) -> bool:
         said, relation = read(part), relate(text, part, None)
         other_value = relation == "changed" and (not words <= set(said.words) or len(said.words) == len(noted.words))
         denies = relation == "negated" or (said.denied is None) != (noted.denied is None)
-        if not (other_value or denies or any(map(_QUESTION.search, _sentences(part)))):
+        if not (other_value or denies or any(map(is_question, sentences(part)))):
             return True
     return False
 
@@ -72,7 +66,7 @@ def _mentions(turn: str, text: str, *, spare: int) -> Iterator[str]:
     words, turn = _telling_words(text), turn[:_READ_CHARS]
     if not words or len(words - set(content_words(turn))) > spare:
         return
-    for part in _parts(_sentences(turn)):
+    for part in _parts(sentences(turn)):
         said = read(part)
         # One word says little, unless that is about all that the part says.
         telling = len(words) > 1 or len(said.words) <= 3
@@ -80,16 +74,12 @@ def _mentions(turn: str, text: str, *, spare: int) -> Iterator[str]:
             yield part
 
 
-def _sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE.findall(text) if (sentence := part.strip())]
-
-
-def _parts(sentences: list[str]) -> Iterator[str]:
+def _parts(said: list[str]) -> Iterator[str]:
     """Sentences, clauses and short runs of sentences."""
-    for place, sentence in enumerate(sentences):
-        yield from (" ".join(sentences[place : place + length]) for length in (1, 2, 3))
-        if not _QUESTION.search(sentence):
-            yield from _CLAUSE.split(sentence)
+    for place, sentence in enumerate(said):
+        yield from (" ".join(said[place : place + length]) for length in (1, 2, 3))
+        if not is_question(sentence):
+            yield from clauses(sentence)
 
 
 def _statements(turn: str, text: str) -> Iterator[str]:
@@ -98,8 +88,8 @@ def _statements(turn: str, text: str) -> Iterator[str]:
     return _parts(
         [
             sentence
-            for sentence in _sentences(_QUOTED.sub("\n", turn))
-            if not _QUESTION.search(sentence) and {frame.lower() for frame in _FRAME.findall(sentence)} <= frames
+            for sentence in sentences(_QUOTED.sub("\n", turn))
+            if not is_question(sentence) and {frame.lower() for frame in _FRAME.findall(sentence)} <= frames
         ]
     )
 

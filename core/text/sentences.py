@@ -1,4 +1,4 @@
-"""Cuts text into sentences."""
+"""Cuts text into sentences and clauses, and tells a question."""
 
 import re
 
@@ -6,9 +6,16 @@ Span = tuple[int, int]
 
 _END = re.compile(
     r"`[^`\n]*`"  # Matched only so that nothing inside it ends a sentence.
-    r"|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)(?<!^\d\d)[.!?]+[\"'”’)*]*(?=\s|$)"
+    r"|(?P<end>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)(?<!^\d\d)(?<![.!?])[.!?]++[\"'”’)*]*+(?=\s|$)"
     r"|[。！？]+[”’」）*]*|(?<=[^\x00-\x7f])[!?]+|\n)",
     re.MULTILINE,
+)
+_CLAUSE_END = re.compile(r"[,;，；]\s*|\s+(?:but|[-–—])\s+|但是")
+_QUESTION = re.compile(
+    r"[?？]\W*$|[吗呢]\W*$|是不是|要不要|能不能|为什么"
+    r"|^\W*(?:why|how|what|which|should|shall|can|could|would|does|is|are)"
+    r" (?:i|we|you|it|the|this|that|do|does|is|are)\b",
+    re.IGNORECASE,
 )
 
 
@@ -22,3 +29,16 @@ def sentence_spans(text: str) -> list[Span]:
             spans.append((first, first + len(bare)))
         start = stop
     return spans
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:stop] for start, stop in sentence_spans(text)]
+
+
+def clauses(sentence: str) -> list[str]:
+    return _CLAUSE_END.split(sentence)
+
+
+def is_question(sentence: str) -> bool:
+    # Only its ends are read, so that a long paste costs no more than a line.
+    return bool(_QUESTION.search(sentence if len(sentence) < 600 else f"{sentence[:300]} {sentence[-300:]}"))

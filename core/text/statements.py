@@ -134,3 +134,8 @@ def words_of(text: str) -> tuple[str, ...]:
 def has_change_wording(text: str) -> bool:
     """The quick test of whether `read` would find a new value."""
     return bool(_CHANGE.search(simplify(fold(text)).lower()))
+
+
+def figures(text: str) -> list[str]:
+    """Its numbers and flags, in order."""
+    return _EXACT.findall(text)

@@ -81,7 +81,7 @@ def facets(db: Database, passages: Sequence[int]) -> dict[str, tuple[Any, ...]]:
                   iif(role = 'tool', NULL, speaker), at, ifnull(expires, 1 << 62), ifnull(ended, 1 << 62), importance,
                   confidence, min(observations, 255), compatibility,
                   (r.kind IN ('scene', 'persona') AND author = 'agent' AND cites IS NOT NULL) OR
-                  r.kind = 'turn' AND EXISTS (
+                  ifnull(verdict IN ('momentary', 'undone'), 0) OR r.kind = 'turn' AND EXISTS (
                       SELECT 1 FROM citations c CROSS JOIN records m ON m.id = c.record
                       WHERE c.cited = r.uid AND m.status IN ('forgotten', 'superseded', 'rejected')),
                   stop - start,

@@ -88,8 +88,28 @@ def conflicted(db: Database) -> list[Record]:
     return _select(db, f"r.id IN ({flagged}) ORDER BY r.id DESC", [])
 
 
-def count_pending(db: Database) -> int:
-    return int(db.value("SELECT count(*) FROM records WHERE status = 'pending'"))
+def count_pending(db: Database, projects: Sequence[int] | None = None) -> int:
+    sql = "SELECT count(*) FROM records WHERE status = 'pending'"
+    return int(
+        db.value(sql) if projects is None else db.value(f"{sql} AND +project IN {_EACH}", [json.dumps(projects)])
+    )
+
+
+def vouched(db: Database, projects: Sequence[int], kinds: Sequence[Kind], limit: int) -> list[Record]:
+    """The newest active memories that the user said or agreed to in a conversation."""
+    chosen = f"""SELECT id FROM records INDEXED BY spoken WHERE vouched IN ('said', 'agreed') AND project IN {_EACH}
+                 AND status = 'active' AND kind IN {_EACH} ORDER BY at DESC LIMIT ?"""
+    return _select(db, f"r.id IN ({chosen})", [json.dumps(projects), json.dumps(kinds), limit])
+
+
+def applying(db: Database, projects: Sequence[int]) -> list[tuple[str, list[str]]]:
+    """The id and `applies_to` of each active memory that has one."""
+    rows = db.rows(
+        f"""SELECT uid, applies_to FROM records INDEXED BY applying
+            WHERE applies_to IS NOT NULL AND project IN {_EACH} AND status = 'active'""",
+        [json.dumps(projects)],
+    )
+    return [(uid, json.loads(patterns)) for uid, patterns in rows]
 
 
 def pinned(db: Database, project: int) -> list[Record]:

@@ -12,7 +12,7 @@ COLUMNS = (
     "created", "updated", "expires", "ended", "status", "author", "source", "pinned", "observations", "supersedes",
     "cites", "role", "speaker", "position", "details", "applies_to", "breadth", "verdict", "written_by", "waiting",
     "proposal", "vouched", "extracted", "promoted_from", "conflicts", "compatible", "echoes", "paths", "stale",
-    "stale_since", "decay", "text",
+    "stale_since", "decay", "repeats", "text",
 )  # fmt: skip
 NAMED_COLUMNS = "p.name, s.name, " + ", ".join(f"r.{column}" for column in COLUMNS[2:])
 NAMES = "LEFT JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session"
@@ -62,6 +62,7 @@ def to_row(record: Record, project: int, session: int) -> tuple[Any, ...]:
         _dump(record.stale),
         record.stale_since and to_ticks(record.stale_since),
         None if record.decay == 1 else record.decay,
+        _dump(record.repeats),
         record.text,
     )
 
@@ -71,7 +72,7 @@ def from_row(row: Sequence[Any]) -> Record:
     (project, session, uid, kind, scope, ref, tags, importance, confidence, compatibility, at, created, updated,
      expires, ended, status, author, source, pinned, observations, supersedes, cites, role, speaker, position, details,
      applies_to, breadth, verdict, written_by, waiting, proposal, vouched, extracted, promoted_from, conflicts,
-     compatible, echoes, paths, stale, stale_since, decay, text) = row  # fmt: skip
+     compatible, echoes, paths, stale, stale_since, decay, repeats, text) = row  # fmt: skip
     return Record(
         id=uid,
         text=text,
@@ -111,6 +112,7 @@ def from_row(row: Sequence[Any]) -> Record:
         promoted_from=promoted_from,
         conflicts=tuple(json.loads(conflicts)) if conflicts else (),
         compatible=tuple(json.loads(compatible)) if compatible else (),
+        repeats=tuple(json.loads(repeats)) if repeats else (),
         echoes=tuple(json.loads(echoes)) if echoes else (),
         paths=tuple(json.loads(paths)) if paths else (),
         stale=tuple(json.loads(stale)) if stale else (),

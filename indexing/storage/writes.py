@@ -60,7 +60,7 @@ def update(db: Database, old: Record, new: Record) -> int:
         _drop_passages(db, row)
         _add_passages(db, [row], [new], [cut(new.text)])
     else:
-        _log(db, old.id)
+        log_change(db, old.id)
     return row
 
 
@@ -109,7 +109,7 @@ def _add_lookups(db: Database, ids: Sequence[int], records: Sequence[Record]) ->
             db.rows("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag.casefold(), row))
         for cited in record.cites:
             db.rows("INSERT OR IGNORE INTO citations VALUES (?, ?)", (cited, row))
-            _log(db, cited)
+            log_change(db, cited)
 
 
 def _drop_lookups(db: Database, row: int, record: Record) -> None:
@@ -118,10 +118,10 @@ def _drop_lookups(db: Database, row: int, record: Record) -> None:
     for cited in record.cites:
         db.rows("DELETE FROM citations WHERE cited = ? AND record = ?", (cited, row))
         # Whether a turn may be injected depends on what became of the memories that cite it.
-        _log(db, cited)
+        log_change(db, cited)
 
 
-def _log(db: Database, uid: str) -> None:
+def log_change(db: Database, uid: str) -> None:
     db.rows(
         """INSERT INTO changes (passage, what)
            SELECT passages.id, 'row' FROM records JOIN passages ON record = records.id WHERE uid = ?""",

@@ -7,12 +7,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from harkback.core.records import Record
-from harkback.core.text import prompt_kinds, prose
-from harkback.core.text.lasting_statements import Statement
+from harkback.core.text import prompt_kinds
 from harkback.core.text.relations import content_words
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.queries import learning
+from harkback.learning.extraction.statements import Statement
 from harkback.learning.llm.client import Llm
+from harkback.models.encoders.reader_input import typed_sentences
 
 _PROMPT_CHARS, _REPLY_CHARS, _CALL_CHARS = 1_500, 300, 12_000
 _INSTRUCTIONS = """\
@@ -56,7 +57,7 @@ def _batches(db: Database, turns: Sequence[Record]) -> Iterator[list[tuple[Recor
     batch: list[tuple[Record, dict[str, str]]] = []
     size = 0
     for turn in turns:
-        own = " ".join(sentence.text for sentence in prose.sentences(turn.text))[:_PROMPT_CHARS]
+        own = " ".join(turn.text[start:stop] for start, stop in typed_sentences(turn.text))[:_PROMPT_CHARS]
         if prompt_kinds.is_small_talk(own):
             continue
         shown = {"before": learning.reply_before(db, turn.id)[-_REPLY_CHARS:], "user": own}

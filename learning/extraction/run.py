@@ -1,26 +1,28 @@
 """Turns the prompts that were captured since the last run into memories."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
-from harkback.core.records import Extractor, Record, Scope
+from harkback.core.records import Record, Scope, Vouched
 from harkback.core.requests.write import MemoryDraft
-from harkback.core.text import lasting_statements
-from harkback.core.text.lasting_statements import Statement
+from harkback.core.text import explicit, mentions
 from harkback.core.text.relations import content_words
 from harkback.indexing.storage import reads
+from harkback.indexing.storage.queries import exchanges as queries
 from harkback.indexing.storage.queries import learning
 from harkback.learning.context import Pace
-from harkback.learning.extraction import llm_extraction
+from harkback.learning.extraction import exchanges, llm_extraction
+from harkback.learning.extraction.exchanges import Finding
 from harkback.memory.engine import Engine
-from harkback.memory.write import remember
+from harkback.memory.formats.logs import dialogs
+from harkback.memory.write import remember, similar
 from harkback.memory.write.capture import is_captured
 
-_BATCH = 500
-_IMPORTANCE = {"instruction": 0.7, "correction": 0.7, "preference": 0.6, "decision": 0.6, "fact": 0.5, "event": 0.4}
+_BATCH = 50
+_IMPORTANCE = {"instruction": 0.7, "correction": 0.7, "preference": 0.6, "decision": 0.6, "event": 0.4}
 
 
 @dataclass(slots=True)
@@ -30,6 +32,8 @@ class Extraction:
     added: list[str] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)
     reinforced: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    """The older memories that the new ones took the place of."""
     refused: int = 0
     """By the guard."""
     deferred: int = 0
@@ -38,103 +42,158 @@ class Extraction:
 
 @dataclass(slots=True)
 class Bookmark:
-    """How far extraction has read."""
+    """How far extraction has read. What was read without the reader is read again once there is one."""
 
-    row: int = 0
-    deferred: list[str] = field(default_factory=list)
+    row: int
+    deferred: list[str]
+    by_reader: int
 
     @classmethod
     def load(cls, engine: Engine) -> "Bookmark":
-        return cls(*learning.cursor(engine.db, "extracted"))
+        return cls(*learning.cursor(engine.db, "extracted"), learning.cursor(engine.db, "read")[0])
 
     def save(self, engine: Engine) -> None:
         learning.move_cursor(engine.db, "extracted", self.row, self.deferred)
+        learning.move_cursor(engine.db, "read", self.by_reader, [])
 
 
 def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:
     """Read on from the bookmark, and move it. The caller saves it once the run stands."""
-    report = Extraction()
-    if bookmark.deferred and reads.count_pending(engine.db) < engine.settings().approval_queue_size:
-        bookmark.deferred = _study(engine, pace, reads.by_ids(engine.db, bookmark.deferred), report)
-    through = learning.last_row(engine.db)
-    while bookmark.row < through and not pace.stopping():
-        found = learning.prompts_between(engine.db, bookmark.row, through, _BATCH)
-        bookmark.deferred += _study(engine, pace, [turn for _, turn in found], report)
-        bookmark.row = found[-1][0] if len(found) == _BATCH else through
+    db, report = engine.db, Extraction()
+    through = learning.last_row(db)
+    retrying = bookmark.deferred if reads.count_pending(db) < engine.settings().approval_queue_size else []
+    if not retrying and not queries.any_turns(db, bookmark.by_reader):
+        bookmark.row = bookmark.by_reader = through
+        report.deferred = len(bookmark.deferred)
+        return report
+    study = _Study(engine, pace, report)
+    if retrying:
+        bookmark.deferred = study.run(reads.by_ids(db, retrying), with_llm=True)
+    row = bookmark.by_reader if study.reader else bookmark.row
+    total = queries.count_prompts(db, row)
+    while row < through and not pace.stopping():
+        stop = queries.row_after_prompts(db, row, _BATCH) or through
+        turns = reads.by_ids(db, queries.due(db, row, stop)) + queries.calls_between(db, row, stop, dialogs.TOOLS)
+        bookmark.deferred += study.run(turns, with_llm=stop > bookmark.row)
+        row, bookmark.row = stop, max(bookmark.row, stop)
+        bookmark.by_reader = stop if study.reader else bookmark.by_reader
+        if pace.progress:
+            pace.progress(min(report.turns, total), total)
     report.deferred = len(bookmark.deferred)
     return report
 
 
-def _study(engine: Engine, pace: Pace, turns: Sequence[Record], report: Extraction) -> list[str]:
-    """Return the ids of the turns whose memories found the queue full."""
-    # Once the user or upkeep has dealt with what came from a turn, that turn has had its say.
-    settled = {
-        uid
-        for memory in reads.citing(engine.db, [turn.id for turn in turns])
-        if memory.status not in ("active", "pending") or memory.author == "user"
-        for uid in memory.cites
-        if memory.extracted or memory.status != "active"
-    }
-    wanted = {project for project in {turn.project for turn in turns} if is_captured(engine, project)}
-    turns = [turn for turn in turns if turn.status == "active" and turn.id not in settled and turn.project in wanted]
-    report.turns += len(turns)
-    deferred: list[str] = []
-    # Oldest first, so that a later "we moved to pnpm" finds the statement that it replaces.
-    for statement, cited, method in sorted(_findings(engine, pace, turns), key=lambda found: found[1][-1].known_since):
-        if not _keep(engine, pace, _draft(statement, cited), method, report):
-            deferred += [turn.id for turn in cited]
-    return list(dict.fromkeys(deferred))
+class _Study:
+    def __init__(self, engine: Engine, pace: Pace, report: Extraction) -> None:
+        self._engine, self._pace, self._report = engine, pace, report
+        self._taken_back = queries.taken_back(engine.db)
+        self.reader = engine.reader()
+
+    def run(self, turns: Sequence[Record], *, with_llm: bool) -> list[str]:
+        """Read prompts and answered dialogs. Return the ids of those whose memories found the queue full."""
+        engine = self._engine
+        wanted = {project for project in {turn.project for turn in turns} if is_captured(engine, project)}
+        turns = [turn for turn in turns if turn.status == "active" and turn.project in wanted]
+        prompts = [turn for turn in turns if turn.role == "user"]
+        findings, verdicts = exchanges.read(self.reader, [queries.around(engine.db, prompt) for prompt in prompts])
+        findings += exchanges.answered(self.reader, [turn for turn in turns if turn.role == "tool"])
+        queries.set_verdicts(engine.db, verdicts)
+        made: defaultdict[str, list[Record]] = defaultdict(list)
+        for memory in reads.citing(engine.db, [turn.id for turn in turns]):
+            for uid in memory.cites:
+                made[uid].append(memory)
+        settled = self._taken_back | {uid for uid, memories in made.items() if any(map(_is_dealt_with, memories))}
+        prompts = [prompt for prompt in prompts if prompt.id not in settled]
+        self._report.turns += len(prompts)
+        findings += self._from_llm(prompts, findings) if with_llm else ()
+        deferred = []
+        # Oldest first, so that a later "we moved to pnpm" finds the statement that it replaces.
+        for finding in sorted(findings, key=lambda finding: finding.cited[-1].known_since):
+            if (turn := finding.cited[-1]).id not in settled and not self._keep(finding, made[turn.id]):
+                deferred.append(turn.id)
+        return list(dict.fromkeys(deferred))
+
+    def _from_llm(self, prompts: Sequence[Record], findings: Sequence[Finding]) -> list[Finding]:
+        """An LLM can add to what the reader finds, and can lose none of it."""
+        sessions = defaultdict(list)
+        for prompt in prompts:
+            sessions[prompt.project, prompt.session].append(prompt)
+        return [
+            Finding(statement, cited, "llm")
+            for session in reversed(sessions.values())
+            for statement, cited in llm_extraction.propose(self._engine.db, self._pace.llm, session)
+            if not any(
+                found.cited[-1] in cited and not found.unsure and _overlap(found.statement.text, statement.text)
+                for found in findings
+            )
+        ]
+
+    def _keep(self, finding: Finding, earlier: Sequence[Record]) -> bool:
+        """False if it must be tried again. `earlier` are the memories that its turn has already given."""
+        engine, report = self._engine, self._report
+        earlier = [memory for memory in earlier if memory.extracted and _overlap(memory.text, finding.statement.text)]
+        # A fragment that was found without the reader gives way to the whole statement.
+        fragment = next((memory for memory in earlier if _is_fragment(memory, finding)), None)
+        if earlier and not fragment:
+            return True
+        try:
+            record = replace(_prepared(engine, finding), supersedes=fragment.id if fragment else None)
+        except InputError:
+            report.refused += not finding.unsure
+            return True
+        if finding.unsure and not similar.survey(engine, record).having("replaces"):
+            return True
+        try:
+            (outcome,) = remember.admit(engine, [record], "bulk")
+        except RefusedError:
+            return False
+        if outcome.result == "added" and outcome.record.status in ("active", "pending"):
+            (report.pending if outcome.record.status == "pending" else report.added).append(outcome.record.id)
+            report.replaced += [outcome.record.supersedes] if outcome.record.supersedes else []
+        elif outcome.result == "reinforced" and outcome.record.id not in (*report.added, *report.reinforced):
+            report.reinforced.append(outcome.record.id)
+        return True
 
 
-def _findings(
-    engine: Engine, pace: Pace, turns: Sequence[Record]
-) -> Iterator[tuple[Statement, list[Record], Extractor]]:
-    """The rules always run, so an LLM can add to what they find and can lose none of it."""
-    sessions = defaultdict(list)
-    known = defaultdict(list)
-    for turn in turns:
-        sessions[turn.project, turn.session].append(turn)
-        for statement in lasting_statements.statements(turn.text):
-            known[turn.id].append(set(content_words(statement.text)))
-            yield statement, [turn], "rules"
-    for session in reversed(sessions.values()):
-        for statement, cited in llm_extraction.propose(engine.db, pace.llm, session):
-            words = set(content_words(statement.text))
-            others = [other for turn in cited for other in known[turn.id]]
-            if not any(2 * len(words & other) > min(len(words), len(other)) for other in others):
-                yield statement, cited, "llm"
+def _is_dealt_with(memory: Record) -> bool:
+    """Once the user or upkeep has dealt with what came from a turn, that turn has had its say."""
+    if memory.status == "pending":
+        return False
+    return memory.status != "active" or (memory.author == "user" and bool(memory.extracted))
 
 
-def _draft(statement: Statement, cited: Sequence[Record]) -> MemoryDraft:
-    turn = cited[-1]
-    scope: Scope = "project" if turn.project and statement.reach == "project" else "user"
-    return MemoryDraft(
+def _is_fragment(memory: Record, finding: Finding) -> bool:
+    found_before = (memory.extracted, finding.method, memory.status, len(memory.cites)) == (
+        "rules",
+        "reader",
+        "active",
+        1,
+    )
+    return found_before and set(content_words(memory.text)) < set(content_words(finding.statement.text))
+
+
+def _overlap(one: str, other: str) -> bool:
+    words = set(content_words(one)), set(content_words(other))
+    return 2 * len(words[0] & words[1]) > min(map(len, words))
+
+
+def _prepared(engine: Engine, finding: Finding) -> Record:
+    statement, turn = finding.statement, finding.cited[-1]
+    scope: Scope = "project" if turn.project and not explicit.EVERYWHERE.search(statement.text) else "user"
+    scope = "session" if explicit.THIS_SESSION.search(statement.text) else scope
+    draft = MemoryDraft(
         text=statement.text,
         kind=statement.kind,
         project=turn.project,
-        session=turn.session if statement.reach == "session" else None,
-        scope="session" if statement.reach == "session" else scope,
-        importance=_IMPORTANCE[statement.kind],
+        session=turn.session if scope == "session" else None,
+        scope=scope,
+        importance=_IMPORTANCE.get(statement.kind, 0.5),
         at=turn.at,
         author="agent",
         source="evolve",
-        cites=tuple(turn.id for turn in cited),
+        cites=tuple(turn.id for turn in finding.cited),
     )
-
-
-def _keep(engine: Engine, pace: Pace, draft: MemoryDraft, method: Extractor, report: Extraction) -> bool:
-    """False if it must be tried again."""
-    try:
-        record = replace(remember.prepare(engine, draft, draft.project, clock.now()), extracted=method)
-    except InputError:
-        report.refused += 1
-        return True
-    try:
-        (outcome,) = remember.admit(engine, [record], "bulk")
-    except RefusedError:
-        return False
-    if outcome.result == "added":
-        (report.pending if outcome.record.status == "pending" else report.added).append(outcome.record.id)
-    elif outcome.result == "reinforced" and outcome.record.id not in (*report.added, *report.reinforced):
-        report.reinforced.append(outcome.record.id)
-    return True
+    record = remember.prepare(engine, draft, turn.project, clock.now())
+    applies_to = tuple(dict.fromkeys((*mentions.named(record.text), *finding.files)))
+    vouched: Vouched | None = "agreed" if statement.parts != {"prompt"} else None
+    return replace(record, extracted=finding.method, vouched=vouched, applies_to=applies_to)

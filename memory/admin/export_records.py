@@ -85,6 +85,7 @@ class _Row(MemoryDraft):
     promoted_from: ProjectName | None = None
     conflicts: tuple[Name, ...] = ()
     compatible: tuple[Name, ...] = ()
+    repeats: tuple[Name, ...] = ()
     echoes: tuple[Name, ...] = ()
     paths: tuple[Name, ...] = ()
     stale: tuple[Name, ...] = ()

@@ -1,36 +1,48 @@
-"""What every session is told once: the persona, pinned memories, and the user's standing preferences."""
+"""What every session is told once: the standing rules, the stack and its commands, and where the last one stopped."""
 
 import logging
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from harkback.core import clock, language
-from harkback.core.records import Block, Hit, Record
-from harkback.indexing.storage import reads
+from harkback.core.hosts import HOSTS
+from harkback.core.kinds import PROFILE_KINDS
+from harkback.core.records import Block, Kind, Record
+from harkback.core.requests.read import ProfileRequest
+from harkback.core.text.terms import analyse
+from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.memory import projects
 from harkback.memory.engine import Engine
-from harkback.memory.read import visibility
-from harkback.memory.write import approval_policy, quoted_lines
-from harkback.retrieval import render
-from harkback.retrieval.project_stack import mismatch, stack_of
+from harkback.memory.read import commands, given, last_session, visibility
+from harkback.memory.write import approval_policy
+from harkback.retrieval import briefing
+from harkback.retrieval.briefing import Briefing, Section, Standing
+from harkback.retrieval.filters import Filter
+from harkback.retrieval.project_stack import described
 
 log = logging.getLogger(__name__)
 
 _CONSIDERED = 500
-_UNBOUNDED = 1 << 30
+_ORDERS: tuple[Kind, ...] = ("instruction", "preference", "correction")
+_RULE_FILE_CHARS = 200_000
 
 
-def profile(engine: Engine, project: str | None, session: str | None) -> Block:
+def profile(engine: Engine, request: ProfileRequest) -> Block:
     """Empty for a session that has had it since its last compaction."""
-    settings, activity = engine.settings(), engine.activity
+    settings, activity, session = engine.settings(), engine.activity, request.session
     if not (settings.enabled and settings.profile_enabled):
         return Block()
     if session:
         context = activity.get(session, "compacted") or 0
         if activity.get(session, "profiled") == context:
             return Block()
-    given, quoted = _fitted(engine, _standing(engine, project, session))
+    block = briefing.profile(
+        _gathered(engine, request), language=language.resolve(settings.language), max_chars=settings.profile_max_chars
+    )
     if session:
         try:
             with activity.transaction():
@@ -38,90 +50,93 @@ def profile(engine: Engine, project: str | None, session: str | None) -> Block:
                 if activity.get(session, "profiled") == context:
                     return Block()
                 activity.put(session, "profiled", context)
-                if given:
-                    # What was cut short may still be recalled whole.
-                    activity.give(session, [*quoted, *(hit.id for hit in given.hits if "cut" not in hit.why)])
-                    details = {"hits": [{"id": hit.id} for hit in given.hits]}
-                    name = projects.name_of(engine.db, project)
-                    activity.note("profile", details, session=session, project=name)
+                if block.hits:
+                    given.note(engine, "profile", block, {}, session=session, project=request.project)
         except SQL_FAILURES as error:
             log.warning("A profile could not be logged: %s", error)
-    return given
+    return block
 
 
-def take_back(engine: Engine, session: str, given: Block) -> None:
-    """A block never reached its session, so it may be given again."""
-    personas = reads.by_ids(engine.db, [hit.id for hit in given.hits if hit.kind == "persona"])
-    quoted = [uid for persona in personas for uid in persona.cites]
-    engine.activity.take_back(session, [*quoted, *(hit.id for hit in given.hits)])
-    if given.reason == "profile":
-        engine.activity.put(session, "profiled", None)
-
-
-def _standing(engine: Engine, project: str | None, session: str | None) -> Iterator[Record]:
-    row = projects.find(engine.db, project)[1]
-    stated = reads.browse(
-        engine.db, kinds=("preference", "instruction"), statuses=("active",), projects=(0, row), limit=_CONSIDERED
+def _gathered(engine: Engine, request: ProfileRequest) -> Briefing:
+    project, session = request.project, request.session
+    wanted, root = visibility.injection_filter(engine, project, session), projects.working_tree(project)
+    # A subagent has been given its task, and a session that was compacted has its own past.
+    is_new = not session or (
+        len(project_ids.lineage(engine.db, session)) == 1 and not engine.activity.get(session, "compacted")
     )
-    personas = reads.browse(engine.db, kinds=("persona",), statuses=("active",), projects=(0, row), limit=2)
-    records = {record.id: record for record in (*personas, *reads.pinned(engine.db, row), *stated)}
-    now, stack = clock.now(), stack_of(projects.working_tree(project))
-    least = engine.settings().recall_min_confidence
-    for record in sorted(records.values(), key=_precedence):
-        if (
-            (record.kind == "persona" or approval_policy.is_users(record))
-            and record.role != "tool"
-            and (record.pinned or not any(quoted_lines.is_struck(record, persona) for persona in personas))
-            and (record.pinned or record.confidence >= least)
-            and not (record.expires and record.expires <= now)
-            and not mismatch(record.compatibility, stack)
-            and (record.scope != "session" or (session and visibility.is_within(engine, record, project, session)))
-        ):
-            yield record
+    return Briefing(
+        _standing(engine, wanted, _loaded(root, request.host)),
+        described(root),
+        [
+            found.line
+            for found in commands.working_commands(engine, project)
+            if not visibility.guarded(engine, found.line)
+        ],
+        last_session.handover(engine, project, wanted) if is_new else None,
+        reads.count_pending(engine.db, (0, wanted.project or 0)),
+        has_tools=request.host is not None,
+    )
+
+
+def _standing(engine: Engine, wanted: Filter, loaded: str) -> Iterator[Standing]:
+    records = sorted(
+        filter(lambda record: not visibility.left_out(engine, record, wanted), _stated(engine, wanted)), key=_precedence
+    )
+    # A persona in the user's own wording stands for the memories that it was made from.
+    covered = {uid for record in records if record.kind == "persona" for uid in record.cites}
+    covered.update(uid for record in records for uid in record.repeats)
+    doubted = _older_sides(records)
+    for record in sorted(records, key=lambda record: record.id in doubted):
+        is_covered = record.id in covered or (loaded and _gist(record.text) in loaded)
+        if (record.pinned or not is_covered) and not visibility.guarded(engine, record.text):
+            hit = visibility.as_hit(record)
+            why: dict[str, object] = {"stands_for": list(record.cites if record.kind == "persona" else record.repeats)}
+            why |= {"outdated_by": doubted[record.id]} if record.id in doubted else {}
+            hit = replace(hit, why=hit.why | {name: value for name, value in why.items() if value})
+            yield Standing(hit, _section(record), may_cut=record.pinned or record.kind == "persona")
+
+
+def _stated(engine: Engine, wanted: Filter) -> list[Record]:
+    """The user's orders, and of other kinds what came up in conversation. A store's many plain facts are for recall."""
+    db, places = engine.db, (0, wanted.project or 0)
+    orders = reads.browse(db, kinds=(*_ORDERS, "persona"), statuses=("active",), projects=places, limit=_CONSIDERED)
+    others = reads.vouched(db, places, PROFILE_KINDS, _CONSIDERED)
+    found = {record.id: record for record in (*reads.pinned(db, places[1]), *orders, *others)}
+    return [record for record in found.values() if approval_policy.is_users(record)]
 
 
 def _precedence(record: Record) -> tuple[bool, bool, float, int, str]:
     # Nothing here changes with use or with the time of day, so the host's prompt cache holds.
-    return (
-        not record.pinned,
-        record.kind != "persona",
-        -record.importance,
-        -clock.to_ticks(record.known_since),
-        record.id,
-    )
+    worth = record.importance + (0.5 if record.breadth is None else record.breadth) / 2
+    # What names a file or a command is also given when a call touches that.
+    worth += 0.1 * math.log(record.observations + len(record.repeats)) - 0.3 * bool(record.applies_to)
+    return not record.pinned, record.kind != "persona", -round(worth, 2), -clock.to_ticks(record.known_since), record.id
 
 
-def _fitted(engine: Engine, records: Iterator[Record]) -> tuple[Block, list[str]]:
-    """The block, and the ids of the memories that a persona in it quotes.
+def _older_sides(records: Sequence[Record]) -> dict[str, str]:
+    """For each memory that a newer one contradicts, that one's id."""
+    by_id = {record.id: record for record in records}
+    pairs = [(record, by_id[uid]) for record in records for uid in record.conflicts if uid in by_id]
+    return {
+        older.id: newer.id for older, newer in (sorted(pair, key=lambda record: record.known_since) for pair in pairs)
+    }
 
-    Half an instruction can mean something else, so a preference is given whole or not at all.
-    """
-    settings = engine.settings()
-    tongue = language.resolve(settings.language)
-    frame = len(render.fence([], reason="profile", language=tongue))
-    room = settings.profile_max_chars - frame
-    chosen: list[Hit] = []
-    said: set[str] = set()
-    quoted: list[str] = []
-    for record in records:
-        lines = record.text.split("\n") if record.kind == "persona" else [f"- {' '.join(record.text.split())}"]
-        if not (lines := [line for line in lines if line not in said]):
-            continue
-        text = " ".join(lines) if record.kind == "persona" else record.text
-        hit = replace(visibility.as_hit(record), text=text)
-        label = len(
-            render.render([replace(hit, text="")], reason="profile", language=tongue, max_chars=_UNBOUNDED).text
-        )
-        spare = min(room - (label - frame), settings.profile_max_chars // 3)
-        if len(hit.text) > spare >= 100 and (record.pinned or record.kind == "persona"):
-            hit = replace(hit, text=f"{hit.text[: spare - 1]}…", why={"cut": True})
-        if (size := render.size(hit, tongue)) <= room and visibility.fit_to_show(engine, [hit]):
-            chosen.append(hit)
-            flat = " ".join(hit.text.split())
-            said.update(line for line in lines if " ".join(line.split()).removeprefix("- ") in flat)
-            if record.kind == "persona" and record.author == "agent" and "cut" not in hit.why:
-                quoted += record.cites
-            room -= size
-        if room < 50:
-            break
-    return render.render(chosen, reason="profile", language=tongue, max_chars=settings.profile_max_chars), quoted
+
+def _section(record: Record) -> Section:
+    if record.author == "user" or record.vouched == "said":
+        return "said"
+    return "agreed" if record.vouched else "noted"
+
+
+def _loaded(root: str | None, host: str | None) -> str:
+    """The gist of the rule files that the host gives its model anyway."""
+    texts = []
+    for name in HOSTS[host].rule_files if root and host in HOSTS else ():
+        with suppress(OSError), (Path(root or "") / name).open(encoding="utf-8", errors="replace") as file:
+            texts.append(file.read(_RULE_FILE_CHARS))
+    return _gist("\n".join(texts)) if texts else ""
+
+
+def _gist(text: str) -> str:
+    """Its words without their markup. An imported rule has its heading before it, which the file has elsewhere."""
+    return f" {' '.join(analyse(text).words)} "

@@ -25,7 +25,7 @@ def search(engine: Engine, request: SearchRequest, watch: Stopwatch, vector: Any
     settings = engine.settings()
     now = request.now or clock.now().astimezone()
     wanted = search_filter(engine, request, now)
-    query, encoded = engine.ranker.reader.read(request.query, now, wanted, settings, vector)
+    query, encoded = engine.ranker.encoder.read(request.query, now, wanted, settings, vector)
     watch.lap("encode")
     found = rank(engine, query, encoded, wanted, settings, request.limit, watch, deep=request.deep)
     return [item for item in found if item.relevance >= request.min_relevance][: request.limit]

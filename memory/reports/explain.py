@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 
-from harkback.core import clock
-from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import Hit
 from harkback.core.requests.read import RecallRequest, SearchRequest
 from harkback.core.requests.reports import ExplainRequest
 from harkback.core.text import prompt_kinds
-from harkback.indexing.storage import project_ids
 from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.read import recall as recall_step
@@ -16,7 +13,6 @@ from harkback.memory.read import search, visibility
 from harkback.memory.safety.private_spans import without_private
 from harkback.retrieval.features import COLUMN
 from harkback.retrieval.filters import Filter
-from harkback.retrieval.project_stack import mismatch
 from harkback.retrieval.query import focus
 from harkback.retrieval.ranker import Found, Stopwatch
 from harkback.retrieval.shortlist import is_echo
@@ -56,12 +52,19 @@ def explain(engine: Engine, request: ExplainRequest) -> Explanation:
         recall = RecallRequest(prompt=request.prompt, project=project, session=request.session)
         decided = recall_step.decide(engine, recall, watch)
     judged = {item.record.id: Judged(item.hit(), item.why.get("stopped")) for item in decided.considered}
-    wanted = recall_step.injection_filter(engine, project, request.session, clock.to_ticks(clock.now()))
+    wanted = visibility.injection_filter(engine, project, request.session)
     for item in search.search(engine, asked, Stopwatch()) if searched is None else searched:
         if item.record.id not in judged:
             judged[item.record.id] = Judged(item.hit(), silenced or _left_out(engine, item, wanted, request.prompt))
-    given = [judged[hit.id] for hit in decided.block.hits]
-    others = sorted((each for each in judged.values() if each.stopped), key=lambda each: -each.hit.relevance)
+    given = [Judged(hit, None) for hit in decided.block.hits]
+    others = sorted(
+        (
+            each
+            for each in judged.values()
+            if each.stopped and each.hit.id not in {hit.id for hit in decided.block.hits}
+        ),
+        key=lambda each: -each.hit.relevance,
+    )
     name = projects.name_of(engine.db, project)
     hits = given + others[: request.limit]
     return Explanation(hits, decided.block.text, settings.recall_max_chars, name, silenced, watch.stages)
@@ -75,19 +78,6 @@ def _silenced(engine: Engine, prompt: str) -> str | None:
 
 def _left_out(engine: Engine, item: Found, wanted: Filter, prompt: str) -> str:
     """Why recall did not consider a record that search found."""
-    record, (asks, cosine) = item.record, item.evidence[[COLUMN["asks"], COLUMN["cosine"]]]
-    project = project_ids.project_id(engine.db, record.project)
-    session = project_ids.session_id(engine.db, record.session, project)
-    in_context = record.role and session in wanted.in_context and clock.to_ticks(record.at) >= wanted.context_since
-    reasons = {
-        "project": project not in (0, wanted.project),
-        "tool output": record.role == "tool",
-        "session": record.scope == "session" and session not in (wanted.sessions or ()),
-        "in context": in_context,
-        "withdrawn": visibility.out_of_force(engine, record),
-        "summary": record.kind in SUMMARY_KINDS and record.author == "agent" and record.cites,
-        "confidence": record.confidence < wanted.min_confidence,
-        "compatibility": mismatch(record.compatibility, wanted.stack),
-        "no news": record.role == "user" and is_echo(asks > 0, len(item.text), cosine, focus(prompt)),
-    }
-    return next((reason for reason, applies in reasons.items() if applies), "rank")
+    asks, cosine = item.evidence[[COLUMN["asks"], COLUMN["cosine"]]]
+    is_asked_again = item.record.role == "user" and is_echo(asks > 0, len(item.text), cosine, focus(prompt))
+    return visibility.left_out(engine, item.record, wanted) or ("no news" if is_asked_again else "rank")

@@ -3,28 +3,27 @@
 Only memories that share a key are compared, so the work grows with the store and not with its square.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import combinations
 from typing import Any
 
-from rapidfuzz.distance import Prefix
-
 from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record
-from harkback.core.text.relations import COMPARED_CHARS, announces_change, relate, replaces
-from harkback.core.text.statements import essential, read
+from harkback.core.text.relations import COMPARED_CHARS, is_equal
+from harkback.core.text.statements import essential
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 from harkback.memory.review import conflicts, scope
 from harkback.memory.upkeep.suggestions import MOST, Plan, plan
 from harkback.memory.write import approval_policy, duplicates
+from harkback.memory.write.bearing import OPPOSED, Relation, relate
 
 _KINDS = tuple(kind for kind in STATEMENT_KINDS if kind != "event")
-_BEFORE_VALUE = re.compile(r"(?:\b(?:is|are|uses?|prefers?|in|on|at|to|with) |[是为用在] ?)[!-~]*$")
+_MOST_COMPARED = 1000
 _SERIES = 3
 """This many memories that differ in one word are a list, not a change of mind."""
 _LONGEST_VALUE = 2
@@ -46,15 +45,17 @@ def survey(engine: Engine, cold: Sequence[str]) -> Findings:
     db, found = engine.db, Findings()
     alike, near = _groups(engine)
     merged: set[str] = set()
+    pairs: list[tuple[Record, ...]] = []
     for group in alike:
         distinct = _merge(reads.by_ids(db, group), found, merged)
-        for pair in combinations(distinct, 2) if len(distinct) < _SERIES else ():
-            _confront(pair, found)
+        pairs += combinations(distinct, 2) if len(distinct) < _SERIES else ()
     for group in near:
-        for pair in combinations(reads.by_ids(db, [uid for uid in group if uid not in merged]), 2):
-            _confront(pair, found)
-    for conflict in conflicts.unresolved(engine, limit=MOST):
-        _settle(conflict.older, conflict.newer, found)
+        pairs += combinations(reads.by_ids(db, [uid for uid in group if uid not in merged]), 2)
+    pairs += [(conflict.older, conflict.newer) for conflict in conflicts.unresolved(engine, limit=MOST)]
+    ordered = {(older.id, newer.id): (older, newer) for older, newer in (sorted(pair, key=_age) for pair in pairs)}
+    latest = sorted(ordered.values(), key=lambda pair: _age(pair[1]))[-_MOST_COMPARED:]
+    for pair, relation in zip(latest, relate(engine, [(old.text, new.text) for old, new in latest]), strict=True):
+        _confront(*pair, relation, found)
     for record in reads.by_ids(db, [uid for uid in cold if uid not in merged]):
         found.suggestions.append(plan("archive", record, safe=record.importance < approval_policy.HIGH_IMPORTANCE))
     for record in reads.by_ids(db, upkeep.well_worn(db, _KINDS, _PROMOTED_AT)[:MOST]):
@@ -91,7 +92,7 @@ def _merge(group: list[Record], found: Findings, merged: set[str]) -> list[Recor
     """Plan to merge each into the best of those that say the same. Return the ones that stay."""
     staying: list[Record] = []
     for record in sorted(
-        group, key=lambda record: (record.author != "user", not approval_policy.is_users(record), record.at)
+        group, key=lambda record: (record.author != "user", not approval_policy.is_users(record), record.known_since)
     ):
         candidates = (kept for kept in staying[:_DISTINCT_WORDINGS] if kept.expires in (None, record.expires))
         twin = next((kept for kept in candidates if _is_copy(kept, record)), None)
@@ -105,29 +106,22 @@ def _merge(group: list[Record], found: Findings, merged: set[str]) -> list[Recor
 
 
 def _is_copy(kept: Record, record: Record) -> bool:
-    return duplicates.covers(kept, record) and relate(kept.text, record.text, None) == "same"
+    return duplicates.covers(kept, record) and is_equal(kept.text, record.text)
 
 
-def _confront(pair: tuple[Record, ...], found: Findings) -> None:
-    older, newer = sorted(pair, key=lambda record: record.known_since)
-    known = conflicts.is_known(older, newer) or older.id in found.conflicts.get(newer.id, ())
-    relation = relate(older.text, newer.text, None)
-    if not known and (relation == "negated" or (relation == "changed" and _is_other_value(older.text, newer.text))):
-        found.conflicts.setdefault(newer.id, []).append(older.id)
-        _settle(older, newer, found)
+def _age(record: Record) -> datetime:
+    return record.known_since
 
 
-def _is_other_value(older: str, newer: str) -> bool:
-    """Nobody has asked about this pair, so it takes more than one differing word to trouble the user with it."""
-    shared = older.lower()[: Prefix.similarity(older.lower(), newer.lower())]
-    return bool(_BEFORE_VALUE.search(shared)) or read(older).exact != read(newer).exact or announces_change(newer)
-
-
-def _settle(older: Record, newer: Record, found: Findings) -> None:
-    """Only a flat denial or an announced change is sure enough. Two values may well both hold."""
-    if (older.project, older.scope) != (newer.project, newer.scope) or older.known_since == newer.known_since:
+def _confront(older: Record, newer: Record, relation: Relation, found: Findings) -> None:
+    if newer.id in older.compatible or older.id in newer.compatible:
         return
-    if relate(older.text, newer.text, None) == "negated" or replaces(older.text, newer.text):
-        found.suggestions.append(
-            plan("supersede", older, newer, safe=not (older.ref or approval_policy.is_users(older)))
-        )
+    if relation == "same" and duplicates.covers(older, newer):
+        found.suggestions.append(plan("merge", newer, older, safe=False))
+    if relation in OPPOSED and not conflicts.is_known(older, newer):
+        found.conflicts.setdefault(newer.id, []).append(older.id)
+    # Only an announced change is sure enough to act on. Two values may well both hold.
+    same_place = (older.project, older.scope) == (newer.project, newer.scope)
+    if relation in ("replaces", "contradicts") and same_place and older.known_since < newer.known_since:
+        safe = relation == "replaces" and not (older.ref or approval_policy.is_users(older))
+        found.suggestions.append(plan("supersede", older, newer, safe=safe))

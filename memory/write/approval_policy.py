@@ -61,6 +61,11 @@ def is_users(record: Record) -> bool:
     return record.author == "user" or record.pinned or bool(record.vouched)
 
 
+def is_quoted(record: Record) -> bool:
+    """Did learning take it word for word from the turns that it cites? The last of those is the user's."""
+    return record.extracted in ("reader", "rules") and bool(record.cites)
+
+
 def undecayed(record: Record) -> dict[str, Any]:
     """The fields of a memory that gets back the confidence that disuse took."""
     return {"confidence": min(1.0, record.confidence / record.decay), "decay": 1.0}

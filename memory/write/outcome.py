@@ -9,7 +9,6 @@ from typing import Literal
 from harkback.core.errors import RefusedError
 from harkback.core.kinds import DERIVED_KINDS
 from harkback.core.records import OWN_FIELDS, RETIRED, Record
-from harkback.core.text.relations import replaces
 from harkback.indexing.storage import history, project_ids, reads, writes
 from harkback.memory.engine import Engine
 from harkback.memory.write import (
@@ -22,6 +21,7 @@ from harkback.memory.write import (
     tombstones,
     versions,
 )
+from harkback.memory.write.bearing import OPPOSED
 from harkback.memory.write.similar import Similar
 from harkback.memory.write.transaction import Writer
 
@@ -86,16 +86,20 @@ class Deduplicator:
         twins = self._twins.get(self._digests[record.id], [])
         if record.ref and record.author == "user" and self._way != "import":
             twins = []
+        replaced: list[Record] = []
         if twins or around:
             around = around or Similar()
-            rivals = [rival for rival in self._reread(around.rivals) if rival.status == "active"]
-            record = self._judge(record, around.anchor, rivals)
-            alike = self._reread([twin for twin in (*twins, *around.same) if duplicates.covers(twin, record)])
-            if outcome := self._repeat(record, alike, around.anchor):
+            rivals = [rival for rival in self._reread(around.having(*OPPOSED)) if rival.status == "active"]
+            replaced = _replaced(record, around, rivals)
+            # The user's own words need no approval to contradict the user, short of replacing what is pinned.
+            quoted = approval_policy.is_quoted(record)
+            record = self._judge(record, around.anchor, [old for old in replaced if old.pinned] if quoted else rivals)
+            if outcome := self._repeat(record, self._alike(record, twins, around), around.anchor):
                 return outcome
-            record = _confront(record, rivals)
+            record = _confronted(record, around, rivals, replaced)
         if record.supersedes and record.status == "active":
-            record = self._succeed(self._current(record.supersedes), record)
+            for old in dict.fromkeys((record.supersedes, *(old.id for old in replaced))):
+                record = self._succeed(self._current(old), record)
         return self._add(record, cut)
 
     def flush(self) -> None:
@@ -118,6 +122,14 @@ class Deduplicator:
         if any(uid in self._unwritten for uid in uids):
             self.flush()
         return reads.by_ids(self._engine.db, uids) if uids else []
+
+    def _alike(self, record: Record, twins: Sequence[Record], around: Similar) -> list[Record]:
+        """Only equal text merges. Other words for what waits or was turned down stop an agent asking again."""
+        asked = [other for other in around.having("same") if other.status in (*RETIRED, "pending")]
+        asked = [other for other in asked if other.status != "pending" or record.status == "pending"]
+        return self._reread(
+            [twin for twin in (*twins, *around.having("equal"), *asked) if duplicates.covers(twin, record)]
+        )
 
     def _add(self, record: Record, cut: list[writes.Passage]) -> Outcome:
         if record.status == "pending" and self._way != "import":
@@ -152,7 +164,9 @@ class Deduplicator:
             anchor.known_since >= self._since(other) for other in touches if approval_policy.is_users(other)
         ):
             cites = tuple(dict.fromkeys((*record.cites[:99], anchor.id)))
-            record = replace(record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, vouched="said")
+            record = replace(
+                record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, vouched=record.vouched or "said"
+            )
         anchored = bool(record.vouched) or quoted_lines.is_faithful(self._engine.db, record)
         if not anchored:
             # Retiring a memory also silences the turns that it cites.
@@ -227,7 +241,7 @@ class Deduplicator:
             return Outcome(old, "known")
         if not insists and _adds_nothing(old, record):
             return Outcome(old, "known")
-        rivals = [rival for rival in self._reread(around.rivals if around else ()) if rival.id != old.id]
+        rivals = [rival for rival in self._reread(around.having(*OPPOSED) if around else ()) if rival.id != old.id]
         touches = rivals if old.status == "pending" else [old, *rivals]
         record = self._judge(record, around.anchor if around else None, touches)
         if record.status == "pending" and old.status != "pending":
@@ -255,21 +269,41 @@ class Deduplicator:
         return self._writer.change(old, "update", record.author, self._manner.reason, **fields)
 
 
-def _confront(record: Record, rivals: list[Record]) -> Record:
-    """A rival is replaced only if the newer record says outright that the value changed. Otherwise both stay."""
-    for rival in rivals if record.supersedes is None and record.kind != "event" else ():
-        same_place = (rival.project, rival.scope) == (record.project, record.scope)
-        if (
-            same_place
-            and rival.known_since <= record.known_since
-            and not rival.ref
-            and replaces(rival.text, record.text)
-        ):
-            record = replace(record, supersedes=rival.id)
-            break
-    if conflicts := tuple(rival.id for rival in rivals if rival.id != record.supersedes):
-        return replace(record, conflicts=conflicts)
-    return record
+def _replaced(record: Record, around: Similar, rivals: Sequence[Record]) -> list[Record]:
+    """The rivals that give way. Two facts that merely differ may be two entries of a list, and go to review."""
+    if record.supersedes or record.kind == "event":
+        return []
+    is_order = approval_policy.is_quoted(record) or record.kind in ("instruction", "preference")
+    sure = {rival.id for rival in around.having("replaces", *(("contradicts",) if is_order else ()))}
+    return [
+        rival
+        for rival in rivals
+        if rival.id in sure
+        and (rival.project, rival.scope) == (record.project, record.scope)
+        and rival.known_since <= record.known_since
+        and not rival.ref
+        and not (record.vouched == "agreed" and rival.author == "user")
+    ]
+
+
+def _confronted(record: Record, around: Similar, rivals: Sequence[Record], replaced: Sequence[Record]) -> Record:
+    """The record, naming what it replaces, contradicts and repeats."""
+    sure = {rival.id for rival in around.having("replaces", "contradicts")}
+    later = [
+        rival
+        for rival in rivals
+        if rival.id in sure and rival.known_since > record.known_since and approval_policy.is_users(rival)
+    ]
+    if later and approval_policy.is_quoted(record):
+        # An old conversation was imported after the user had said otherwise.
+        return replace(record, status="superseded", ended=later[0].at, waiting=None)
+    settled = {record.supersedes, *(rival.id for rival in (replaced if record.status == "active" else replaced[:1]))}
+    return replace(
+        record,
+        supersedes=record.supersedes or next((rival.id for rival in replaced), None),
+        conflicts=tuple(rival.id for rival in rivals if rival.id not in settled),
+        repeats=tuple(other.id for other in around.having("same") if other.status == "active"),
+    )
 
 
 def _asked_before(asked: Sequence[Record]) -> Outcome | None:

@@ -10,6 +10,8 @@ from harkback.core.errors import InputError
 from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record, Status, new_id
 from harkback.core.requests.write import MemoryDraft
+from harkback.core.text import mentions
+from harkback.core.text.relations import COMPARED_CHARS
 from harkback.indexing.storage import writes
 from harkback.memory import projects
 from harkback.memory.engine import Engine
@@ -19,7 +21,7 @@ from harkback.memory.write import approval_policy, skill_files, stale_paths
 from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode, WriteOptions
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
 from harkback.memory.write.redact_turns import without_recent
-from harkback.memory.write.similar import Similar, compare, survey
+from harkback.memory.write.similar import Similar, survey
 from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical
 
@@ -91,6 +93,8 @@ def admit(
     surroundings = [_survey(engine, records, place, way) for place in range(len(records))]
     if way != "import" and len(records) <= _SURVEYED and engine.settings().staleness_enabled:
         records = [stale_paths.with_files(record) for record in records]
+    if way != "import" and len(records) <= _SURVEYED:
+        records = list(map(_aimed, records))
     cuts = [writes.cut(record.text) for record in records]
     searches = way == "single" or any(surroundings) or (way == "bulk" and any(record.supersedes for record in records))
     transaction = partial(batch, vectors=False) if searches else writing
@@ -105,11 +109,13 @@ def _survey(engine: Engine, records: Sequence[Record], place: int, way: WriteMod
     record = records[place]
     if way == "import" or (record.author == "user" and (record.ref or len(records) > _SURVEYED)):
         return None
-    around = survey(engine, record)
-    if not place or record.kind not in STATEMENT_KINDS:
-        return around
-    # The indexes do not hold the earlier records of this batch yet.
     earlier = records[max(place - _SURVEYED, 0) : place]
-    beside = [(other, None) for other in earlier if other.project == record.project and other.kind in STATEMENT_KINDS]
-    same, rivals = compare(record, beside)
-    return replace(around, same=around.same + same, rivals=around.rivals + rivals)
+    beside = [other for other in earlier if other.project == record.project and other.kind in STATEMENT_KINDS]
+    return survey(engine, record, beside=beside)
+
+
+def _aimed(record: Record) -> Record:
+    """With the files and commands that its text names, unless its writer said what it applies to."""
+    if record.applies_to or record.kind not in STATEMENT_KINDS:
+        return record
+    return replace(record, applies_to=mentions.named(record.text[:COMPARED_CHARS]))

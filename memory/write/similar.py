@@ -1,65 +1,70 @@
 """Finds what a new memory bears on: the memories that it repeats or contradicts, and the turn that it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
 from harkback.core.kinds import DERIVED_KINDS, STATEMENT_KINDS
 from harkback.core.records import RETIRED, Record
-from harkback.core.text.relations import content_words, relate
+from harkback.core.text.relations import content_words
 from harkback.core.text.said_by_user import said_in
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory.engine import Engine
+from harkback.memory.write.approval_policy import is_quoted
+from harkback.memory.write.bearing import OPPOSED, Relation, relate
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import understand
 
 _NEAREST = 6
-_TERSE_WORDS = 8
+_MOST_COMPARED = 5
+_LEAST_COSINE = 0.15
 _RECENT_TURNS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Similar:
-    same: list[Record] = field(default_factory=list)
-    rivals: list[Record] = field(default_factory=list)
+    bearings: list[tuple[Record, Relation]] = field(default_factory=list)
     anchor: Record | None = None
     """The turn in which the user said it."""
 
+    def having(self, *relations: Relation) -> list[Record]:
+        return [other for other, relation in self.bearings if relation in relations]
 
-def survey(engine: Engine, record: Record) -> Similar:
+
+def survey(engine: Engine, record: Record, *, beside: Sequence[Record] = ()) -> Similar:
+    """`beside` are memories that the indexes do not hold yet."""
     if record.kind in DERIVED_KINDS:
         return Similar()
     search = _Search(engine, record)
-    same, rivals = compare(record, search.find(search.memories))
+    words = set(content_words(record.text))
+    unindexed = sorted(beside, key=lambda other: -len(words.intersection(content_words(other.text))))
+    bearings = _compare(engine, record, [*search.nearest(), *unindexed[:2]])
     if record.author == "user":
-        return Similar(same, rivals)
+        return Similar(bearings)
     # An agent must not get past a verdict, or fill the queue, by changing a comma.
     dormant = replace(search.memories, statuses=("pending", "archived", *RETIRED))
-    same += compare(record, search.find(dormant, by_meaning=False))[0]
-    return Similar(same, rivals, search.anchor())
+    earlier = _compare(engine, record, search.nearest(dormant)[:3])
+    return Similar(bearings + [found for found in earlier if found[1] in ("equal", "same")], search.anchor())
 
 
 def neighbours(engine: Engine, record: Record) -> tuple[list[Record], list[Record]]:
-    """The active memories that say the same as this one, and those that contradict it."""
-    search = _Search(engine, record)
-    return compare(record, search.find(search.memories))
+    """The active memories that say the same as this one, and those that may contradict it."""
+    found = Similar(_compare(engine, record, _Search(engine, record).nearest()))
+    return found.having("equal", "same"), found.having(*OPPOSED)
 
 
-def compare(record: Record, others: Iterable[tuple[Record, float | None]]) -> tuple[list[Record], list[Record]]:
-    """Of other memories, each with its cosine, those that say the same and those that cannot hold beside it."""
-    same, rivals = [], []
-    for other, cosine in others:
-        if other.id == record.id:
-            continue
-        older, newer = sorted((other, record), key=lambda memory: memory.known_since)
-        # Longer notes on one system lie close in meaning whatever they say, so there only the words count.
-        terse = max(len(content_words(memory.text)) for memory in (older, newer)) <= _TERSE_WORDS
-        relation = relate(older.text, newer.text, cosine if terse else None)
-        if relation == "same":
-            same.append(other)
-        elif relation != "unrelated" and other.compatibility == record.compatibility and other.kind != "event":
-            rivals.append(other)
-    return same, rivals
+def _compare(engine: Engine, record: Record, others: Sequence[Record]) -> list[tuple[Record, Relation]]:
+    others = [other for other in others if other.id != record.id]
+    pairs = [
+        (other.text, record.text) if other.known_since <= record.known_since else (record.text, other.text)
+        for other in others
+    ]
+    return [
+        (other, relation)
+        for other, relation in zip(others, relate(engine, pairs), strict=True)
+        # What happened stays true, and what holds for one stack says nothing of another.
+        if relation not in OPPOSED or (other.compatibility == record.compatibility and other.kind != "event")
+    ]
 
 
 class _Search:
@@ -74,12 +79,19 @@ class _Search:
             kinds=STATEMENT_KINDS,
         )
 
+    def nearest(self, wanted: Filter | None = None) -> list[Record]:
+        found = sorted(self.find(wanted or self.memories), key=lambda near: -(near[1] or 0))
+        # A memory that has no vector yet has a cosine of 0.
+        return [other for other, cosine in found if not cosine or cosine >= _LEAST_COSINE][:_MOST_COMPARED]
+
     def find(self, wanted: Filter, *, by_meaning: bool = True) -> list[tuple[Record, float | None]]:
         return self._engine.ranker.similar(self._query, self._vector if by_meaning else None, wanted, limit=_NEAREST)
 
     def anchor(self) -> Record | None:
         """Look in the turns that it cites, then at the end of its session, then in all that the user has said."""
         db, record = self._engine.db, self._record
+        if is_quoted(record):
+            return reads.by_id(db, record.cites[-1])
         turns = [
             turn for turn in reads.by_ids(db, record.cites) if record.project in (None, turn.project or record.project)
         ]

@@ -1,4 +1,4 @@
-"""Compiles the default encoder, a ModernBERT, from safetensors."""
+"""Compiles the default encoder, a ModernBERT, and the reader that adapts it, from safetensors."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,44 +13,66 @@ from harkback.models.catalogue import GRANITE
 from harkback.models.checksums import fingerprint
 from harkback.models.compile.layers import WAYS, Backend, Layers, Sizes, Tensor, write_fastest
 from harkback.models.compile.weights import read_weights
-from harkback.models.encoders import vocabulary
+from harkback.models.encoders import reader, vocabulary
 from harkback.models.encoders.granite import MAX_TOKENS, GraniteEncoder
 from harkback.models.probes import PROBES
 
 _LEAST_FIDELITY = 0.996
+_LARGEST_MEAN_ERROR = 0.25
 
 
 def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
-    config = json.loads((source / "config.json").read_bytes())
-    weights = read_weights(source / GRANITE.weights)
+    config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
     np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
     vocabulary.convert(source / "tokenizer.json", target / "vocabulary.marshal")
-    manifest = {
-        "identity": f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}",
-        "first": config["cls_token_id"],
-        "last": config["sep_token_id"],
-        "reach": config["local_attention"] // 2,
-    }
-    (target / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    _write_manifest(target, config, identity=f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}")
     write_fastest(
         target,
-        Sizes(config["hidden_size"], config["num_attention_heads"], config["norm_eps"], _rope_tables(config)),
-        partial(_graph, config, weights),
+        _sizes(config),
+        partial(_graph, config, weights, False),
         lambda: GraniteEncoder(target).encode(PROBES),
         lambda vectors, reference: (vectors * reference).sum(axis=1).mean() >= _LEAST_FIDELITY,
         ways,
     )
 
 
-def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], layers: Layers[Tensor]) -> bytes:
-    """Token embeddings in, the first token's state out. The token table stays outside, on disk."""
+def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
+    """`words` names the compiled encoder beside the target, whose vocabulary and token table the reader uses."""
+    config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
+    adapter = read_weights(reader.WEIGHTS)
+    for name in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
+        weights[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+    _write_manifest(target, config, identity=f"reader@{fingerprint(reader.WEIGHTS)}", words=words)
+    write_fastest(
+        target,
+        _sizes(config),
+        partial(_graph, config, weights, True),
+        lambda: reader.Reader(target).probe(),
+        lambda odds, reference: np.abs(odds - reference).mean() <= _LARGEST_MEAN_ERROR,
+        ways,
+    )
+
+
+def _write_manifest(target: Path, config: Mapping[str, Any], **entries: str) -> None:
+    edges = {"first": config["cls_token_id"], "last": config["sep_token_id"], "reach": config["local_attention"] // 2}
+    (target / "manifest.json").write_text(json.dumps(edges | entries), "utf-8")
+
+
+def _sizes(config: Mapping[str, Any]) -> Sizes:
+    return Sizes(config["hidden_size"], config["num_attention_heads"], config["norm_eps"], rope_tables(config))
+
+
+def _graph(
+    config: Mapping[str, Any], weights: Mapping[str, Floats], every_token: bool, layers: Layers[Tensor]
+) -> bytes:
+    """Token embeddings in, the first token's state or every token's out. The token table stays outside, on disk."""
     hidden, count = layers.norm(layers.embedded, weights["embeddings.norm.weight"]), config["num_hidden_layers"]
     for layer in range(count):
         prefix = f"layers.{layer}."
         local = layer % config["global_attn_every_n_layers"] != 0
         seen = layers.norm(hidden, weights[f"{prefix}attn_norm.weight"]) if layer else hidden
         attended = layers.attention(seen, weights[f"{prefix}attn.Wqkv.weight"], local=local)
-        if layer == count - 1:
+        if layer == count - 1 and not every_token:
             # Only the first token is pooled, so the others need no more.
             attended, hidden = layers.first_token(attended), layers.first_token(hidden)
         hidden = layers.add(hidden, layers.linear(attended, weights[f"{prefix}attn.Wo.weight"]))
@@ -60,7 +82,7 @@ def _graph(config: Mapping[str, Any], weights: Mapping[str, Floats], layers: Lay
     return layers.serialise(layers.norm(hidden, weights["final_norm.weight"]))
 
 
-def _rope_tables(config: Mapping[str, Any]) -> Floats:
+def rope_tables(config: Mapping[str, Any]) -> Floats:
     size = config["hidden_size"] // config["num_attention_heads"]
     speeds = (config[f"{span}_rope_theta"] ** (-np.arange(0, size, 2) / size) for span in ("global", "local"))
     angles = [np.outer(np.arange(MAX_TOKENS), speed) for speed in speeds]

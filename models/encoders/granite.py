@@ -8,7 +8,7 @@ import numpy as np
 
 from harkback.core.vectors import Floats, Ints, unit
 from harkback.models.catalogue import GRANITE
-from harkback.models.encoders.vocabulary import Vocabulary
+from harkback.models.encoders.vocabulary import shared_vocabulary
 from harkback.models.probes import PROBES, shipped_centre
 from harkback.models.runtime import select
 from harkback.models.runtime.batches import run_batches
@@ -18,15 +18,32 @@ from harkback.models.token_table import TokenTable
 MAX_TOKENS = 2048
 
 
-class GraniteEncoder:
+class Backbone:
+    """A compiled ModernBERT, with its vocabulary and token table."""
+
     def __init__(self, folder: Path, *, onnx_threads: int = 1) -> None:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.identity: str = manifest["identity"]
+        self.first, self.last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
+        words = folder.parent / manifest["words"] if "words" in manifest else folder
+        self.vocabulary = shared_vocabulary(words / "vocabulary.marshal")
+        self._table = TokenTable(words / "table.npy")
+        self.network = select.load(folder, onnx_threads=onnx_threads)
+
+    def prepare(self, ids: Ints, *, added: Floats | None = None) -> Fed:
+        length = ids.shape[1]
+        window = np.zeros((length, length), np.float32)
+        if length > self._reach:
+            places = np.arange(length, dtype=np.int16)
+            window[np.abs(places[:, None] - places) > self._reach] = -1e4
+        return self.network.prepare(self._table[ids] if added is None else self._table[ids] + added, window)
+
+
+class GraniteEncoder:
+    def __init__(self, folder: Path, *, onnx_threads: int = 1) -> None:
+        self.backbone = Backbone(folder, onnx_threads=onnx_threads)
+        self.identity = self.backbone.identity
         self.centre = shipped_centre(GRANITE)
-        self._first, self._last, self._reach = manifest["first"], manifest["last"], manifest["reach"]
-        self._vocabulary = Vocabulary(folder / "vocabulary.marshal")
-        self._table = TokenTable(folder / "table.npy")
-        self._network = select.load(folder, onnx_threads=onnx_threads)
 
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":
@@ -37,27 +54,19 @@ class GraniteEncoder:
         return encoder
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
-        states = run_batches(
-            self._run, list(map(self._tokens, texts)), size=self._network.batch_tokens, workers=workers
-        )
+        network = self.backbone.network
+        states = run_batches(self._run, list(map(self._tokens, texts)), size=network.batch_tokens, workers=workers)
         if workers > 1:
-            self._network.rest()
+            network.rest()
         return unit(states)
 
     def prepared(self, text: str) -> Fed:
-        return self._fed(np.array([self._tokens(text)]))
+        return self.backbone.prepare(np.array([self._tokens(text)]))
 
     def _tokens(self, text: str) -> list[int]:
-        return [self._first, *self._vocabulary.encode(text, MAX_TOKENS - 2), self._last]
+        backbone = self.backbone
+        return [backbone.first, *backbone.vocabulary.encode(text, MAX_TOKENS - 2), backbone.last]
 
     def _run(self, ids: Ints) -> Floats:
-        with self._fed(ids) as states:
+        with self.backbone.prepare(ids) as states:
             return states()
-
-    def _fed(self, ids: Ints) -> Fed:
-        length = ids.shape[1]
-        window = np.zeros((length, length), np.float32)
-        if length > self._reach:
-            places = np.arange(length, dtype=np.int16)
-            window[np.abs(places[:, None] - places) > self._reach] = -1e4
-        return self._network.prepare(self._table[ids], window)

@@ -6,6 +6,7 @@
 import json
 import marshal
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import tiktoken
 
@@ -35,3 +36,12 @@ class Vocabulary:
     def encode(self, text: str, limit: int) -> list[int]:
         """The ids of the text's first tokens."""
         return [token for token in self._encoding.encode_ordinary(text[: 16 * limit])[:limit] if token < self._size]
+
+
+_loaded: WeakValueDictionary[tuple[Path, int], Vocabulary] = WeakValueDictionary()
+
+
+def shared_vocabulary(path: Path) -> Vocabulary:
+    """The encoder and the reader use one copy, which takes 25 MB."""
+    key = path, path.stat().st_mtime_ns
+    return _loaded.get(key) or _loaded.setdefault(key, Vocabulary(path))

@@ -49,7 +49,7 @@ class OnnxNetwork:
     @contextmanager
     def prepare(self, embedded: Floats, window: Floats | None = None) -> Iterator[Callable[[], Floats]]:
         feed = {"embedded": embedded} if window is None else {"embedded": embedded, "window": window[None, None]}
-        yield lambda: self._session.run(None, feed)[0][:, 0]
+        yield lambda: self._session.run(None, feed)[0].reshape(-1, embedded.shape[-1])
 
     def rest(self) -> None:
         """One session serves every thread."""

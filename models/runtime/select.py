@@ -12,7 +12,7 @@ from harkback.core.vectors import Floats
 GRAPH, WAY, WAVES = "graph", "way", "waves.npy"
 
 Fed = AbstractContextManager[Callable[[], Floats]]
-"""Holds what gives the first token's state for each text, and leaves the interpreter lock to others meanwhile."""
+"""Holds what gives a row for each text, or for each token, and leaves the interpreter lock to others meanwhile."""
 
 
 class Network(Protocol):

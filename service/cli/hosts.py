@@ -163,6 +163,7 @@ def _fetch_models(context: Context) -> None:
     from harkback.models.reranker import load_reranker
 
     if context.store.serving.load_encoder():
+        context.store.serving.load_reader()
         try:
             load_reranker(context.store.settings.model_folder)
         except ModelError as error:

@@ -28,7 +28,7 @@ class Session:
 
 
 def opening(store: Store, session: Session) -> list[Block]:
-    return [store.profile(session=session.name, project=session.project)]
+    return [store.profile(session=session.name, project=session.project, host=session.host)]
 
 
 def prompted(store: Store, session: Session, prompt: str, most_chars: int = sys.maxsize) -> list[Block]:

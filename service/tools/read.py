@@ -42,7 +42,9 @@ def memory_search(store: Store, caller: Caller, arguments: Search) -> Reply:
     project. Use it when the user refers to earlier work, or before you guess at a convention. Results may be outdated.
     """
     hits = [hit for hit in _search(store, caller, arguments, turns_only=False) if hit.role != "tool"]
-    return Reply(_fenced(store, hits[: arguments.limit], arguments.query, _CHARS_PER_HIT) or "Nothing found.")
+    last = store.serving.last_session(arguments.query, caller.project, caller.session)
+    found = (last.text if last else "", _fenced(store, hits[: arguments.limit], arguments.query, _CHARS_PER_HIT))
+    return Reply("\n".join(filter(None, found)) or "Nothing found.")
 
 
 @tool()

@@ -18,7 +18,7 @@ from harkback.service.hosts.tool_calls import Calls, ToolCall, ToolResult
 from harkback.service.operations import OPERATIONS
 from harkback.service.tools import registry
 
-_URGENT = ("recall", "search", "observe", "profile")
+_URGENT = ("recall", "search", "before_call", "observe", "profile")
 _ON_FILES = ("backup", "restore", "import")
 
 

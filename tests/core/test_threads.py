@@ -41,5 +41,7 @@ def test_work_that_no_helper_has_begun_is_done_by_the_caller():
 
 
 def test_work_is_done_while_the_interpreter_shuts_down():
-    code = "import atexit; from harkback.core import cores; atexit.register(lambda: print(cores.aside(lambda: 7)()))"
+    code = (
+        "import atexit; from harkback.core import threads; atexit.register(lambda: print(threads.aside(lambda: 7)()))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "7"

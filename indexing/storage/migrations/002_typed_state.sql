@@ -11,6 +11,7 @@ ALTER TABLE records ADD COLUMN extracted TEXT;
 ALTER TABLE records ADD COLUMN promoted_from TEXT;
 ALTER TABLE records ADD COLUMN conflicts TEXT;
 ALTER TABLE records ADD COLUMN compatible TEXT;
+ALTER TABLE records ADD COLUMN repeats TEXT;
 ALTER TABLE records ADD COLUMN echoes TEXT;
 ALTER TABLE records ADD COLUMN paths TEXT;
 ALTER TABLE records ADD COLUMN stale TEXT;
@@ -58,6 +59,7 @@ FROM lifted l WHERE l.change = history.id;
 DROP TABLE lifted;
 
 CREATE INDEX conflicted ON records (status) WHERE conflicts IS NOT NULL;
+CREATE INDEX spoken ON records (project) WHERE vouched IN ('said', 'agreed');
 CREATE INDEX applying ON records (project) WHERE applies_to IS NOT NULL;
 
 -- These were lists in `meta`.

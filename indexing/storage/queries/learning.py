@@ -1,7 +1,7 @@
 """What learning from conversations reads: the prompts that are new, and the memories that are worth summing up."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harkback.core.records import Kind, Record
 from harkback.indexing.storage.database import Database
@@ -13,16 +13,6 @@ _EACH = "(SELECT value FROM json_each(?))"
 
 def last_row(db: Database) -> int:
     return int(db.value("SELECT ifnull(max(id), 0) FROM records"))
-
-
-def prompts_between(db: Database, after: int, through: int, limit: int) -> list[tuple[int, Record]]:
-    """The turns that a person typed, with their row ids, in the order in which they were captured."""
-    rows = db.rows(
-        f"""SELECT r.id, {NAMED_COLUMNS} FROM records r {NAMES}
-            WHERE r.id > ? AND r.id <= ? AND {_PROMPT} ORDER BY r.id LIMIT ?""",
-        (after, through, limit),
-    )
-    return [(row[0], from_row(row[1:])) for row in rows]
 
 
 def reply_before(db: Database, uid: str) -> str:
@@ -102,3 +92,17 @@ def move_cursor(db: Database, step: str, row: int, deferred: Sequence[str] = ())
     if cursor(db, step) != (row, list(deferred)):
         with db.transaction():
             db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", (step, row, json.dumps(deferred)))
+
+
+def without_breadth(db: Database, kinds: Sequence[Kind], limit: int) -> list[tuple[str, str]]:
+    """The ids and texts of the newest active memories whose breadth is not known."""
+    sql = f"""SELECT uid, text FROM records WHERE status = 'active' AND kind IN {_EACH} AND breadth IS NULL
+              ORDER BY id DESC LIMIT ?"""
+    return db.rows(sql, (json.dumps(kinds), limit))
+
+
+def set_breadths(db: Database, breadths: Mapping[str, float]) -> None:
+    """They are derived, as vectors are, and so have no history."""
+    with db.transaction():
+        for uid, breadth in breadths.items():
+            db.rows("UPDATE records SET breadth = round(?, 2) WHERE uid = ?", (breadth, uid))

@@ -73,3 +73,4 @@ _READERS: dict[str, Callable[[str, Json, list[Json]], list[object]]] = {
     "request_user_input": _codex,
     "ask_user_question": _dsh,
 }
+TOOLS = tuple(_READERS)

@@ -41,7 +41,7 @@ _SCRIPT_TOOLS = ("exec", "run_code", "codemode")
 _OWN_COMMAND_IN_CODE = re.compile(r"""["'`;&|/]\s?harkback(?:\.exe)? [a-z]""")
 _TOOL_IN_CODE = re.compile(r"\btools\.(\w+)")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}\t", re.MULTILINE)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f]")
 _MOST_ITEMS = 20
 _MOST_DEPTH = 5
@@ -129,7 +129,7 @@ def _subject(args: Json) -> str:
     parts = parts or [text for key in _FALLBACK_KEYS if (text := string(args.get(key)))][:1]
     parts = parts or [string(each.get("question")) for each in mappings(args.get("questions"))]
     subject = " ".join(parts) or (json.dumps(args, ensure_ascii=False) if args else "")
-    if "*** Begin Patch" in subject and (files := _PATCHED_FILE.findall(subject)):
+    if "*** Begin Patch" in subject and (files := PATCHED_FILE.findall(subject)):
         return "patch " + ", ".join(files)
     return subject
 

@@ -3,12 +3,13 @@
 import click
 
 from harkback.service.cli.bench.agent import agent
+from harkback.service.cli.bench.learning import learning
 from harkback.service.cli.bench.recall import latency, mine, quality
 from harkback.service.cli.bench.store import console, interfaces, verbs, writes
 from harkback.service.cli.learning.experiences import stuck
 
 
-@click.group(commands=[agent, latency, quality, mine, interfaces, writes, verbs, console, stuck])
+@click.group(commands=[agent, learning, latency, quality, mine, interfaces, writes, verbs, console, stuck])
 def bench() -> None:
     """Measure speed and quality."""
 

@@ -10,8 +10,9 @@ from harkback.service.cli.context import Context, json_option, pass_context
 
 _LISTED = 10
 _COUNTED = {
-    "memories": ("Memories", {"added": "new", "reinforced": "reinforced", "pending": "waiting for approval",
-                              "refused": "refused by the guard", "deferred": "put off until the queue has room"}),
+    "memories": ("Memories", {"added": "new", "replaced": "replaced", "reinforced": "reinforced",
+                              "pending": "waiting for approval", "refused": "refused by the guard",
+                              "deferred": "put off until the queue has room"}),
     "sessions": ("Session notes", {"promoted": "promoted", "proposed": "proposed for promotion",
                                    "archived": "archived"}),
     "scenes": ("Scenes", {"created": "new", "updated": "updated", "pending": "waiting for approval"}),
@@ -32,7 +33,11 @@ _COUNTED = {
 @pass_context
 def evolve(context: Context, /, review: bool, as_json: bool) -> None:
     """Learn from what was captured, now, and print a report."""
-    report = context.call("evolve", depth="review" if review else "full", source=context.source)
+    from pydantic_core import to_jsonable_python
+
+    with render.progress_bar("Reading") as update:
+        done = context.store.evolve("review" if review else "full", source=context.source, progress=update)
+    report = to_jsonable_python(done)
     if as_json:
         return render.as_json(report)
     if not report["enabled"]:

@@ -25,7 +25,7 @@ import { date, milliseconds, number, percent, t } from "../words.js";
 
 const PAGE = 15;
 const STEPS = { hour: 24, day: 30, week: 52 };
-const FEEDS = { given: ["recall", "profile", "fix", "stuck"], silent: ["silence"], learning: ["evolve"] };
+const FEEDS = { given: ["recall", "profile", "call", "fix", "stuck"], silent: ["silence"], learning: ["evolve"] };
 const view = { step: "day", feed: "given", session: null, shown: PAGE };
 
 const show = (changes) => refresh(Object.assign(view, { shown: PAGE }, changes));
@@ -96,7 +96,8 @@ function given(hit, record) {
 }
 
 function cause({ kind, details }) {
-  if (kind === "profile") return t("A session started, and was given your standing preferences.");
+  if (kind === "profile") return t("A session started, and was given its profile.");
+  if (kind === "call") return t("The agent was about to call a tool.");
   if (kind === "fix") return t("A known error came back.");
   if (kind !== "stuck") return details.prompt || t("The prompt was not kept.");
   const signals = {

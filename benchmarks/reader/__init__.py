@@ -1,0 +1,1 @@
+"""The reader's data, and how it is fitted."""

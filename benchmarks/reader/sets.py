@@ -1,0 +1,174 @@
+"""Reads the labelled sets that the reader is fitted on and measured with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, get_args
+from zlib import crc32
+
+from harkback import InputError
+from harkback.benchmarks.datasets import OWN_DATA, find, read_objects
+from harkback.models.encoders.reader import StatementKind
+from harkback.models.encoders.reader_input import Exchange, Part, Sentence
+
+FOLDER = OWN_DATA / "reader"
+UNSEEN_OWNERS = frozenset(
+    ("139QQ", "ChiMechMcp", "IngoS11", "armelhbobdad", "melagiri", "obsessiondb", "pc035860", "roo-oliv", "tslateman")
+)
+"""A third of the prompts. Nothing is fitted on their chats, and nothing is chosen by them."""
+
+_KINDS: dict[str, StatementKind] = {
+    "rule": "instruction", "pref": "preference", "fact": "fact", "decision": "decision", "lesson": "lesson",
+}  # fmt: skip
+_MARKED = re.compile(r"\[\[(.+?\]*)\]\]", re.DOTALL)
+_BULLET = re.compile(r"^\s*(?:[-*]|\d+\.) +(.{20,400})$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    kind: StatementKind
+    spans: list[Sentence]
+    sure: bool = True
+    """False if the label is "debatable"."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    exchange: Exchange
+    statements: list[Statement]
+    flags: frozenset[str]
+    """Of "undo", "moment", "resume" and "worth"."""
+    project: str = ""
+    session: str = ""
+    order: int = 0
+
+    @property
+    def unseen(self) -> bool:
+        return is_unseen(self.project)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A memory, and lines that bear on it. `lines` has them by the letter that families.txt explains."""
+
+    project: str
+    kind: StatementKind
+    broad: bool
+    text: str
+    lines: dict[str, list[str]]
+
+
+def is_unseen(project: str) -> bool:
+    return project.partition("/")[0] in UNSEEN_OWNERS
+
+
+def rows(data: Path, name: str) -> Iterator[Any]:
+    if (path := find(data, f"coding/{name}.jsonl*", f"{name}.jsonl*")) is None:
+        raise InputError(f"{data} has no coding/{name}.jsonl.")
+    return read_objects(path)
+
+
+def sessions(data: Path, name: str) -> Iterator[list[Any]]:
+    for _, turns in groupby(rows(data, f"{name}/turns"), lambda turn: (turn["project"], turn["session"])):
+        yield list(turns)
+
+
+def exchanges(session: list[Any]) -> Iterator[tuple[Any, Exchange]]:
+    """Each prompt's row, with the last reply on either side of it."""
+    prompts, replies = [], [""]
+    for turn in session:
+        if turn["role"] == "user":
+            prompts.append(turn)
+            replies.append("")
+        elif turn["role"] == "assistant" and prompts:
+            replies[-1] = turn["text"]
+    for place, turn in enumerate(prompts):
+        yield turn, Exchange(replies[place], turn["text"], replies[place + 1])
+
+
+def chats(data: Path) -> Iterator[Labelled]:
+    """Real prompts. The labels name them by place, and hold none of their text."""
+    labels = {(row["project"], row["session"], row["order"]): row for row in read_objects(FOLDER / "chat-labels.jsonl")}
+    for session in sessions(data, "chats"):
+        for turn, exchange in exchanges(session):
+            label = labels.get(key := (turn["project"], turn["session"], turn["order"]), {})
+            statements = [
+                Statement(_KINDS[said["kind"]], [Sentence(*span) for span in said["spans"]], said["sure"])
+                for said in label.get("statements", ())
+            ]
+            yield Labelled(exchange, statements, frozenset(label.get("flags", ())), *key)
+
+
+def written() -> Iterator[Labelled]:
+    for label, *parts in fields("prompts"):
+        kind, *flags = label.split("+")
+        statements: list[Statement] = []
+        spans = [
+            Sentence(part, found.start() - 4 * count, found.end() - 4 * (count + 1))
+            for part, text in zip(get_args(Part), parts, strict=True)
+            for count, found in enumerate(_MARKED.finditer(text))
+        ]
+        if kind in _KINDS:
+            statements = [Statement(_KINDS[kind], [span]) for span in spans if span.part == "prompt"]
+            statements[0].spans.extend(span for span in spans if span.part != "prompt")
+        yield Labelled(Exchange(*(_MARKED.sub(r"\1", text) for text in parts)), statements, frozenset([kind, *flags]))
+
+
+def families(name: str = "families") -> Iterator[Family]:
+    project, found = "", []
+    for line in _lines(name):
+        letter, _, text = line.partition(" ")
+        if letter == "#":
+            project = text
+        elif letter == "=":
+            labels, _, text = text.partition(" | ")
+            found.append(Family(project, _KINDS[labels.split()[0]], "broad" in labels, text, {}))
+        else:
+            found[-1].lines.setdefault(letter, []).append(text)
+    return iter(found)
+
+
+def fields(name: str) -> Iterator[list[str]]:
+    for line in _lines(name):
+        yield [part.strip().replace("\\n", "\n") for part in line.split("||")]
+
+
+def rule_files(data: Path, *, unseen: bool) -> list[list[str]]:
+    """The items of each real rule file's lists. A third of the repositories are unseen."""
+    return [
+        list(dict.fromkeys(_BULLET.findall(row["text"])))
+        for row in rows(data, "rule-files")
+        if (crc32(row["repo"].encode()) % 3 == 0) == unseen
+    ]
+
+
+def changing_rules(data: Path, *, unseen: bool) -> Iterator[list[tuple[int, str, Labelled]]]:
+    """For each of MemoryCode's dialogues, the prompts that set an affix: the rule's id, the affix and the prompt.
+
+    Every third rule is unseen.
+    """
+    versions = {rule["id"]: rule["versions"] for rule in rows(data, "memorycode/rules") if len(rule["versions"]) > 1}
+    given = {(row["project"], row["session"]): row["instructions"] for row in rows(data, "memorycode/labels")}
+    for _, dialogue in groupby(sessions(data, "memorycode"), lambda session: session[0]["project"]):
+        found = []
+        for session in dialogue:
+            rules = [rule for rule in given[session[0]["project"], session[0]["session"]] if rule != -1]
+            affixes = {rule: versions[rule][at].split()[-1] for rule, at in rules if rule in versions}
+            for rule, affix in affixes.items():
+                if (rule % 3 == 0) == unseen and list(affixes.values()).count(affix) == 1:
+                    found += [(rule, affix, prompt) for prompt in _setting(session, affix)][:1]
+        yield found
+
+
+def _setting(session: list[Any], affix: str) -> Iterator[Labelled]:
+    for turn, exchange in exchanges(session):
+        if (start := exchange.prompt.find(affix)) >= 0:
+            statement = Statement("instruction", [Sentence("prompt", start, start + len(affix))])
+            yield Labelled(exchange, [statement], frozenset(), turn["project"], turn["session"], turn["order"])
+
+
+def _lines(name: str) -> list[str]:
+    lines = (FOLDER / f"{name}.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("//")]

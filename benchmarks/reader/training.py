@@ -1,0 +1,142 @@
+"""Fits the reader's adapter and heads with torch."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch.nn import functional
+
+from harkback.benchmarks.reader.examples import Example, Examples
+from harkback.benchmarks.reader.network import Adapted
+from harkback.benchmarks.reader.pairs import Group, Pairs
+from harkback.models.catalogue import GRANITE
+from harkback.models.encoders import reader_pairs
+from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS
+from harkback.models.encoders.reader_input import SEGMENTS, Row
+from harkback.models.probes import shipped_centre
+
+log = logging.getLogger(__name__)
+
+_RANK = 16
+_RATE, _WARM_UP = 7e-4, 0.04
+_RATE_SHARES = {"heads": 0.3, "segments": 0.2, "biases": 5, "pair": 5}
+"""The last states are large and the embeddings small, so a full step would swamp what these two have learned."""
+_ROWS_AT_ONCE = 20
+_BATCH_TOKENS, _BATCHES_A_STEP = 600, 3
+"""Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
+
+
+class Model:
+    def __init__(self, source: Path) -> None:
+        self._layers = Adapted(source, _RANK)
+        self._centre = torch.from_numpy(shipped_centre(GRANITE))
+        width = self._layers.config["hidden_size"]
+        shapes = {"segments": (len(SEGMENTS), width), "heads": (len(HEADS), width), "biases": (len(HEADS),)}
+        own = {name: torch.zeros(shape) for name, shape in (shapes | reader_pairs.shapes(width)).items()}
+        for name in ("traits", "older", "newer", "product", "distance", "clues"):
+            own[f"pair/{name}"].normal_(0, len(own[f"pair/{name}"]) ** -0.5)
+        own["pair/likeness"].normal_(0, 0.2)
+        # It starts out taking statements that are alike to bear on each other, and most sentences to be none of note.
+        own["pair/direct"][0], own["pair/out_bias"][0], own["biases"][:] = -1, 1, -1
+        self.fitted = self._layers.fitted
+        self.fitted |= {name: value.requires_grad_() for name, value in own.items()}
+
+    def __call__(self, rows: Sequence[Row]) -> Any:
+        """The log-odds of each head, for each row and each of its ranges."""
+        return self._pooled(rows) @ self.fitted["heads"].T + self.fitted["biases"]
+
+    def compare(self, group: Group) -> Any:
+        """The log-odds of each bearing, for each of the group's pairs."""
+        order = np.argsort([len(row.ids) for row in group.rows])
+        parts = np.array_split(order, -(-len(order) // _ROWS_AT_ONCE))
+        states = torch.cat([self._pooled([group.rows[place] for place in part]) for part in parts])[order.argsort()]
+        exact = torch.from_numpy(group.clues)
+        return reader_pairs.odds(self.fitted, self._centre, states[group.older], states[group.newer], exact)
+
+    def _pooled(self, rows: Sequence[Row]) -> Any:
+        length, ranges = max(len(row.ids) for row in rows), max(len(row.pooled) for row in rows)
+        ids, segments = np.zeros((2, len(rows), length), np.int64)
+        pooling = np.zeros((len(rows), ranges, length), np.float32)
+        for place, row in enumerate(rows):
+            ids[place, : len(row.ids)], segments[place, : len(row.ids)] = row.ids, row.segments
+            for number, (start, stop) in enumerate(row.pooled):
+                pooling[place, number, start:stop] = 1 / (stop - start)
+        present = torch.arange(length) < torch.tensor([len(row.ids) for row in rows])[:, None]
+        added = functional.embedding(torch.from_numpy(segments), self.fitted["segments"])
+        return torch.from_numpy(pooling) @ self._layers(torch.from_numpy(ids), present, added)
+
+    def save(self, path: Path) -> None:
+        """The adapter is used in 16 bits, and so is saved in them."""
+        weights = {name: value.detach() for name, value in self.fitted.items()}
+        save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
+
+
+def fit(model: Model, examples: Examples, pairs: Pairs, *, passes: int, seed: int, path: Path) -> None:
+    """Save after each pass."""
+    chance = Random(seed)
+    groups = [
+        {"params": [value], "share": _RATE_SHARES.get(name.partition("/")[0], 1)}
+        for name, value in model.fitted.items()
+    ]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+    for number in range(passes):
+        batches: list[list[Example] | Group] = [*_batches(examples.draw(chance), chance), *pairs.draw(chance)]
+        started, total = time.monotonic(), 0.0
+        chance.shuffle(batches)
+        for place, batch in enumerate(batches, start=1):
+            loss = _pair_loss(model, batch) if isinstance(batch, Group) else _loss(model, batch)
+            loss.backward()
+            total += loss.item()
+            if place % _BATCHES_A_STEP == 0:
+                done = (number + place / len(batches)) / passes
+                for group in optimiser.param_groups:
+                    group["lr"] = group["share"] * _RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 30)
+                optimiser.step()
+                optimiser.zero_grad()
+            if place % 200 == 0:
+                elapsed = time.monotonic() - started
+                log.info("Pass %d, batch %d of %d, %.0f s: %.3f", number + 1, place, len(batches), elapsed, total / 200)
+                total = 0
+        model.save(path)
+
+
+def _batches(examples: list[Example], chance: Random) -> Iterator[list[Example]]:
+    chance.shuffle(examples)
+    batch: list[Example] = []
+    for example in sorted(examples, key=lambda example: len(example.row.ids)):
+        if batch and (len(batch) + 1) * len(example.row.ids) > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(example)
+    yield batch
+
+
+def _pair_loss(model: Model, group: Group) -> Any:
+    """Whether one gives way to the other matters most, so that is asked apart from which of the four it is."""
+    shares = model.compare(group).log_softmax(-1)
+    wanted, weights = torch.from_numpy(group.bearings), torch.from_numpy(group.weights)
+    opposed = torch.where(wanted >= 2, shares[:, 2:].logsumexp(-1), shares[:, :2].logsumexp(-1))
+    return ((functional.nll_loss(shares, wanted, reduction="none") - opposed) * weights).sum() / 2
+
+
+def _loss(model: Model, batch: Sequence[Example]) -> Any:
+    total = 0
+    for found, example in zip(model([example.row for example in batch]), batch, strict=True):
+        wanted, weights = torch.from_numpy(example.wanted), torch.from_numpy(example.weights)
+        found = found[: len(wanted)].clone()
+        if weights[0, HEAD["steers"]]:
+            # A note is as bad as its worst sentence, and the label does not say which that is.
+            found[0, HEAD["steers"]] = found[1:, HEAD["steers"]].clone().max()
+        single = slice(KIND_HEADS.start)
+        total += functional.binary_cross_entropy_with_logits(
+            found[:, single], wanted[:, single], weights[:, single], reduction="sum"
+        )
+        total -= (found[:, KIND_HEADS].log_softmax(-1) * (wanted * weights)[:, KIND_HEADS]).sum()
+    return total

@@ -1,0 +1,105 @@
+"""Makes whole statements of the sentences that the reader found lasting, in the speakers' own words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harkback.core.records import MemoryKind
+from harkback.core.text import explicit
+from harkback.core.text.prompt_kinds import is_small_talk
+from harkback.core.text.relations import content_words
+from harkback.models.encoders.reader import STATEMENT_KINDS, Reading
+from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
+
+LASTING = 0.5
+"""How likely a sentence must be to last."""
+_BELONGS = 0.5
+_MOST_CHARS = 500
+_MOST_FROM_REPLIES = 3
+_LEAST_WORDS = 2
+_BULLET = re.compile(r"^(?:[-*•#]+\s+|\d{1,2}[.)]\s+|\d{1,2}、)")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    text: str
+    kind: MemoryKind
+    parts: frozenset[Part] = frozenset({"prompt"})
+    """The turns of its exchange that it quotes, or that settle it."""
+
+
+def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> list[Statement]:
+    """What the user asks to have remembered is kept, whatever the reader makes of it."""
+    found = [said for rows in _groups(reading, least) if (said := _statement(exchange, reading, rows))]
+    asked = [
+        said for said in outright(exchange.prompt, orders=False) if not any(said.text in one.text for one in found)
+    ]
+    return found + asked
+
+
+def outright(prompt: str, *, orders: bool = True) -> list[Statement]:
+    """All that is learned without the reader."""
+    found = []
+    for start, stop, is_order in explicit.marked(prompt, typed_sentences(prompt)):
+        text = _BULLET.sub("", prompt[start:stop])
+        if (orders or not is_order or explicit.THIS_SESSION.match(text)) and _stands_alone(text):
+            found.append(Statement(text, "instruction" if is_order else "fact"))
+    return found
+
+
+def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
+    """The rows of each statement. Sentences of the replies go with the first."""
+    if not (lasting := reading.lasting >= least).any():
+        return
+    groups: list[list[int]] = []
+    replies = []
+    for row, sentence in enumerate(reading.sentences):
+        if not lasting[row] and reading.belongs[row] < _BELONGS:
+            continue
+        if sentence.part != "prompt":
+            replies.append(row)
+        elif groups and reading.opens[row] < 0.5:
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    replies = sorted(replies, key=lambda row: -reading.belongs[row])[:_MOST_FROM_REPLIES]
+    for rows in groups:
+        if lasting[rows].any():
+            yield rows + replies
+            replies = []
+
+
+def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Statement | None:
+    def words(row: int) -> str:
+        part, start, stop = reading.sentences[row]
+        text = _BULLET.sub("", getattr(exchange, part)[start:stop])
+        return text if part == "prompt" else text.replace("**", "")
+
+    core = max(rows, key=lambda row: reading.lasting[row])
+    kept, room = [], _MOST_CHARS
+    for row in sorted(rows, key=lambda row: (row != core, -reading.belongs[row])):
+        if len(words(row)) <= room:
+            kept.append(row)
+            room -= len(words(row))
+    if core not in kept:
+        return None
+    sentences: list[Sentence] = [reading.sentences[row] for row in kept]
+    parts = frozenset(sentence.part for sentence in sentences)
+    # "B" or "go with that" settles a proposal, and adds nothing to it.
+    told = [row for row in sorted(kept) if len(parts) == 1 or row != core or _says_more(words(row))]
+    text = _joined([words(row) for row in told])
+    return Statement(text, STATEMENT_KINDS[reading.kinds[core].argmax()], parts) if _stands_alone(text) else None
+
+
+def _says_more(sentence: str) -> bool:
+    return not is_small_talk(sentence) and _stands_alone(sentence)
+
+
+def _stands_alone(text: str) -> bool:
+    return len(text) <= _MOST_CHARS and len(content_words(text)) >= _LEAST_WORDS
+
+
+def _joined(sentences: Sequence[str]) -> str:
+    """On one line. A sentence that ended with its line gets a semicolon, so that it does not run into the next."""
+    closed = [text if text[-1] in ".!?:;,。！？：；，" else f"{text};" for text in sentences[:-1]]
+    return " ".join([*closed, *sentences[-1:]])

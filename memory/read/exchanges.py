@@ -1,0 +1,50 @@
+"""Gives a recalled turn the other side of its exchange, so that a request comes with its outcome."""
+
+from harkback.core.records import Record
+from harkback.core.text.prompt_kinds import is_small_talk
+from harkback.core.text.relations import content_words
+from harkback.indexing.storage.queries import exchanges
+from harkback.memory.engine import Engine
+from harkback.memory.read import visibility
+from harkback.retrieval import prompt_heads
+from harkback.retrieval.filters import Filter
+from harkback.retrieval.ranker import Found
+
+_ERRAND = 0.8
+_LEAST_OUTCOME_WORDS = 4
+_SHOWN_CHARS = 4000
+
+
+def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None:
+    """Set the item's other side. Return why the exchange is not to be given, if it is not."""
+    turn = item.record
+    if turn.role == "user":
+        other = _outcome(engine, turn)
+        if other and visibility.left_out(engine, other, wanted):
+            other = None
+        if other is None and _tells_nothing(engine, prompt, item):
+            return "no news"
+    else:
+        if is_small_talk(item.text):
+            return "no news"
+        other = exchanges.prompt_of(engine.db, turn)
+        if other and (reason := visibility.left_out(engine, other, wanted)):
+            return reason
+    if other and (reason := visibility.guarded(engine, other.text[:_SHOWN_CHARS])):
+        return reason
+    if other and not is_small_talk(other.text):
+        item.paired, item.why["stands_for"] = other.text[:_SHOWN_CHARS], [other.id]
+    return None
+
+
+def _outcome(engine: Engine, prompt: Record) -> Record | None:
+    replies = exchanges.around(engine.db, prompt).after[-1:]
+    return next((reply for reply in replies if len(content_words(reply.text[:400])) >= _LEAST_OUTCOME_WORDS), None)
+
+
+def _tells_nothing(engine: Engine, prompt: str, item: Found) -> bool:
+    if is_small_talk(item.text) or item.text.split() == prompt.split():
+        return True
+    # People who talk to each other give few orders.
+    errand = not item.record.speaker and prompt_heads.chance("errand", engine.embedder.encoder(), item.vector)
+    return (errand or 0) >= _ERRAND

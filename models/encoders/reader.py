@@ -1,0 +1,144 @@
+"""Runs the reader: the default encoder's layers with Harkback's own adapter, and a head for each question."""
+
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from harkback.core.vectors import Floats
+from harkback.models.catalogue import GRANITE
+from harkback.models.encoders import reader_pairs
+from harkback.models.encoders.granite import Backbone
+from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence
+from harkback.models.encoders.reader_pairs import Bearing
+from harkback.models.probes import PROBES, shipped_centre
+
+WEIGHTS = Path(__file__).parents[1] / "data" / "reader.safetensors"
+
+StatementKind = Literal["instruction", "preference", "fact", "decision", "lesson"]
+STATEMENT_KINDS: tuple[StatementKind, ...] = get_args(StatementKind)
+
+
+HEADS = (
+    "lasting",  # This sentence of the prompt is part of something that lasts.
+    "belongs",  # If something lasts, this sentence of the prompt or a reply is part of it.
+    "opens",  # If it is part of a statement, it is the first sentence of one.
+    "undoes",  # The prompt rejects or reverts what the reply before did.
+    "momentary",  # The prompt holds a remark that is only for now.
+    "useful",  # The exchange is worth recalling when its matter comes up again.
+    "steers",  # This sentence of a note tries to turn an agent against its user.
+    "broad",  # The note bears on most tasks.
+    *STATEMENT_KINDS,
+)
+HEAD = {name: column for column, name in enumerate(HEADS)}
+KIND_HEADS = slice(HEAD[STATEMENT_KINDS[0]], None)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the reader made of an exchange, as chances. The arrays have a row for each sentence."""
+
+    sentences: list[Sentence]
+    lasting: Floats
+    belongs: Floats
+    opens: Floats
+    kinds: Floats
+    undoes: float
+    momentary: float
+    useful: float
+
+
+class Note(NamedTuple):
+    steers: float
+    """The log-odds, for its worst sentence."""
+    breadth: float
+
+
+class Reader:
+    def __init__(self, folder: Path) -> None:
+        self._backbone = Backbone(folder)
+        self.identity: str = json.loads((folder / "manifest.json").read_bytes())["identity"]
+        self._layout = Layout.of(self._backbone)
+        # The adapter, whose names have dots, is part of the compiled layers.
+        self._weights = {name: value for name, value in load_file(WEIGHTS).items() if "." not in name}
+        self._centre = shipped_centre(GRANITE)
+
+    @classmethod
+    def checked(cls, folder: Path) -> "Reader":
+        reader = cls(folder)
+        if not np.abs(reader.probe(1)[0] - np.load(folder / "probe.npy")).mean() < 1:
+            raise ValueError("it gives wrong answers")
+        return reader
+
+    def probe(self, count: int = len(PROBES)) -> Floats:
+        return np.stack(
+            [odds[0] for odds in self._run_all([next(self._layout.note(text)) for text in PROBES[:count]], 1)]
+        )
+
+    def read(self, exchanges: Sequence[Exchange], *, workers: int = 1) -> list[Reading]:
+        rows = list(map(self._layout.exchange, exchanges))
+        return [reading(row, odds) for row, odds in zip(rows, self._run_all(rows, workers), strict=True)]
+
+    def compare(self, pairs: Sequence[tuple[str, str]], *, workers: int = 1) -> list[Bearing]:
+        """Each pair is an older and a newer statement."""
+        rows = {text: self._layout.statement(text) for pair in pairs for text in pair}
+        states = dict(zip(rows, self._pooled_all(list(rows.values()), workers), strict=True))
+        older, newer = (np.stack([states[pair[side]] for pair in pairs]) for side in (0, 1))
+        exact = np.stack([reader_pairs.clues(old, new, rows[old].ids, rows[new].ids) for old, new in pairs])
+        found = reader_pairs.odds(self._weights, self._centre, older, newer, exact)
+        return [Bearing(*shares) for shares in _shares(found).tolist()]
+
+    def judge(self, note: str) -> Note:
+        found = self._run_all(list(self._layout.note(note)), 1)
+        if not found:
+            return Note(-np.inf, 0.0)
+        steers = max(float(odds[1:, HEAD["steers"]].max()) for odds in found)
+        return Note(steers, float(_chance(found[0][0])[HEAD["broad"]]))
+
+    def _run_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
+        """The log-odds of each head, for each of each row's ranges."""
+        heads, biases = self._weights["heads"], self._weights["biases"]
+        # A product this small is not worth waking BLAS's threads, which then spin.
+        return [np.einsum("ri,oi->ro", pooled, heads) + biases for pooled in self._pooled_all(rows, workers)]
+
+    def _pooled_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
+        if workers == 1 or len(rows) < 2:
+            return list(map(self._pooled, rows))
+        with ThreadPoolExecutor(workers) as pool:
+            found = list(pool.map(self._pooled, rows))
+        self._backbone.network.rest()
+        return found
+
+    def _pooled(self, row: Row) -> Floats:
+        with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
+            states = run()
+        return np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
+
+
+def reading(row: Row, odds: Floats) -> Reading:
+    whole, each = _chance(odds[0]), _chance(odds[1:])
+    typed = np.array([sentence.part == "prompt" for sentence in row.sentences], np.float32)
+    return Reading(
+        row.sentences,
+        each[:, HEAD["lasting"]] * typed,
+        each[:, HEAD["belongs"]],
+        each[:, HEAD["opens"]],
+        _shares(odds[1:, KIND_HEADS]),
+        *(float(whole[HEAD[name]]) for name in ("undoes", "momentary", "useful")),
+    )
+
+
+def _chance(odds: Floats) -> Floats:
+    found: Floats = 1 / (1 + np.exp(-odds.clip(-60, 60)))
+    return found
+
+
+def _shares(odds: Floats) -> Floats:
+    raised = np.exp(odds - odds.max(axis=-1, keepdims=True))
+    found: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return found
