@@ -17,7 +17,7 @@ from harkback.memory.admin import connected_hosts
 from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.memory.engine import Engine
 
-PROGRAMS = {"claude-code": "claude", "codex": "codex"}
+LENDERS = ("claude-code", "codex")
 
 _LATEST_TURNS = 200
 _OF_A_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID")
@@ -52,7 +52,7 @@ class Lender:
     place: HostFolder
 
     def ask(self, instructions: str, material: str, *, timeout_s: float) -> str:
-        name = PROGRAMS[self.host]
+        name = HOSTS[self.host].program
 
         def run(arguments: list[str], text: str) -> str:
             return subprocess.run(
@@ -95,7 +95,7 @@ def lender(engine: Engine, project: str | None) -> Lender | None:
         turns = reads.browse(engine.db, kinds=("turn",), statuses=("active",), projects=rows, limit=_LATEST_TURNS)
         hosts = [source for source in dict.fromkeys(turn.source for turn in turns) if source in connected]
     for host in hosts:
-        if host in PROGRAMS and (program := shutil.which(PROGRAMS[host])):
+        if host in LENDERS and (program := shutil.which(HOSTS[host].program)):
             return Lender(host, program, connected[host])
     return None
 

@@ -187,10 +187,10 @@ def _offer_history(context: Context, found: "Installation", wanted: bool | None)
 
 
 def _offer_model(context: Context, found: "Installation") -> None:
-    from harkback.learning.llm.host_programs import PROGRAMS
+    from harkback.learning.llm.host_programs import LENDERS
 
     settings = context.store.settings
-    if settings.llm_provider != "none" or found.host.name not in ("dsh", *PROGRAMS):
+    if settings.llm_provider != "none" or found.host.name not in ("dsh", *LENDERS):
         return
     click.echo(
         f"{found.host.title}'s own model can help to find what is worth remembering, with no further key. It is sent "

@@ -23,6 +23,7 @@ from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.sessions import Session
 
 _CAPTURE_WAIT_S = 0.7
+_CALLS = ("tool/call", "tool/ptc-dispatch", "tool/code-dispatch")
 
 
 class HarnessEvents(BaseModel, extra="forbid", defer_build=True):
@@ -90,6 +91,11 @@ class Adapter:
             for e in request.events
         ):
             store.compacted(session.name)
+        # The model can be told nothing between a call and its result, so both are answered at the next step.
+        for event in request.events:
+            data = json_values.mapping(event.get("data"))
+            if event.get("type") in _CALLS and (tool := json_values.name(data.get("name"))):
+                live.observed += filter(None, sessions.calling(store, session, tool, data.get("arguments")))
         for turn in (turn for conversation in said for turn in conversation.turns if turn.role == "tool"):
             call = {"args": turn.details["args"], "result": turn.text.partition("\n")[2]}
             failed, tool = bool(turn.details["failed"]), turn.speaker or "tool"

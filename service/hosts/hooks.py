@@ -136,7 +136,8 @@ class Hooks:
             return []
         if is_own_tool(tool) and (call := json_values.name(given.get("tool_use_id"))):
             hold(self._intake.callers, call, session.name)
-        return []
+        with self._background.recalling():
+            return sessions.calling(self._store, session, tool, given.get("tool_input"))
 
     def _tool(self, session: Session, given: dict[str, Any], *, failed: bool) -> list[Block]:
         tool, args = json_values.name(given.get("tool_name")), given.get("tool_input")

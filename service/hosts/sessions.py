@@ -3,11 +3,14 @@
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from harkback.core import language
 from harkback.core.records import Block
 from harkback.core.requests.types import MAX_QUERY_CHARS
+from harkback.memory.formats.files import loads
+from harkback.memory.formats.json_values import mapping
 from harkback.memory.formats.logs.boilerplate import prompt_text
 from harkback.store import Store
 
@@ -41,6 +44,14 @@ def prompted(store: Store, session: Session, prompt: str, most_chars: int = sys.
         room = min(store.settings.recall_max_chars, most_chars - sum(len(block.text) + 1 for block in blocks))
         blocks.append(store.recall(text, session=session.name, project=session.project, max_chars=room))
     return blocks
+
+
+def calling(store: Store, session: Session, tool: str, args: object) -> list[Block]:
+    """What is known of the files, commands and code in a call. `args` may be an object or its JSON."""
+    if isinstance(args, str):
+        with suppress(ValueError):
+            args = mapping(loads(args)) or args
+    return [store.before_call(session.name, tool=tool, args=args, project=session.project)]
 
 
 def delivered(

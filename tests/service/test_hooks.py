@@ -258,3 +258,38 @@ def test_backslashes_typed_to_break_lines_are_not_captured(chat):
     session.write("user", "make \\\n  test")
     session.send("Stop")
     eventually(lambda: session.texts() == ["It fails.\n\nWhy?", "make \\\n  test"])
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "args"),
+    [
+        ("claude-code", "Edit", {"file_path": "src/api/client.gen.ts", "old_string": "a", "new_string": "b"}),
+        (
+            "codex",
+            "apply_patch",
+            {"command": "*** Begin Patch\n*** Update File: src/api/client.gen.ts\n+b\n*** End Patch"},
+        ),
+    ],
+)
+def test_a_call_is_given_its_rule_once_and_is_neither_denied_nor_approved(
+    chat, remember, shared_service, host, tool, args
+):
+    remember(rule := "These are generated: change openapi.yaml.", applies_to=["src/api/*.gen.ts"])
+    session = chat(host=host)
+    assert session.send("PreToolUse", tool_name="Bash", tool_input={"command": "git status"}) == ""
+    event = session.payload("PreToolUse", tool_name=tool, tool_input=args)
+    (answer,) = shared_service.post(f"/adapter/hook/{host}", event)[1].values()
+    assert set(answer) == {"hookEventName", "additionalContext"} and rule in answer["additionalContext"]
+    assert shared_service.hook(host, event) == ""
+    (given,) = shared_service.call("helped", project=str(session.folder))["last"]["given"]
+    assert (given["occasion"], given["cause"]) == ("call", "src/api/*.gen.ts")
+
+
+@pytest.mark.parametrize("kind", ["tool/call", "tool/ptc-dispatch"])
+def test_deepseek_harness_gets_a_calls_rule_with_the_next_step(remember, shared_service, tmp_path, kind):
+    remember(rule := "These are generated: change openapi.yaml.", applies_to=["*.gen.ts"])
+    args = {"file_path": "client.gen.ts"}
+    call = {"type": kind, "data": {"name": "read", "arguments": json.dumps(args) if kind == "tool/call" else args}}
+    header = {"id": f"dsh {kind}", "cwd": str(tmp_path)}
+    assert shared_service.post("/adapter/dsh", {"header": header, "events": [call]})[1]["text"] == ""
+    assert rule in shared_service.post("/adapter/dsh", {"header": header, "step": []})[1]["text"]

@@ -145,3 +145,18 @@ def test_claude_codes_plugin_needs_no_connect_and_keeps_two_tools_loaded(claude_
     assert "Call memory_remember as soon as" in json.dumps(llm.requests[-1])
     loaded = [tool["name"] for tool in llm.requests[-1]["tools"]]
     assert {name.rpartition("__")[2] for name in loaded if "harkback" in name} == {"memory_remember", "memory_search"}
+
+
+@pytest.mark.parametrize("host", ["dsh", "claude_code", "codex"])
+def test_a_tool_call_brings_up_the_rule_of_its_file(host, request, llm, service, tmp_path):
+    rule = "These are generated: change openapi.yaml."
+    service.call("remember", text=rule, project=str(tmp_path), applies_to=["*.gen.ts"])
+    (file := tmp_path / "client.gen.ts").write_text("pelican")
+    call = {
+        "dsh": ("read", {"file_path": str(file)}),
+        "claude_code": ("Read", {"file_path": str(file)}),
+        "codex": scripted("exec_command", cmd="cat client.gen.ts"),
+    }[host]
+    request.getfixturevalue(host)("Hello.", call, call)
+    assert rule not in llm.heard(0)
+    assert rule in llm.heard(1) and "pelican" in llm.heard(1) and llm.heard(2).count(rule) == 1
