@@ -33,14 +33,14 @@ def said_in(text: str, turns: Iterable[Record]) -> Record | None:
         if not words or (turn.role, turn.author, turn.status) != ("user", "user", "active"):
             continue
         said = turn.text[:_READ_CHARS]
-        if words <= set(content_words(said)) and any(_states(part, text, words) for part in _statements(said, text)):
+        if words <= set(content_words(said)) and any(_states(part, text, words) for part in _parts(stated(said, text))):
             return turn
     return None
 
 
 def repeats(turn: str, text: str) -> bool:
     """Would a reader of the turn take it as saying what the text says?"""
-    noted, words = read(text), _telling_words(text)
+    noted, words = read(text), telling_words(text)
     for part in _mentions(turn, text, spare=len(words) // 3):
         said, relation = read(part), relate(text, part, None)
         other_value = relation == "changed" and (not words <= set(said.words) or len(said.words) == len(noted.words))
@@ -52,18 +52,18 @@ def repeats(turn: str, text: str) -> bool:
 
 def gives_away(turn: str, text: str) -> bool:
     """Does the turn hold all of the text's words and figures together, if only to ask about it or to deny it?"""
-    words = _telling_words(text)
+    words = telling_words(text)
     return any(_narrowest(list(read(part).words), words) <= 2 * len(words) for part in _mentions(turn, text, spare=0))
 
 
-def _telling_words(text: str) -> set[str]:
+def telling_words(text: str) -> set[str]:
     words = set(content_words(text))
     return words - _NARRATION or words
 
 
 def _mentions(turn: str, text: str, *, spare: int) -> Iterator[str]:
     """The parts of a turn that have the text's figures, and all but `spare` of its words."""
-    words, turn = _telling_words(text), turn[:_READ_CHARS]
+    words, turn = telling_words(text), turn[:_READ_CHARS]
     if not words or len(words - set(content_words(turn))) > spare:
         return
     for part in _parts(sentences(turn)):
@@ -82,16 +82,14 @@ def _parts(said: list[str]) -> Iterator[str]:
             yield from clauses(sentence)
 
 
-def _statements(turn: str, text: str) -> Iterator[str]:
-    """What is pasted, quoted, asked or supposed is not stated."""
+def stated(turn: str, text: str) -> list[str]:
+    """The sentences that could bear out the text. What is pasted, quoted, asked or supposed is not stated."""
     frames = {frame.lower() for frame in _FRAME.findall(text)}
-    return _parts(
-        [
-            sentence
-            for sentence in sentences(_QUOTED.sub("\n", turn))
-            if not is_question(sentence) and {frame.lower() for frame in _FRAME.findall(sentence)} <= frames
-        ]
-    )
+    return [
+        sentence
+        for sentence in sentences(_QUOTED.sub("\n", turn[:_READ_CHARS]))
+        if not is_question(sentence) and {frame.lower() for frame in _FRAME.findall(sentence)} <= frames
+    ]
 
 
 def _states(part: str, text: str, words: set[str]) -> bool:

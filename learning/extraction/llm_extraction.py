@@ -41,10 +41,15 @@ class _Plan(BaseModel, defer_build=True):
 def propose(db: Database, llm: Llm, turns: Sequence[Record]) -> Iterator[tuple[Statement, list[Record]]]:
     """Statements with the turns that they cite. All of the turns are prompts of one session."""
     if not llm.available(turns[0].project):
+        if llm.is_troubled:
+            llm.miss([turn.id for turn in turns], tried=False)
         return
     for batch in _batches(db, turns):
         lines = [json.dumps({"turn": n, **shown}, ensure_ascii=False) for n, (_, shown) in enumerate(batch, 1)]
+        calls = llm.usage.calls
         plan = llm.ask(_Plan, _INSTRUCTIONS, "\n".join(lines), turns[0].project)
+        if plan is None and (llm.usage.calls > calls or llm.is_troubled):
+            llm.miss([turn.id for turn, _ in batch], tried=llm.usage.calls > calls)
         for proposal in plan.memories if plan else ():
             if not all(1 <= number <= len(batch) for number in proposal.turns):
                 continue

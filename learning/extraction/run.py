@@ -16,6 +16,7 @@ from harkback.indexing.storage.queries import learning
 from harkback.learning.context import Pace
 from harkback.learning.extraction import exchanges, llm_extraction
 from harkback.learning.extraction.exchanges import Finding
+from harkback.learning.llm.client import MOST_MISSED
 from harkback.memory.engine import Engine
 from harkback.memory.formats.logs import dialogs
 from harkback.memory.write import remember, similar
@@ -47,14 +48,21 @@ class Bookmark:
     row: int
     deferred: list[str]
     by_reader: int
+    unanswered: list[str]
+    """Prompts that a failure kept from the LLM."""
 
     @classmethod
     def load(cls, engine: Engine) -> "Bookmark":
-        return cls(*learning.cursor(engine.db, "extracted"), learning.cursor(engine.db, "read")[0])
+        return cls(
+            *learning.cursor(engine.db, "extracted"),
+            learning.cursor(engine.db, "read")[0],
+            learning.cursor(engine.db, "unanswered")[1],
+        )
 
     def save(self, engine: Engine) -> None:
         learning.move_cursor(engine.db, "extracted", self.row, self.deferred)
         learning.move_cursor(engine.db, "read", self.by_reader, [])
+        learning.move_cursor(engine.db, "unanswered", 0, list(dict.fromkeys(self.unanswered))[-MOST_MISSED:])
 
 
 def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:
@@ -62,6 +70,8 @@ def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:
     db, report = engine.db, Extraction()
     through = learning.last_row(db)
     retrying = bookmark.deferred if reads.count_pending(db) < engine.settings().approval_queue_size else []
+    if bookmark.unanswered and not pace.llm.is_troubled:
+        retrying, bookmark.unanswered = list(dict.fromkeys([*bookmark.deferred, *bookmark.unanswered])), []
     if not retrying and not queries.any_turns(db, bookmark.by_reader):
         bookmark.row = bookmark.by_reader = through
         report.deferred = len(bookmark.deferred)

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -23,11 +23,13 @@ from harkback.memory.safety.secrets.redact import redact
 log = logging.getLogger(__name__)
 
 KEY_VARIABLE = "HARKBACK_LLM_API_KEY"
+MOST_MISSED = 200
 Answer = TypeVar("Answer", bound=BaseModel)
 
 _REPLY_BYTES = 1 << 20
 _PAUSE_S, _LONGEST_PAUSE_S = 60, 3_600
 _BAD_REPLIES = 3
+_TRIES = 3
 
 
 @dataclass(slots=True)
@@ -62,6 +64,8 @@ class Llm:
 
     def __init__(self, engine: Engine, *, allowed: bool = True, stopping: Callable[[], bool] = bool) -> None:
         self.usage = Usage()
+        self.missed: list[str] = []
+        """The prompts that a failure kept from being read, and that are worth another try."""
         self._engine, self._settings, self._stopping = engine, engine.settings(), stopping
         self._on = allowed and self._settings.llm_provider != "none"
 
@@ -79,6 +83,15 @@ class Llm:
     def is_troubled(self) -> bool:
         """Calls are held back by failures, and a later run may fare better."""
         return self._on and (self.usage.failures >= _BAD_REPLIES or self._is_paused())
+
+    def miss(self, prompts: Sequence[str], *, tried: bool) -> None:
+        """A prompt that fails every time must not cost a call in every run."""
+        activity = self._engine.activity
+        tries = activity.get(STORE_WIDE, "llm tries") or {}
+        if tried:
+            tries |= {uid: tries.pop(uid, 0) + 1 for uid in prompts}
+            activity.put(STORE_WIDE, "llm tries", dict(list(tries.items())[-5 * MOST_MISSED :]))
+        self.missed = [*self.missed, *(uid for uid in prompts if tries.get(uid, 0) < _TRIES)][:MOST_MISSED]
 
     def _is_paused(self) -> bool:
         return bool((self._engine.activity.get(STORE_WIDE, "llm paused until") or 0) > time.time())

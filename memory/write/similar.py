@@ -12,6 +12,7 @@ from harkback.indexing.storage import project_ids, reads
 from harkback.memory.engine import Engine
 from harkback.memory.write.approval_policy import is_quoted
 from harkback.memory.write.bearing import OPPOSED, Relation, relate
+from harkback.memory.write.paraphrase import paraphrased_in
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import understand
 
@@ -95,9 +96,12 @@ class _Search:
         turns = [
             turn for turn in reads.by_ids(db, record.cites) if record.project in (None, turn.project or record.project)
         ]
-        for session in self.memories.sessions or ():
-            turns += reads.turns(db, session, first=reads.next_position(db, session) - _RECENT_TURNS)
-        if anchor := said_in(record.text, turns):
+        recent = [
+            turn
+            for session in self.memories.sessions or ()
+            for turn in reads.turns(db, session, first=reads.next_position(db, session) - _RECENT_TURNS)
+        ]
+        if anchor := said_in(record.text, [*turns, *recent]) or paraphrased_in(self._engine, record.text, recent):
             return anchor
         spoken = Filter(project=self.memories.project if record.project else None, now=self.memories.now, role="user")
         return said_in(record.text, [turn for turn, _ in self.find(spoken, by_meaning=False)])

@@ -126,6 +126,28 @@ def test_a_socks_proxy_that_fails_is_a_failure_like_any_other(endpoint, say, mon
         assert "cannot be reached" in store.evolve().llm.trouble
 
 
+def test_prompts_that_a_failure_left_unread_are_sent_again(endpoint, say):
+    endpoint.replies = [429, plan(SUBTLE)]
+    with endpoint.store() as store:
+        say(store, RULE, SUBTLE)
+        store.evolve("review")
+        store.evolve("review")  # It falls in the pause.
+        store.engine.activity.put(STORE_WIDE, "llm paused until", 0)
+        store.evolve("review")
+        store.evolve("review")
+        assert {text: record.observations for text, record in learned(store).items()} == {RULE: 1, SUBTLE: 1}
+    assert len(endpoint.requests) == 2
+
+
+def test_a_prompt_is_given_up_after_three_bad_replies(endpoint, say):
+    endpoint.replies = ["No."] * 5
+    with endpoint.store() as store:
+        say(store, SUBTLE)
+        for _ in range(5):
+            store.evolve("review")
+    assert len(endpoint.requests) == 3
+
+
 def test_calls_are_spaced_and_limited(endpoint, say):
     with endpoint.store(llm_max_calls=2, llm_interval_s=0.3) as store:
         for session in "abc":
