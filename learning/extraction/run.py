@@ -90,6 +90,7 @@ def extract(engine: Engine, pace: Pace, bookmark: Bookmark) -> Extraction:
         if pace.progress:
             pace.progress(min(report.turns, total), total)
     report.deferred = len(bookmark.deferred)
+    bookmark.unanswered += pace.llm.missed
     return report
 
 

@@ -149,6 +149,7 @@ def test_a_subagent_sees_its_parents_session_memories(chat, remember, shared_ser
     (turn,) = eventually(lambda: shared_service.turns(f"{parent.id}/a1"))
     assert turn["author"] == "agent"
     # Neither the memory nor the orders to the subagent are any other session's business.
+    assert "VPN" not in stranger.send("SessionStart")
     assert stranger.send("UserPromptSubmit", prompt="Do staging deploys only work from inside the VPN?") == ""
 
 
@@ -182,6 +183,7 @@ def test_an_answer_that_comes_too_late_does_not_count_as_given(chat, remember, s
     ids=range(10),
 )  # fmt: skip
 def test_a_hook_is_silent_on_bad_input(shared_service, body):
+    shared_service.post("/adapter/hook/claude-code", {"hook_event_name": "SessionStart", "session_id": "s"})
     assert shared_service.hook("claude-code", body) == ""
 
 

@@ -93,7 +93,7 @@ def test_the_user_is_shown_that_a_write_waits(shared_service, tmp_path, host):
     def shown(chat, event):
         return shared_service.post(f"/adapter/hook/{host}", chat.payload(event))[1]
 
-    assert shown(chat, "SessionStart") == shown(chat, "Stop") == {}
+    assert "systemMessage" not in shown(chat, "SessionStart") | shown(chat, "Stop")
     chat.tool("memory_remember", text="Always squash commits before merging.", kind="instruction")
     answer = shown(chat, "Stop")
     assert list(answer) == ["systemMessage"] and "harkback pending" in answer["systemMessage"]

@@ -49,10 +49,10 @@ def test_dsh_remembers_across_sessions_and_stays_silent_otherwise(dsh, llm, cold
     service.call("wait_indexed")
 
     dsh(QUESTION)
-    assert llm.heard(0).count(BLOCK) == 1 and "Heron" in llm.heard(0)
+    assert llm.heard(0).count("Heron") == 1
 
     dsh("Write a haiku about autumn.", ("memory_search", {"query": "staging VPN"}), ("memory_get", {"id": 7, "x": 1}))
-    assert BLOCK not in llm.heard(0)
+    assert llm.heard(0).count(BLOCK) == 1 and "Heron" not in llm.heard(0)  # The one block is the profile.
     assert "Heron" in llm.heard(1)
     assert "x: is not a known field" in llm.heard(2)
     assert sum("Heron" in turn["text"] for turn in turns(service)) == 1

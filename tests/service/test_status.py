@@ -7,7 +7,6 @@ from click.testing import CliRunner
 from harkback.core import clock
 from harkback.service.cli.context import Context
 from harkback.service.cli.health import status
-from harkback.service.cli.slash import split
 
 VPN = "Staging deploys only work from inside the VPN."
 ASKED = "Why do staging deploys only work from inside the VPN?"
@@ -21,7 +20,7 @@ def shown():
 
 def test_status_shows_what_the_last_session_here_was_given_and_why(store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "nothing was asked" in shown() and split("") == ["status"]
+    assert "nothing was asked" in shown()
     here = {"session": "s", "project": tmp_path}
     store.remember("Answer in British English.", kind="preference")
     store.profile(**here)

@@ -80,7 +80,7 @@ def test_the_master_switch_stops_the_tools(store, call):
         ),
         (' remember "use --force here" --pin', ["remember", "use --force here", "--pin"]),
         (" remember one\n  two", ["remember", "one\n  two"]),
-        ("", ["--help"]),
+        ("", ["status"]),
     ],
 )
 def test_a_chat_command_is_split_like_prose(line, words):
