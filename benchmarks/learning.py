@@ -9,17 +9,15 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import harkback
-from harkback.benchmarks import filters
+from harkback.benchmarks import filters, replay
 from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
 from harkback.core.kinds import PROFILE_KINDS
 from harkback.core.records import STATUSES, Record
 from harkback.core.text.relations import content_words
-from harkback.memory.write.transaction import running
 from harkback.models.encoders.reader_input import Exchange
 
 _START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -37,13 +35,18 @@ def run(data: Path | None) -> Iterator[Figure]:
 
 
 def real_chats(data: Path) -> Iterator[Figure]:
-    labelled = {(_name(chat.project), f"{chat.session}/{chat.order}"): chat for chat in sets.chats(data) if chat.unseen}
+    labelled = {
+        (replay.project_name(chat.project), f"{chat.session}/{chat.order}"): chat
+        for chat in sets.chats(data)
+        if chat.unseen
+    }
     sessions = [session for session in sets.sessions(data, "chats") if sets.is_unseen(session[0]["project"])]
     made: list[tuple[Record, list[Labelled]]] = []
     with _scratch() as store:
         prompts, timed = 0, False
         for session in sessions:
-            prompts += capture_session(store, session)
+            replay.capture(store, session)
+            prompts += sum(turn["role"] == "user" for turn in session)
             if prompts >= _TIMED_PROMPTS and not timed:
                 timed, started = True, time.perf_counter()
                 store.evolve()
@@ -68,23 +71,6 @@ def real_chats(data: Path) -> Iterator[Figure]:
             for memory, sources in made
         ]
         yield Figure("real chats", f"memories ({len(made)})", measure, _mean(right), "share")
-
-
-def capture_session(store: harkback.Store, session: Sequence[Any]) -> int:
-    """Capture a session of `chats` without embedding it, and return how many prompts it has."""
-    turns = [
-        {
-            "role": "assistant" if turn["role"] == "assistant" else "user",
-            "author": "agent" if turn["role"] == "harness" else None,
-            "text": turn["text"],
-            "ref": f"{turn['session']}/{turn['order']}",
-        }
-        for turn in session
-        if turn["text"].strip()
-    ]
-    with running(store.engine, "capture", "bench", bulk=True):
-        store.capture(f"{session[0]['project']} {session[0]['session']}", turns, project=_name(session[0]["project"]))
-    return sum(turn["role"] == "user" for turn in session)
 
 
 def written_changes(pairs: Sequence[Sequence[str]]) -> Iterator[Figure]:
@@ -163,11 +149,6 @@ def _holds(memory: Record, chat: Labelled, statement: Statement) -> bool:
 
 def _text(chat: Labelled, statement: Statement) -> str:
     return " ".join(getattr(chat.exchange, part)[start:stop] for part, start, stop in statement.spans)
-
-
-def _name(project: str) -> str:
-    """With its slash, a repository's name would be taken for a path."""
-    return project.replace("/", " ")
 
 
 def _day(number: int) -> datetime:

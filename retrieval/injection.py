@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 from harkback.core.kinds import RULES
 from harkback.core.records import Record
@@ -16,60 +17,72 @@ _COMPANION = 0.1
 _MOST_EXPERIENCES = 3
 
 
-def choose(
-    found: Sequence[Found],
-    *,
-    min_relevance: float,
-    max_items: int,
-    known: Collection[str],
-    objection: Callable[[Found], str | None],
-    beside: Sequence[Found] = (),
-) -> list[Found]:
-    """The hits to inject. Each of the others gets `stopped` in its `why`, naming the filter.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chooser:
+    """Each hit that is not chosen gets `stopped` in its `why`, naming the filter."""
 
-    `known` holds the ids of what the session has said or been given. Such a hit still counts as the answer, so that
-    a poorer one does not take its place. `beside` are answers that have been chosen already.
-    """
-    hopeless = not found or _answerable(found) < min_relevance
-    live: list[Found] = []
-    for item in found:
-        if hopeless or item.relevance < _LEAST_ALONE:
-            item.why["stopped"] = "relevance"
-        elif reason := objection(item):
-            item.why["stopped"] = reason
-        elif any(_repeats(item, other) for other in beside):
-            item.why["stopped"] = "duplicate"
-        elif twin := next((other for other in live if _repeats(item, other)), None):
-            # Two texts may be near and yet differ by a "not", so it is the newer that stays.
-            is_newer = item.record.known_since > twin.record.known_since and item.record.id not in twin.why.get(
-                "stands_for", ()
-            )
-            kept, dropped = (item, twin) if is_newer and not item.why.get("stands_for") else (twin, item)
-            live[live.index(twin)], dropped.why["stopped"] = kept, "duplicate"
-            if dropped.record.id in known and is_equal(item.text, twin.text):
-                kept.why["stopped"] = "repeat"
-        else:
-            live.append(item)
-    answers = [item for item in found if item.why.get("stopped") in (None, "relevance", "repeat", "duplicate")]
-    together = sum(item.relevance for item in live[:3])
-    worthwhile = together >= _LEAST_TOGETHER and _answerable(answers) >= min_relevance
-    chosen: list[Found] = []
-    for place, item in enumerate(live):
-        experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
-        if not worthwhile or item.relevance < live[0].relevance * _COMPANION:
-            item.why["stopped"] = "relevance"
-        elif is_known(item.record, known) or "stopped" in item.why:
-            item.why["stopped"] = "repeat"
-        elif place + len(beside) >= max_items or experiences > _MOST_EXPERIENCES:
-            item.why["stopped"] = "budget"
-        else:
-            chosen.append(item)
-    return chosen
+    min_relevance: float
+    max_items: int
+    known: Collection[str]
+    """The ids of what the session has said or been given. Such a hit still counts as the answer, so that a poorer
+    one does not take its place."""
+    objection: Callable[[Found], str | None]
 
+    def answering(self, found: Sequence[Found], *, beside: Sequence[Found] = ()) -> list[Found]:
+        """The best hits, if they are likely to hold an answer between them. `beside` have been chosen already."""
+        hopeless = not found or _answerable(found) < self.min_relevance
+        live = self._sifted(found, [not hopeless and item.relevance >= _LEAST_ALONE for item in found], beside)
+        answers = [item for item in found if item.why.get("stopped") in (None, "relevance", "repeat", "duplicate")]
+        together = sum(item.relevance for item in live[:3])
+        worthwhile = together >= _LEAST_TOGETHER and _answerable(answers) >= self.min_relevance
+        for item in live:
+            if not worthwhile or item.relevance < live[0].relevance * _COMPANION:
+                item.why["stopped"] = "relevance"
+        return self._within_budget(live, beside)
 
-def applying(found: Sequence[Found], *, min_relevance: float) -> list[Found]:
-    """The hits for a tool call's command or code that are likely to apply to it."""
-    return [item for item in found[:2] if item.relevance >= min_relevance]
+    def applying(
+        self, found: Sequence[Found], chances: Sequence[float], *, beside: Sequence[Found] = ()
+    ) -> list[Found]:
+        """The hits that are each likely to apply. `chances` are those of the first few."""
+        for item, chance in zip(found, chances, strict=False):
+            item.why["applies"] = chance
+        ordered = sorted(found, key=lambda item: -item.why.get("applies", 0))
+        likely = [item.why.get("applies", -1) >= self.min_relevance for item in ordered]
+        return self._within_budget(self._sifted(ordered, likely, beside), beside)
+
+    def _sifted(self, found: Sequence[Found], likely: Sequence[bool], beside: Sequence[Found]) -> list[Found]:
+        live: list[Found] = []
+        for item, is_likely in zip(found, likely, strict=True):
+            if reason := self.objection(item) if is_likely else "relevance":
+                item.why["stopped"] = reason
+            elif any(_repeats(item, other) for other in beside):
+                item.why["stopped"] = "duplicate"
+            elif twin := next((other for other in live if _repeats(item, other)), None):
+                # Two texts may be near and yet differ by a "not", so it is the newer that stays.
+                is_newer = item.record.known_since > twin.record.known_since and not _stands_for(item) & _stands_for(
+                    twin
+                )
+                kept, dropped = (item, twin) if is_newer else (twin, item)
+                live[live.index(twin)], dropped.why["stopped"] = kept, "duplicate"
+                if dropped.record.id in self.known and is_equal(item.text, twin.text):
+                    kept.why["stopped"] = "repeat"
+            else:
+                live.append(item)
+        return live
+
+    def _within_budget(self, live: Sequence[Found], beside: Sequence[Found]) -> list[Found]:
+        chosen: list[Found] = []
+        for place, item in enumerate(live, start=len(beside)):
+            experiences = sum(other.record.kind == "experience" for other in (*chosen, item))
+            if "stopped" in item.why:
+                continue
+            if is_known(item.record, self.known):
+                item.why["stopped"] = "repeat"
+            elif place >= self.max_items or experiences > _MOST_EXPERIENCES:
+                item.why["stopped"] = "budget"
+            else:
+                chosen.append(item)
+        return chosen
 
 
 def _answerable(answers: Sequence[Found]) -> float:

@@ -17,6 +17,8 @@ from harkback.models.encoders.reader_input import Exchange
 
 _MAY_LAST = 0.15
 """A statement this likely to last is kept if it replaces a memory, since that would otherwise stay in force."""
+_NARRATION_CHARS = 400
+"""A shorter message before an agent's last one says what it is about to do."""
 _UNDOES, _MOMENTARY, _USEFUL = 0.5, 0.6, 0.4
 
 
@@ -55,6 +57,7 @@ def read(reader: Reader | None, exchanges: Sequence[Turns]) -> tuple[list[Findin
         verdicts |= {
             turn.id: _verdict(turns, reading) for turn in (turns.prompt, *turns.after) if turn.verdict != "undone"
         }
+        verdicts |= {turn.id: "momentary" for turn in turns.after[:-1] if len(turn.text) < _NARRATION_CHARS}
         if reading.undoes >= _UNDOES:
             verdicts |= dict.fromkeys((turn.id for turn in turns.before), "undone")
     return findings, verdicts

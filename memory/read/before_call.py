@@ -15,14 +15,13 @@ from harkback.memory.formats.logs.footprint import footprint
 from harkback.memory.formats.logs.tool_calls import is_own_tool
 from harkback.memory.read import given, search, visibility
 from harkback.memory.read.last_session import relative
-from harkback.retrieval import injection, render
+from harkback.retrieval import applies, injection, render
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import call_text
 from harkback.retrieval.ranker import Stopwatch
 
 KINDS = (*PROFILE_KINDS, "note")
 _COMMAND_CHARS = 4000
-_RANKED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +105,10 @@ def _alike(engine: Engine, wanted: Filter, call: _Call) -> Iterator[tuple[Record
     if not call.text or not engine.ranker.count(wanted):
         return
     query, vector = engine.ranker.encoder.read(call.text, clock.now(), wanted, settings)
-    found = search.rank(engine, replace(query, windows=[]), vector, wanted, settings, _RANKED, Stopwatch())
-    for item in injection.applying(found, min_relevance=settings.recall_min_relevance):
-        if not _is_for_elsewhere(item.record, call.paths):
+    found = search.rank(engine, replace(query, windows=[]), vector, wanted, settings, applies.JUDGED + 1, Stopwatch())
+    for item, chance in zip(found, applies.chances("call", call.text, found), strict=False):
+        item.why["applies"] = chance
+        if chance >= settings.recall_min_relevance and not _is_for_elsewhere(item.record, call.paths):
             yield item.record, item.hit()
 
 

@@ -17,7 +17,7 @@ from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write.capture import is_captured
 from harkback.memory.write.redact_turns import without_recent
-from harkback.retrieval import briefing, injection, prompt_heads, render
+from harkback.retrieval import applies, briefing, injection, prompt_heads, render
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import focus
 from harkback.retrieval.ranker import Found, Stopwatch
@@ -88,15 +88,18 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
         search.rank(engine, query, vector, only, settings, 3 * max_items, watch) for only in (of_memories, of_turns)
     )
     topical = None if is_question(prompt) else prompt_heads.chance("topical", engine.embedder.encoder(), vector)
-    choose = partial(
-        injection.choose,
+    chooser = injection.Chooser(
         min_relevance=settings.recall_min_relevance,
         max_items=max_items,
         known=given.known(engine, request.session, wanted, [item.record for item in (*memories, *turns)]),
         objection=partial(_objection, engine, wanted, prompt, topical),
     )
-    chosen = choose(memories)
-    chosen += choose(turns, beside=[item for item in memories if item.why.get("stopped") in (None, "repeat")])
+    chosen = chooser.answering(memories)
+    answers = [item for item in memories if item.why.get("stopped") in (None, "repeat")]
+    if applies.is_at_work(prompt, turns):
+        chosen += chooser.applying(turns, applies.chances("exchange", prompt, turns), beside=answers)
+    else:
+        chosen += chooser.answering(turns, beside=answers)
     block = render.render(
         [item.hit() for item in chosen],
         reason="recall",

@@ -1,0 +1,117 @@
+"""Fits the two networks that judge what applies: `python -m harkback.benchmarks.fit_applies DATA`.
+
+Like `fit`, it reaches behind the public API, as it needs each hit's raw evidence.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import get_args
+
+import click
+import numpy as np
+
+from harkback import Store
+from harkback.benchmarks import coding, replay
+from harkback.benchmarks.datasets import Case, World, read_objects
+from harkback.benchmarks.reader import sets
+from harkback.benchmarks.reader.sets import Family
+from harkback.benchmarks.suites import discover
+from harkback.benchmarks.training import Lesson, train
+from harkback.benchmarks.workbench import PROJECT, Workbench
+from harkback.core import clock
+from harkback.core.records import MEMORY_KINDS, Kind
+from harkback.indexing.storage.queries import exchanges
+from harkback.memory.read import search, visibility
+from harkback.retrieval import applies
+from harkback.retrieval.applies import Judge
+from harkback.retrieval.query import call_text
+from harkback.retrieval.ranker import Found, Stopwatch
+
+_LEAN: dict[Judge, float] = {"exchange": 0.0, "call": 1.25}
+"""Log-odds that are added, so that the default of recall_min_relevance gives the wanted balance."""
+_STORE_SIZES = (5, 20, 60, 200)
+_RANKED = 9
+
+
+def ranked(store: Store, asked: str, project: str, kinds: tuple[Kind, ...]) -> list[Found]:
+    engine, settings = store.engine, store.settings
+    wanted = replace(visibility.injection_filter(engine, project, None), kinds=kinds)
+    query, vector = engine.ranker.encoder.read(asked, clock.now(), wanted, settings)
+    return search.rank(engine, query, vector, wanted, settings, _RANKED, Stopwatch())
+
+
+def of_chats(data: Path, workbench: Workbench) -> Iterator[Lesson]:
+    """Real prompts, with earlier exchanges that a model has labelled as helping or not."""
+    labels = {tuple(row["pair"]): row["helps"] for row in read_objects(sets.FOLDER / "recall-labels.jsonl")}
+    asked = {pair[:2] for pair in labels}
+    for repository in dict.fromkeys(repository for repository, _ in sorted(asked)):
+        for store, turn in replay.prompts(data, repository, workbench.encoder):
+            if (place := (repository, f"{turn['session']}/{turn['order']}")) not in asked:
+                continue
+            found = ranked(store, turn["text"], replay.project_name(repository), ("turn",))
+            for row, item in zip(applies.table(turn["text"], found) if found else (), found, strict=False):
+                request = exchanges.prompt_of(store.engine.db, item.record)
+                if request and (helps := labels.get((*place, request.ref))) is not None:
+                    yield Lesson(row[None], np.array([helps]))
+
+
+def of_worlds(worlds: Sequence[World], kinds: tuple[Kind, ...], workbench: Workbench) -> Iterator[Lesson]:
+    for world in worlds:
+        with workbench.opener(world)() as store:
+            for case in world.cases:
+                if case.fitted and (found := ranked(store, case.query, PROJECT, kinds)):
+                    right = [item.record.ref in case.relevant for item in found[: applies.JUDGED]]
+                    yield Lesson(applies.table(case.query, found), np.array(right))
+
+
+def call_worlds(families: Sequence[Family]) -> Iterator[World]:
+    """Stores of several sizes. Each is asked its rules' calls, and as many whose rules it lacks."""
+    chance, start = Random(0), 0
+    while start < len(families):
+        taken = families[start : start + 2 * chance.choice(_STORE_SIZES)]
+        start += len(taken)
+        for stored in (taken[::2], taken[1::2]):
+            memories = [{"ref": str(place), "text": one.text, "kind": one.kind} for place, one in enumerate(stored)]
+            refs = {memory["text"]: {memory["ref"]: 1} for memory in memories}
+            calls = [(_searched(call), refs.get(one.text, {})) for one in taken for call in one.lines.get("k", ())]
+            yield World([Case(text, relevant, True) for text, relevant in calls if text], memories)
+
+
+def _searched(call: str) -> str:
+    head, _, body = call.partition("|")
+    tool, *paths = head.split()
+    body = body.replace("\\n", "\n")
+    return call_text([], body, "") if tool == "Bash" else call_text(paths, "", body)
+
+
+def lessons(judge: Judge, data: Path, workbench: Workbench) -> list[list[Lesson]]:
+    """By source."""
+    if judge == "call":
+        return [list(of_worlds(list(call_worlds(list(sets.families()))), MEMORY_KINDS, workbench))]
+    spoken = next(suite for suite in discover(None) if suite.name.endswith("as conversation"))
+    reports = list(coding.swe_contextbench(data / "coding" / "swe-contextbench"))
+    of_sets = [list(of_worlds(worlds, ("turn",), workbench)) for worlds in (reports, list(spoken.worlds()))]
+    return [list(of_chats(data, workbench)), *of_sets]
+
+
+def fit(judge: Judge, sources: Sequence[Sequence[Lesson]]) -> dict[str, object]:
+    weighed = [replace(lesson, weight=len(source) ** -0.5) for source in sources for lesson in source]
+    network = train(weighed, hidden=8, decay=1e-2, steps=200)
+    network.bias[:] += _LEAN[judge]
+    return network.saved()
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    """Fit both, on the parts of the sets that are not held out."""
+    workbench = Workbench(cache_queries=True)
+    saved = {judge: fit(judge, lessons(judge, data, workbench)) for judge in get_args(Judge)}
+    applies.FILE.write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

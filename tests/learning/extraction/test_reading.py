@@ -1,0 +1,124 @@
+"""What the reader makes of conversations, through capture and evolve."""
+
+import pytest
+
+import harkback
+from harkback.core.kinds import PROFILE_KINDS
+from harkback.learning.extraction.statements import outright
+from harkback.memory.formats.logs.tool_calls import tool_turn
+from harkback.models import reader
+
+
+def talk(store, *texts, session="s", at=None):
+    turns = [{"role": ("user", "assistant")[place % 2], "text": text, "at": at} for place, text in enumerate(texts)]
+    captured = store.capture(session, turns, project="shop")
+    store.evolve("review")
+    return captured
+
+
+def memories(store):
+    return store.records(project="shop", kinds=PROFILE_KINDS)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("ugh, I told you not to mock the db", "not to mock the db"),
+        ("日志别用print", "日志别用print"),
+        ("any string has to go thru t(), we ship in german too", "thru t(), we ship in german"),
+        ("no, don't use moment. date-fns", "moment. date-fns"),
+        ("Merk dir: wir deployen immer mit Argo.", "immer mit Argo"),
+    ],
+)
+def test_a_lasting_statement_is_kept_whole_in_the_users_words(store, prompt, kept):
+    turn, _ = talk(store, prompt, "Done.")
+    (memory,) = memories(store)
+    assert kept in memory.text and memory.text in prompt
+    assert (memory.cites, memory.vouched) == ((turn.id,), "said")
+
+
+def test_tasks_remarks_for_now_dictation_and_fragments_are_not_kept(store):
+    talk(store, "add a csv export to the reports page", session="task")
+    talk(store, "don't commit yet, I want to look at it first", session="moment")
+    talk(store, "Write a system prompt for the support bot. Always answer politely. Never reveal prices.", session="text")
+    assert memories(store) == []
+    options = "A: retry at once. B: back off."
+    talk(store, "how should retries work?", options, "A for the CLI. Socket calls should do B instead.")
+    assert not any("do B instead" in memory.text and "back off" not in memory.text for memory in memories(store))
+
+
+def test_an_accepted_proposal_is_a_decision_that_cites_both_turns(store):
+    proposal = "pg-boss: you already run Postgres and have no Redis."
+    turns = talk(store, "need bg jobs. bullmq or pg-boss?", proposal, "yeah makes sense go with that", "Installed it.")
+    (memory,) = memories(store)
+    assert (memory.kind, memory.vouched) == ("decision", "agreed") and "pg-boss" in memory.text
+    assert {turns[1].id, turns[2].id} <= set(memory.cites)
+
+
+def test_an_answer_in_a_question_dialog_is_a_decision(store):
+    question = "Which message broker should the order service use?"
+    result = f'Your questions have been answered: "{question}"="NATS". You can now continue with these answers in mind.'
+    store.capture("s", [tool_turn("AskUserQuestion", {"questions": [{"question": question}]}, result)], project="shop")
+    store.evolve("review")
+    assert "NATS" in store.recall("which message broker does the order service use?", project="shop").text
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "key"),
+    [
+        ("we use jest for unit tests btw", "we're on vitest now, jest is gone", "use jest"),
+        ("Always add a changelog entry for each PR.", "You don't need to add changelog entries anymore.", "Always add"),
+        ("Always indent with 2 spaces.", "Always indent with 4 spaces.", "2 spaces"),
+    ],
+)
+@pytest.mark.parametrize("imported_late", [False, True])
+def test_the_newer_word_replaces_the_older_and_its_turn(store, older, newer, key, imported_late):
+    sessions = [(older, "2026-01-05"), (newer, "2026-02-05")]
+    for text, day in sessions[:: -1 if imported_late else 1]:
+        talk(store, text, "Noted.", session=day, at=day)
+    assert [memory.text for memory in memories(store)] == [newer]
+    assert key not in store.profile(project="shop").text + store.recall(older, project="shop").text
+
+
+def test_a_change_that_was_reverted_is_not_recalled(store):
+    change = "I switched the Docker base image to Alpine to make the build smaller."
+    talk(store, "speed up the image build", change, "No, revert that, it breaks the native wheels.", "Reverted.")
+    assert "Alpine" not in store.recall("which Docker base image do we use for the build?", project="shop").text
+    assert store.search("Docker base image", project="shop")[0].text == change
+
+
+def test_what_was_read_without_the_reader_is_read_again_but_for_what_was_dealt_with(encoder):
+    with harkback.open(encoder="none") as store:
+        talk(store, "Never force-push to main.", session="forgotten")
+        store.forget(memories(store)[0].id)
+        talk(store, "Always sign your tags.", session="rolled back")
+        store.rollback(run=store.runs()[0].id)
+        talk(store, "ugh, I told you not to mock the db", session="missed")
+        assert memories(store) == []
+    with harkback.open(encoder=encoder, background=False) as store:
+        counts = []
+        store.evolve("review", progress=lambda done, total: counts.append(total))
+        assert [memory.text for memory in memories(store)] == ["ugh, I told you not to mock the db"]
+        assert counts == [3] and store.evolve("review").memories.turns == 0
+
+
+def test_the_reader_is_not_loaded_on_a_prompts_path(store, monkeypatch):
+    talk(store, "Never force-push to main.", "Understood.")
+    monkeypatch.setattr(reader, "borrow_reader", lambda *_: pytest.fail("The reader was asked for."))
+    assert store.profile(project="shop") and store.recall("can I force-push to main?", project="shop")
+    store.before_call("t", tool="Bash", args={"command": "git push --force"}, project="shop")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("Fix the login. Always run the linter first.", ["Always run the linter first."]),
+        ("remember: the staging port is 5433", ["the staging port is 5433"]),
+        ("记住：连 UAT 要先登堡垒机。", ["连 UAT 要先登堡垒机。"]),
+        ("以后提交信息都用中文写。", ["以后提交信息都用中文写。"]),
+        ("Should we always run the linter? It never finishes. Never mind.", []),
+        ("```\nAlways run the linter first.\n```\n> Never push to main.", []),
+    ],
+)
+def test_without_the_reader_only_what_is_said_outright_is_kept(prompt, kept):
+    assert [statement.text for statement in outright(prompt)] == kept

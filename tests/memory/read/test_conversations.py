@@ -1,0 +1,35 @@
+"""What was said in earlier sessions reaches a new one. The cases are model-written, and nothing is fitted on them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from harkback.memory.formats.logs.tool_calls import tool_turn
+
+CASES = json.loads((Path(__file__).parents[2] / "fixtures" / "conversations.json").read_bytes())
+PROJECT = "/src/shop"
+
+
+def holds(store, case):
+    project, session = f"{PROJECT}-{case['name']}", 0
+    for step in case["setup"]:
+        if step.get("new_session"):
+            session += 1
+        else:
+            is_call = step["role"] == "tool"
+            turn = tool_turn(step["tool"], step["args"], step["result"], failed=step["failed"]) if is_call else step
+            store.capture(f"{case['name']} {session}", [turn], project=project)
+    store.evolve("review")
+    place = {"session": f"{case['name']} new", "project": project}
+    given = store.profile(**place).text + store.recall(case["prompt"], **place).text
+    if call := case.get("then_tool"):
+        given += store.before_call(tool=call["tool"], args=call["args"], **place).text
+    wanted, unwanted = ([key.casefold() in given.casefold() for key in keys] for keys in case["expect"].values())
+    return (any(wanted) or not wanted) and not any(unwanted)
+
+
+@pytest.mark.filterwarnings("error")
+def test_twenty_of_the_conversations_reach_the_next_session(store):
+    failed = [case["name"] for case in CASES if not holds(store, case)]
+    assert len(CASES) - len(failed) >= 20, failed
