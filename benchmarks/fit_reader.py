@@ -25,7 +25,7 @@ _SEED = 0
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS, help="Default: the shipped file."
 )
-@click.option("--passes", default=4, show_default=True, help="How often to go over the data.")
+@click.option("--passes", default=3, show_default=True, help="How often to go over the data.")
 @click.option("--leave-out", multiple=True, help="An owner whose chats are kept for choosing thresholds.")
 def main(data: Path, out: Path, passes: int, leave_out: tuple[str, ...]) -> None:
     """Fit the reader's adapter and heads. It needs torch."""

@@ -12,6 +12,8 @@ from harkback.models.catalogue import GRANITE
 from harkback.models.compile.modernbert import rope_tables
 
 _LINEAR = ("attn.Wqkv", "attn.Wo", "mlp.Wi", "mlp.Wo")
+_FIRST_ADAPTED = 4
+"""Adapting the layers below costs time, and makes the fit unsteady."""
 
 
 class Adapted:
@@ -24,7 +26,7 @@ class Adapted:
         half = self._rope.shape[-1] // 2
         self._quarter_turn = torch.kron(torch.tensor([[0.0, 1], [-1, 0]]), torch.eye(half))
         self.fitted: dict[str, Any] = {}
-        for layer in range(self.config["num_hidden_layers"]):
+        for layer in range(_FIRST_ADAPTED, self.config["num_hidden_layers"]):
             for name in (f"layers.{layer}.{linear}" for linear in _LINEAR):
                 outputs, inputs = self._frozen[f"{name}.weight"].shape
                 self.fitted[f"{name}.down"] = (torch.randn(rank, inputs) * inputs**-0.5).requires_grad_()
@@ -51,8 +53,10 @@ class Adapted:
 
     def _linear(self, hidden: Any, name: str) -> Any:
         flat = hidden.bfloat16().flatten(0, 1)
-        down, up = (self.fitted[f"{name}.{part}"].bfloat16() for part in ("down", "up"))
-        product = torch.addmm(flat @ self._frozen[f"{name}.weight"].T, flat @ down.T, up.T)
+        product = flat @ self._frozen[f"{name}.weight"].T
+        if f"{name}.up" in self.fitted:
+            down, up = (self.fitted[f"{name}.{part}"].bfloat16() for part in ("down", "up"))
+            product = torch.addmm(product, flat @ down.T, up.T)
         return product.unflatten(0, hidden.shape[:2])
 
     def _norm(self, hidden: Any, name: str) -> Any:

@@ -24,11 +24,10 @@ from harkback.models.probes import shipped_centre
 log = logging.getLogger(__name__)
 
 _RANK = 16
-_RATE, _WARM_UP = 7e-4, 0.04
-_RATE_SHARES = {"heads": 0.3, "segments": 0.2, "biases": 5, "pair": 5}
-"""The last states are large and the embeddings small, so a full step would swamp what these two have learned."""
+_RATES = {"adapter": 3.5e-3, "heads": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 3e-3}
+_WARM_UP = 0.02
 _ROWS_AT_ONCE = 20
-_BATCH_TOKENS, _BATCHES_A_STEP = 600, 3
+_BATCH_TOKENS, _BATCHES_A_STEP = 500, 3
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
 
 
@@ -80,11 +79,8 @@ class Model:
 def fit(model: Model, examples: Examples, pairs: Pairs, *, passes: int, seed: int, path: Path) -> None:
     """Save after each pass."""
     chance = Random(seed)
-    groups = [
-        {"params": [value], "share": _RATE_SHARES.get(name.partition("/")[0], 1)}
-        for name, value in model.fitted.items()
-    ]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+    optimisers = _optimisers(model)
+    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     for number in range(passes):
         batches: list[list[Example] | Group] = [*_batches(examples.draw(chance), chance), *pairs.draw(chance)]
         started, total = time.monotonic(), 0.0
@@ -95,16 +91,29 @@ def fit(model: Model, examples: Examples, pairs: Pairs, *, passes: int, seed: in
             total += loss.item()
             if place % _BATCHES_A_STEP == 0:
                 done = (number + place / len(batches)) / passes
-                for group in optimiser.param_groups:
-                    group["lr"] = group["share"] * _RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 30)
-                optimiser.step()
-                optimiser.zero_grad()
+                for group, rate in groups:
+                    group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 100)
+                for optimiser in optimisers:
+                    optimiser.step()
+                    optimiser.zero_grad()
             if place % 200 == 0:
                 elapsed = time.monotonic() - started
                 log.info("Pass %d, batch %d of %d, %.0f s: %.3f", number + 1, place, len(batches), elapsed, total / 200)
                 total = 0
         model.save(path)
+
+
+def _optimisers(model: Model) -> list[Any]:
+    """Under Adam the adapter learns slowly, and at a higher rate it collapses. Muon evens out each step."""
+    adapter = [value for name, value in model.fitted.items() if "." in name]
+    others = [
+        {"params": [value], "lr": _RATES[name.partition("/")[0]]} for name, value in model.fitted.items() if "." not in name
+    ]
+    return [
+        torch.optim.Muon(adapter, lr=_RATES["adapter"], momentum=0.9, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True),
+    ]
 
 
 def _batches(examples: list[Example], chance: Random) -> Iterator[list[Example]]:
