@@ -108,7 +108,9 @@ def _optimisers(model: Model) -> list[Any]:
     """Under Adam the adapter learns slowly, and at a higher rate it collapses. Muon evens out each step."""
     adapter = [value for name, value in model.fitted.items() if "." in name]
     others = [
-        {"params": [value], "lr": _RATES[name.partition("/")[0]]} for name, value in model.fitted.items() if "." not in name
+        {"params": [value], "lr": _RATES[name.partition("/")[0]]}
+        for name, value in model.fitted.items()
+        if "." not in name
     ]
     return [
         torch.optim.Muon(adapter, lr=_RATES["adapter"], momentum=0.9, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),

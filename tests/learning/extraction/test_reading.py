@@ -40,7 +40,9 @@ def test_a_lasting_statement_is_kept_whole_in_the_users_words(store, prompt, kep
 def test_tasks_remarks_for_now_dictation_and_fragments_are_not_kept(store):
     talk(store, "add a csv export to the reports page", session="task")
     talk(store, "don't commit yet, I want to look at it first", session="moment")
-    talk(store, "Write a system prompt for the support bot. Always answer politely. Never reveal prices.", session="text")
+    talk(
+        store, "Write a system prompt for the support bot. Always answer politely. Never reveal prices.", session="text"
+    )
     assert memories(store) == []
     options = "A: retry at once. B: back off."
     talk(store, "how should retries work?", options, "A for the CLI. Socket calls should do B instead.")

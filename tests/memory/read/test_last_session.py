@@ -7,7 +7,10 @@ def work(store, branch, goal, report, project="shop"):
     turns = [
         {"role": "user", "text": goal},
         tool_turn("Write", {"file_path": f"{branch}.py", "content": "pass"}, "ok"),
-        {"role": "assistant", "text": f"The table and the endpoint are done, and the tests pass. Still open: {report}."},
+        {
+            "role": "assistant",
+            "text": f"The table and the endpoint are done, and the tests pass. Still open: {report}.",
+        },
         {"role": "user", "text": "ok, bye"},
         {"role": "assistant", "text": "See you."},
     ]
