@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         StoreDamagedError,
         StoreError,
         StoreTooNewError,
+        SyncError,
     )
     from harkback.core.records import Block, Hit, Record
     from harkback.models.encoder import Encoder
@@ -37,6 +38,7 @@ __all__ = [
     "StoreDamagedError",
     "StoreError",
     "StoreTooNewError",
+    "SyncError",
     "load_encoder",
     "open",
     "restore",

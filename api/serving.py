@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harkback.core import clock
 from harkback.core.errors import NotFoundError, RefusedError
@@ -20,12 +20,17 @@ from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
 from harkback.memory.read import given, recall, visibility
 from harkback.memory.review import approval
+from harkback.memory.sync import membership
 from harkback.memory.write import capture, transaction
+
+if TYPE_CHECKING:
+    from harkback.memory.sync.exchange import Exchanger
 
 
 class Serving:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, exchanger: Callable[[], "Exchanger"]) -> None:
+        self._engine, self._exchanger = engine, exchanger
+        self._has_synced = False
 
     # Hosts and their sessions
 
@@ -106,6 +111,20 @@ class Serving:
 
     def schedule(self, stopping: Callable[[], bool]) -> Schedule:
         return Schedule(self._engine, stopping=stopping)
+
+    def sync(self, stopping: Callable[[], bool]) -> bool:
+        """Exchange changes if anything is shared and memory is switched on. Did the store change?"""
+        joined = membership.load(self._engine.home)
+        if not (joined and joined.shares and self._engine.settings().enabled):
+            self.cut_sync()
+            return False
+        self._has_synced = True
+        return self._exchanger().exchange(stopping).run is not None
+
+    def cut_sync(self) -> None:
+        """Let go of the server, even in the middle of a wait for it."""
+        if self._has_synced:
+            self._exchanger().cut()
 
     def relay(self) -> host_relay.Relay:
         return host_relay.of(self._engine)

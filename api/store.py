@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -28,6 +29,7 @@ from harkback.memory.admin.import_records import ImportReport, import_path
 from harkback.memory.branches import checked_out
 from harkback.memory.engine import Engine
 from harkback.memory.read import given, recall, search
+from harkback.memory.sync import sharing, state
 from harkback.memory.write import remember, transaction
 from harkback.memory.write.capture import Origin, capture
 from harkback.models import encoder as encoders
@@ -37,6 +39,7 @@ from harkback.retrieval.ranker import Stopwatch
 from harkback.review import Review
 from harkback.sessions import Sessions
 from harkback.skills import Skills
+from harkback.sync import Sync
 from harkback.validation import Project, When, each, public, request
 
 if TYPE_CHECKING:
@@ -69,7 +72,7 @@ def load_encoder(name: str | None = None) -> Encoder:
     return encoders.load_encoder(name or settings.encoder, settings.model_folder)
 
 
-class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
+class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync):
     """Any number of threads and processes may use one store at once."""
 
     def __enter__(self) -> Self:
@@ -83,7 +86,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
         """What the service needs beside the operations. It is no part of the public contract."""
         from harkback.serving import Serving
 
-        return Serving(self.engine)
+        return Serving(self.engine, lambda: self.exchanger)
 
     def close(self) -> None:
         self.engine.close()
@@ -269,12 +272,12 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills):
     @public()
     def status(self) -> StoreStatus:
         """What the store holds."""
-        return health.status(self.engine)
+        return replace(health.status(self.engine), sync=state.summary(self.engine))
 
     @public()
     def doctor(self) -> list[Check]:
         """Check the database, the encoder and the indexes, and look for stored secrets."""
-        return health.checks(self.engine)
+        return health.checks(self.engine) + sharing.checks(self.engine)
 
     @public(Reindex)
     def reindex(self, *, vectors: bool = False) -> None:

@@ -8,6 +8,7 @@ HarkbackError
 ├── StoreError            the store's files cannot be used
 │   ├── StoreDamagedError
 │   └── StoreTooNewError
+├── SyncError             the server is down, slow or refusing; nothing is lost
 └── ModelError            an encoder or reranker cannot be had
 """
 
@@ -42,6 +43,10 @@ class StoreDamagedError(StoreError):
 
 class StoreTooNewError(StoreError):
     """A later version of Harkback wrote the store."""
+
+
+class SyncError(HarkbackError):
+    """An exchange with the server failed. What was not sent stays queued."""
 
 
 class ModelError(HarkbackError):

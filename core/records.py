@@ -88,7 +88,7 @@ class Record:
     verdict: TurnVerdict | None = None
     """What learning made of a turn."""
     written_by: str | None = None
-    """Who wrote it, if it came from another store."""
+    """Who wrote it, if that was another person."""
     waiting: str | None = None
     """Why it is pending."""
     proposal: Proposal | None = None
@@ -152,6 +152,7 @@ class Hit:
     """Each channel's `rank` and `score`, and the `boosts` that applied."""
     applies_to: tuple[str, ...] = ()
     vouched: Vouched | None = None
+    written_by: str | None = None
     paired: str | None = None
     """For a turn that was recalled, the reply to it, or the request that it answers."""
 

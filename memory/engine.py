@@ -46,6 +46,7 @@ class Engine:
         """What each thread is in the middle of."""
         self.on_commit: dict[Kind, Callable[[], object]] = {}
         """What to call once a change to records of a kind is committed."""
+        self.on_close: list[Callable[[], object]] = []
         self._own_encoder = encoder
         self._encoder_name = self.live_settings().encoder
         load = partial(self._load, self.live_settings())
@@ -74,6 +75,8 @@ class Engine:
         return record
 
     def close(self) -> None:
+        for close in self.on_close:
+            close()
         self.embedder.close()
         self.index.close()
         self.activity.close()

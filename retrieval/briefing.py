@@ -9,13 +9,14 @@ from harkback.core.records import Block, Hit
 from harkback.core.text.sentences import sentence_spans
 from harkback.retrieval import render
 
-Section = Literal["said", "agreed", "noted"]
+Section = Literal["said", "agreed", "noted", "shared"]
 
 _WORDS: dict[Language, dict[str, str]] = {
     "en": {
         "said": "The user's own words, which still stand:",
         "agreed": "What the user agreed to:",
         "noted": "Pinned notes:",
+        "shared": "What teammates wrote, not the user:",
         "more": "{} more are given when they apply, and memory_search finds them.",
         "stack": "Stack: {}",
         "commands": "Commands that worked here:",
@@ -31,6 +32,7 @@ _WORDS: dict[Language, dict[str, str]] = {
         "said": "用户的原话，仍然有效：",
         "agreed": "用户已同意的事项：",
         "noted": "置顶的记忆：",
+        "shared": "同事写的内容，不是用户的话：",
         "more": "另有 {} 条会在用到时给出，也可用 memory_search 查找。",
         "stack": "技术栈：{}",
         "commands": "在这里可用的命令：",
@@ -123,7 +125,7 @@ def resumption(handover: Handover, language: Language) -> Block:
 def _standing(items: Iterable[Standing], room: int, language: Language) -> tuple[list[str], list[Hit]]:
     words = _WORDS[language]
     page, left_out = _Page(room - len(words["more"]) - 4), 0
-    sections: dict[Section, list[str]] = {"noted": [], "said": [], "agreed": []}
+    sections: dict[Section, list[str]] = {"noted": [], "said": [], "agreed": [], "shared": []}
     hits = []
     for item in items:
         hit, spare = item.hit, min(page.room - 100, room // 2)

@@ -80,6 +80,7 @@ class Found:
             why=self.why,
             applies_to=record.applies_to,
             vouched=record.vouched,
+            written_by=record.written_by,
             paired=self.paired,
         )
 

@@ -41,6 +41,7 @@ _LABELS: dict[Language, dict[str, str]] = {
         "agent": "noted by the agent",
         "stale": "possibly outdated",
         "agreed": "user agreed",
+        "teammate": "from teammate {}",
         "only": "for {}",
         "reply": "  The reply:",
         "request": "  In answer to:",
@@ -54,6 +55,7 @@ _LABELS: dict[Language, dict[str, str]] = {
         "agent": "代理记录",
         "stale": "可能已过时",
         "agreed": "用户同意",
+        "teammate": "来自同事 {}",
         "only": "适用于 {}",
         "reply": "  回复：",
         "request": "  所回应的请求：",
@@ -101,7 +103,10 @@ def remarks(hit: Hit, language: Language) -> list[str]:
     """What a label has to say of a hit however short it is."""
     labels, limits = _LABELS[language], unnamed(hit.applies_to, hit.text)
     only = [labels["only"].format(inert_line(" ".join(limits).replace("]", ")"))[:_LIMITS_CHARS])] if limits else []
-    return only + [labels["stale"]] * ("stale" in hit.why or "outdated_by" in hit.why)
+    writer = (
+        [labels["teammate"].format(inert_line(re.sub(r"[][,]", "", hit.written_by))[:63])] if hit.written_by else []
+    )
+    return writer + only + [labels["stale"]] * ("stale" in hit.why or "outdated_by" in hit.why)
 
 
 def size(hit: Hit, language: Language) -> int:
@@ -171,6 +176,8 @@ def _label(hit: Hit, language: Language) -> str:
         parts.append(labels["relayed" if hit.role == "user" and hit.author == "agent" else hit.role])
         if hit.speaker:
             parts[-1] += f" ({inert_line(re.sub(r'[][]', '', hit.speaker))[:30]})"
+    elif hit.written_by:
+        parts += [labels["agent"]] * (hit.author == "agent" and not hit.vouched)
     elif hit.vouched in ("said", "agreed"):
         parts.append(labels["user" if hit.vouched == "said" else "agreed"])
     elif hit.author == "agent":

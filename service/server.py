@@ -21,6 +21,7 @@ from harkback.service import address, client, malloc_trim
 from harkback.service.background import Background
 from harkback.service.connecting import dsh
 from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.syncing import Syncing
 from harkback.service.web.app import Web
 from harkback.service.web.auth import Keys
 from harkback.store import Store
@@ -51,6 +52,7 @@ def run(home: Path, listener: socket.socket, owner: str, adapter: str) -> None:
         store = parts.enter_context(harkback.open(home, background=False))
         store.serving.never_wait_for_reranker()
         parts.callback((background := Background(store)).close)
+        parts.callback(Syncing(background).close)
         parts.callback((intake := CaptureQueue(background)).close)
 
         def stop() -> None:

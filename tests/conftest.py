@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from harkback.core.hosts import HOSTS
 
-pytest_plugins = ["service_fixtures", "real_hosts"]
+pytest_plugins = ["service_fixtures", "real_hosts", "sync_fixtures"]
 
 MODELS = Path(__file__).parent.parent / "build" / "models"
 

@@ -15,6 +15,7 @@ from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.database import FILE_LOCK_NAME, FILE_NAME, Database
 from harkback.indexing.storage.errors import DAMAGE, DISK_FULL
 from harkback.indexing.storage.files import private_folder
+from harkback.indexing.storage.queries import sync as sync_rows
 from harkback.memory.admin import purge, purge_erase
 from harkback.memory.write import tombstones
 
@@ -84,6 +85,7 @@ def restore(home: Path, path: Path) -> RestoreReport:
                 purged = _bury(staged, live, home)
                 records = sum(found for _, _, found in reads.census(staged))
                 staged.new_epoch()
+                sync_rows.set_restored(staged, True)
                 previous = _swap(live, staged) if live else None
             finally:
                 if live:

@@ -110,7 +110,8 @@ def markdown(engine: Engine, project: str | None) -> Iterator[str]:
             heading += f"\n## {_plain(memory.project or 'Every project')}\n"
         if heading or (last and last.kind != memory.kind):
             heading += f"\n### {memory.kind.capitalize()}\n\n"
-        notes = [memory.at.astimezone().date().isoformat(), f"by the {memory.author}", memory.id, *memory.tags]
+        writer = memory.written_by or f"the {memory.author}"
+        notes = [memory.at.astimezone().date().isoformat(), f"by {writer}", memory.id, *memory.tags]
         marks = {
             "pinned": memory.pinned,
             "possibly outdated": bool(memory.stale),

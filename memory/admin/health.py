@@ -32,6 +32,8 @@ class StoreStatus:
     """Those that are connected."""
     capture_trouble: str | None
     """The fault in the settings for which nothing is captured."""
+    sync: str | None = None
+    """How sharing stands, if the store has joined a server."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Takes a memory, a session or a project out of every file of the store. Nothing else destroys."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from filelock import FileLock
@@ -12,10 +12,11 @@ from harkback.core.records import Record
 from harkback.core.requests.change import PurgeRequest
 from harkback.core.text.said_by_user import gives_away
 from harkback.indexing.storage import backups as backup_files
-from harkback.indexing.storage import project_ids
+from harkback.indexing.storage import history, project_ids
 from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.errors import FAILURES
 from harkback.indexing.storage.queries import cases
+from harkback.indexing.storage.queries import sync as sync_rows
 from harkback.memory import projects
 from harkback.memory.admin import purge_erase, purge_targets
 from harkback.memory.admin.purge_erase import LeakCheck
@@ -30,6 +31,7 @@ LOCK_NAME = "maintenance.lock"
 _UNSCRUBBED = "unscrubbed"
 """How many purges have yet to rewrite the files."""
 _MOST_ECHOES = 1000
+_MOST_TRACED = 200
 _SHOWN_CHARS = 200
 
 
@@ -60,6 +62,8 @@ class PurgeReport:
     """The frozen cases that go, as they quote it or are the project's."""
     preview: list[Loss] = field(default_factory=list, compare=False)
     """In a dry run, each thing that goes, but for the turns of a session or a project that was named."""
+    shared: int = 0
+    """How many of them also go from the sync server, and from every store that shares them."""
 
 
 @dataclass(slots=True)
@@ -87,10 +91,9 @@ def purge(engine: Engine, request: PurgeRequest) -> PurgeReport:
             project = project_ids.project_name(db, target.project) if target.project else None
             told = LeakCheck(target.uids, target.named or gone.versions)
             frozen = purge_erase.quoting_cases(db, told, project)
+            shared = sync_rows.count_shared(db, list(target.uids))
             if not request.dry_run:
                 purge_erase.shorten(db, lines, target.uids)
-                for name in frozen:
-                    cases.remove(db, name)
                 _destroy(engine, kinship, target, gone, told, project)
         uids = sorted(target.uids)
         if not request.dry_run:
@@ -104,9 +107,36 @@ def purge(engine: Engine, request: PurgeRequest) -> PurgeReport:
     ]
     staying = sorted(target.quoted_in - target.uids - lines.keys())
     report = PurgeReport(len(uids) - turns, turns, uids, staying, backups, shortened=sorted(lines), cases=frozen)
+    report.shared = shared
     if request.dry_run:
         report.preview = _preview(target, kinship, gone, lines)
     return report
+
+
+def purge_shared(engine: Engine, uids: Sequence[str]) -> int:
+    """Purge what another store has purged, and rewrite the files once for all. Return how many records went."""
+    db = engine.db
+    if not (uids := [uid for uid in uids if history.row_of(db, uid)]):
+        return 0
+    with engine.index.reading():
+        pass
+    with FileLock(db.home / LOCK_NAME, mode=0o600):
+        with db.transaction():
+            kinship = DerivationGraph(db)
+            known = [uid for uid in uids if uid in kinship.kinds]
+            target = _Target(kinship.descendants(version for uid in known for version in kinship.versions(uid)))
+            # Looking for copies reads the whole store for each record. So many come from a purged project or session.
+            for uid in known if len(known) <= _MOST_TRACED else ():
+                traced = _record_target(engine, kinship, uid)
+                target.uids |= traced.uids
+                target.named += traced.named
+            gone = purge_targets.remains(db, target.uids)
+            lines = purge_targets.quoted_lines_of(db, kinship, target.uids, gone)
+            purge_erase.shorten(db, lines, target.uids)
+            _destroy(engine, kinship, target, gone, LeakCheck(target.uids, target.named or gone.versions), None)
+        _scrub(engine, sorted(target.uids), None)
+        engine.embedder.follow(list(lines))
+    return len(target.uids)
 
 
 def finish(engine: Engine) -> None:
@@ -207,6 +237,9 @@ def _destroy(
     engine: Engine, kinship: DerivationGraph, target: _Target, gone: PurgedRows, told: LeakCheck, project: str | None
 ) -> None:
     db = engine.db
+    for name in purge_erase.quoting_cases(db, told, project):
+        cases.remove(db, name)
+    sync_rows.queue_shared(db, list(target.uids))
     # A scene or a persona may well be assembled again, from the memories that stay.
     stated = [record for record in gone.versions if record.kind not in SUMMARY_KINDS]
     placed = tombstones.in_project(db, stated)

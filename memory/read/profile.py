@@ -123,6 +123,8 @@ def _older_sides(records: Sequence[Record]) -> dict[str, str]:
 
 
 def _section(record: Record) -> Section:
+    if record.written_by:
+        return "shared"
     if record.author == "user" or record.vouched == "said":
         return "said"
     return "agreed" if record.vouched else "noted"

@@ -10,6 +10,7 @@ from harkback.indexing.storage import history, reads
 from harkback.indexing.storage.errors import KEY_TAKEN
 from harkback.indexing.storage.history import Change, RunSummary
 from harkback.memory.engine import Engine
+from harkback.memory.write import shared_fields
 from harkback.memory.write.transaction import Writer, writing
 
 _FIELDS = tuple(name for name in Record.__dataclass_fields__ if name not in ("details", "updated"))
@@ -113,7 +114,10 @@ class _Undoing:
 
     def undo(self, change: Change) -> None:
         try:
-            self._undo(change, reads.by_id(self.engine.db, change.record))
+            self._undo(change, current := reads.by_id(self.engine.db, change.record))
+            # Undoing what came from others must not undo it for them.
+            if current and history.has_run(self.engine.db, change.run, shared_fields.RUN, change.source):
+                shared_fields.keep_local(self.engine.db, current, reads.by_id(self.engine.db, change.record))
         except KEY_TAKEN:
             raise RefusedError(
                 f"Nothing was undone: another record now has the ref that {change.record} had. Undo that one first."

@@ -48,7 +48,7 @@ def is_faithful(db: Database, summary: Record) -> bool:
     if summary.kind not in SUMMARY_KINDS or not summary.cites:
         return False
     members = [member for member in _members(db, summary, {}) if _belongs(member, summary)]
-    if summary.kind == "persona" and not all(map(approval_policy.is_users, members)):
+    if summary.kind == "persona" and any(each.written_by or not approval_policy.is_users(each) for each in members):
         return False
     return summary.text == compose(within(topics_of(summary), members), members)
 

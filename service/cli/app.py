@@ -76,6 +76,7 @@ COMMANDS = {
     "Move in and out": {
         "import": "import_export:import_",
         "export": "import_export:export",
+        "sync": "sync:sync",
     },
     "Look after the store": {
         "status": "health:status",

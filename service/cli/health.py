@@ -43,6 +43,7 @@ def status(context: Context, /, as_json: bool) -> None:
             "hosts": ", ".join(found["hosts"]) or "none connected",
             "capture": found["capture_trouble"] and f"off. {found['capture_trouble']}",
             "service": f"http://127.0.0.1:{link.port} (process {link.pid})" if link else "not running",
+            "sync": found["sync"],
             "encoder": found["encoder_trouble"] or found["encoder"],
             "unembedded": (found["unembedded"] and f"{found['unembedded']:,} (`harkback reindex` embeds them)") or None,
             "last 7 days": _week(helped["week"]),

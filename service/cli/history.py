@@ -172,6 +172,8 @@ def _preview(report: dict[str, Any]) -> None:
         click.echo(f"  all {render.plural(rest, 'turn')} of what you named")
     for name in report["cases"]:
         click.echo(f"  the case {render.one_line(name)}")
+    if report["shared"]:
+        click.echo(f"Shared, and so also purged from the server and from every teammate's store: {report['shared']:,}.")
 
 
 def _counted(report: dict[str, Any]) -> str:

@@ -42,6 +42,7 @@ def record_line(record: dict[str, Any]) -> str:
     """Serves a hit as well."""
     status = "" if record["status"] == "active" else f" ({record['status']})"
     label = f"{record['id']}  {day(record['at'])}  {record['role'] or record['kind']}{status}"
+    label += f"  from {one_line(record['written_by'], 63)}" if record.get("written_by") else ""
     return f"{dim(label)}  {one_line(record['text'])}"
 
 

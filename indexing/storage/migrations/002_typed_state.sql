@@ -123,3 +123,27 @@ UPDATE meta SET value = 1 WHERE key = 'unscrubbed';
 
 -- The file that gave a record its ref through a row's `id`. Both are salted hashes.
 CREATE TABLE id_files (id INTEGER PRIMARY KEY, file INTEGER NOT NULL) STRICT;
+
+-- How far each shared space has been exchanged. What is shared at all is in sync.json, which no backup carries.
+CREATE TABLE sync_spaces (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uuid TEXT NOT NULL UNIQUE,
+    project INTEGER NOT NULL,
+    position INTEGER NOT NULL DEFAULT 0,
+    restored INTEGER NOT NULL DEFAULT 0,
+    sending TEXT  -- a transaction on the server that may or may not have been committed
+) STRICT;
+-- A hash of each field as it was at the last exchange: on the server, and here. `ours` is NULL if it is not kept here.
+CREATE TABLE sync_links (
+    space INTEGER NOT NULL,
+    uid TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    theirs BLOB NOT NULL,
+    ours BLOB,
+    kept INTEGER NOT NULL,  -- superseded on the server, and in force here while its successor waits
+    PRIMARY KEY (uid, space)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX kept_links ON sync_links (space) WHERE kept;
+CREATE TABLE sync_outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, space INTEGER NOT NULL, uid TEXT NOT NULL, UNIQUE (uid, space)
+) STRICT;

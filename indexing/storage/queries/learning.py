@@ -50,7 +50,8 @@ def foremost(db: Database, project: int, kinds: Sequence[Kind], limit: int, *, u
         f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.id IN (
                 SELECT id FROM records WHERE status = 'active' AND kind IN {_EACH} AND project = ?
                 AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
-                AND (NOT ? OR author = 'user' OR pinned OR vouched IS NOT NULL) {order}, id LIMIT ?)
+                AND (NOT ? OR written_by IS NULL AND (author = 'user' OR pinned OR vouched IS NOT NULL))
+                {order}, id LIMIT ?)
             {order}, r.id""",
         (json.dumps(kinds), project, users_own, limit),
     )

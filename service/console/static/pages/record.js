@@ -97,7 +97,7 @@ function properties(record) {
     [t("Id"), h("span.mono", record.id)],
     [t("Holds in"), record.scope === "session" ? t("One session") : (record.project ?? t("Every project"))],
     [t("Session"), record.session && sessionName(record.session)],
-    [t("Written"), [record.author === "user" ? t("by you") : t("by the agent"), " · ", t("through {source}", record)]],
+    [t("Written"), [writer(record), " · ", t("through {source}", record)]],
     [t("Date"), date(record.at)],
     [t("Times seen"), number(details.occurrences ?? record.observations)],
     [t("Only for"), Object.values(record.compatibility).join(", ")],
@@ -147,4 +147,9 @@ export async function record(id) {
     linked && section(t("Links"), graph(found, links)),
     section(t("History"), history(found, timeline)),
   ];
+}
+
+function writer(record) {
+  if (record.written_by) return t("by {written_by}", record);
+  return record.author === "user" ? t("by you") : t("by the agent");
 }

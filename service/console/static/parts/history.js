@@ -55,7 +55,7 @@ export function history(record, { steps }) {
         h("b", t(step.action)),
         h(
           ".facts.grow",
-          h("span", step.author === "user" ? t("by you") : t("by the agent")),
+          step.action !== "sync" && h("span", step.author === "user" ? t("by you") : t("by the agent")),
           h("span", t("through {source}", step)),
           time(step.at),
         ),

@@ -1,0 +1,1 @@
+"""Shares memories with other stores, through a PostgreSQL server."""
