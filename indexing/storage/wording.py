@@ -5,6 +5,7 @@ Each function takes `clean`, which copies a JSON value with some of its text cha
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from harkback.indexing.storage.activity import Activity
@@ -32,14 +33,23 @@ def clean_history(db: Database, clean: Clean, *, dry_run: bool) -> int:
 def clean_activity(activity: Activity, clean: Clean, *, dry_run: bool) -> int:
     count = 0
     for table, column, key in (("events", "details", "id"), ("state", "value", "json_array(session, key)")):
-        for row, stored in activity.rows(f"SELECT {key}, {column} FROM {table}"):
-            if (cleaned := _clean_document(stored, clean)) != stored:
+        is_cursor = "key LIKE 'log %'" if table == "state" else "false"
+        for row, stored, cursor in activity.rows(f"SELECT {key}, {column}, {is_cursor} FROM {table}"):
+            if (cleaned := _clean_document(stored, partial(_clean_cursor, clean) if cursor else clean)) != stored:
                 count += 1
                 if not dry_run:
                     activity.rows(
                         f"UPDATE {table} SET {column} = ? WHERE {key} = ? AND {column} = ?", (cleaned, row, stored)
                     )
     return count
+
+
+def _clean_cursor(clean: Clean, cursor: dict[str, Any]) -> dict[str, Any]:
+    """The rest of a log's cursor is the host's ids, which may look as random as a secret."""
+    if not (state := cursor.get("state")):
+        return cursor
+    calls = {uid: clean(call) for uid, call in state.get("calls", {}).items()}
+    return cursor | {"state": state | {"calls": calls}}
 
 
 def _clean_image(stored: str, clean: Clean) -> str:

@@ -12,8 +12,8 @@ from harkback.indexing.storage import project_ids, purge, reads
 from harkback.indexing.storage.database import Database
 from harkback.memory.write import tombstones
 
-HOSTS = ("claude-code", "codex")
-"""Those whose forks do not say where the copy ends."""
+HOSTS = ("claude-code", "codex", "qwen-code", "pi")
+"""Those whose readers pass a fork's copy on."""
 
 
 def own_turns(db: Database, turns: list[Record], copied_from: str | None) -> list[Record]:

@@ -10,7 +10,8 @@ from harkback.core.hosts import HOSTS
 from harkback.service.connecting.hosts import Installation
 
 QUESTION = "Which VPN do our staging deploys work from?"
-FAILING = "ls pelican-reports"
+FAILING = "sh check.sh"
+ERROR = "Error: the folder pelican-reports does not exist"
 TOOLS = {
     "qwen-code": ("run_shell_command", "mcp__harkback__memory_search"),
     "gemini": ("run_shell_command", "mcp_harkback_memory_search"),
@@ -45,19 +46,23 @@ def test_a_host_is_given_memory_and_its_session_is_kept_once(host, request, llm,
     service.call("remember", text="Answer in British English.", kind="preference")
     service.call("remember", text="Our staging deploys only work from inside the VPN called Heron.", project=project)
     service.call("remember", text="The billing export runs on the machine Osprey.", project=project)
+    service.call("remember", text="It needs the tool Plover.", project=project, applies_to=["check.sh"])
     service.call("wait_indexed")
+    # Qwen Code can lose the output of a command that ends at once.
+    (tmp_path / "check.sh").write_text(f"echo '{ERROR}'; sleep 0.5; exit 2")
     shell, search = TOOLS[host]
     failing = (shell, {"command": FAILING, "description": "List"})
     run(QUESTION, (search, {"query": "billing export", "deep": False}), *[failing] * 3, "It is on the wiki.")
 
     assert told(llm, 0).count("British English") == 1 and "Heron" in told(llm, 0) and "Osprey" not in told(llm, 0)
     assert "Osprey" in told(llm, 1)
+    assert "Plover" not in told(llm, 1) and told(llm, 2).count("Plover") == 1
     # After the third failure it is told that it is stuck.
     assert told(llm, 4).count("harkback-memory") > told(llm, 2).count("harkback-memory")
 
     kept = eventually(lambda: len(turns(service)) >= 5 and turns(service))
     said = [(turn["role"], turn["text"].strip('"')) for turn in kept]
-    call = ("tool", f"{shell}: {FAILING}\nls: cannot access 'pelican-reports': No such file or directory")
+    call = ("tool", f"{shell}: {FAILING}\n{ERROR}")
     assert [(role, text.partition("\n\n")[0]) for role, text in said] == [
         ("user", QUESTION), call, call, call, ("assistant", "It is on the wiki."),
     ]  # fmt: skip

@@ -69,3 +69,14 @@ def test_the_command_shows_what_it_would_change_and_needs_the_user(cli):
     assert refused.returncode and "KEY=[redacted]" in refused.stdout and SECRET not in refused.stdout
     assert "Redacted 1 record." in cli("redact", "--yes").stdout
     assert "No secrets" in cli("redact").stdout
+
+
+def test_the_ids_in_a_logs_cursor_are_no_secrets_but_its_calls_may_hold_one(keyword_store):
+    state = {"session": "ses_d28a45d47ffe1SYV14zI8JIpZ6", "latest": "prt_2d75bc1c00010o3AAiMs7Yq4C5", "calls": {}}
+    keyword_store.serving.save_cursor("s", "opencode.db", {"state": state})
+    assert all(check.ok for check in keyword_store.doctor())
+    call = {"tool": "bash", "summary": "bash: echo gh" + "p_Zq7Lm2Xw9Rt4Vb6Nk1Hc8Jd3Fg5Ps0Ya2Ue7", "args": {}}
+    keyword_store.serving.save_cursor("s", "opencode.db", {"state": state | {"calls": {"c": call}}})
+    assert keyword_store.redact().others == 1
+    cleaned = call | {"summary": "bash: echo [redacted]"}
+    assert keyword_store.serving.cursor("s", "opencode.db") == {"state": state | {"calls": {"c": cleaned}}}

@@ -234,3 +234,12 @@ def test_an_opencode_session_is_followed_and_each_part_is_read_once_when_whole(o
     assert (news(), news()) == (["It fails."], [])
     opencode(4, "assistant", type="tool", tool="bash", callID="c", state=FAILED | {"time": {"compacted": 9}})
     assert news() == []
+
+
+def test_a_fork_does_not_bring_in_what_was_said_while_capture_was_off(keyword_store, write):
+    keyword_store.config_set("capture_enabled", False)
+    keyword_store.import_path(write("2026_p.jsonl", [PI_HEADER | {"id": "p"}, pi("1", None, "user", "Old.", AT)]))
+    keyword_store.config_set("capture_enabled", True)
+    fork = [PI_HEADER | {"parentSession": "/x/2026_p.jsonl"}, pi("1", None, "user", "Old.", AT)]
+    keyword_store.import_path(write("2026_s.jsonl", [*fork, pi("2", "1", "user", "New.")]))
+    assert [turn.text for turn in keyword_store.records(all_projects=True, kinds=["turn"])] == ["New."]
