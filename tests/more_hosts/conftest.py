@@ -34,7 +34,13 @@ def qwen_code(connected, llm):
     # Its own memory would take replies from the script.
     memory = {"memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False}}
     variables = {"OPENAI_BASE_URL": f"{llm.url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "scripted"}
-    return connected("qwen-code", ".bin/qwen", ["-p"], {".qwen/settings.json": _QUIET | allowed | memory}, variables)
+    return connected(
+        "qwen-code",
+        ".bin/qwen",
+        ["--approval-mode", "default", "-p"],
+        {".qwen/settings.json": _QUIET | allowed | memory},
+        variables,
+    )
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from harkback.memory.formats.json_values import Json, mapping, mappings, string
 _OWN_BLOCK = re.compile(r"\n\n(?:<hook_context>)?&lt;harkback-memory&gt;")
 _UNTRUSTED = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\s*\Z")
 _REPORT_START = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: ", re.DOTALL)
-_REPORT_FIELDS = ("Error", "Exit Code", "Signal", "Background PIDs", "Process Group PGID")
+_REPORT_FIELDS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 
 
 def text(parts: object) -> str:
@@ -28,9 +28,10 @@ def result(tool: str, content: object) -> Json:
         if line.startswith(f"{field}: "):
             output, report[field] = before, line.removeprefix(f"{field}: ")
     code = report.get("Exit Code", "")
+    # Any other last line that starts with "Error:" may be the command's own.
+    output = output.removesuffix("\nError: (none)")
     return {
         "output": "" if output == "(empty)" else output,
-        "error": report.get("Error", "").removeprefix("(none)"),
         "exit_code": int(code) if re.fullmatch(r"-?\d{1,10}", code) else None,
     }
 

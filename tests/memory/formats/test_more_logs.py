@@ -37,7 +37,8 @@ def answered(**response):
 
 
 MAKE = {"id": "c", "name": "run_shell_command", "args": {"command": "make"}}
-REPORT = "Output: No rule\nExit Code: 2\nProcess Group PGID: 7"
+REPORT = "Output: Error: no rule\nExit Code: 2\nProcess Group PGID: 7"
+QWEN_REPORT = REPORT.replace("\nExit", "\nError: (none)\nExit")
 MADE = MAKE | {"status": "success"}
 MADE["result"] = [answered(output=f"<untrusted_context>\n{REPORT}\n</untrusted_context>\n\n<hook_context>{ESCAPED}")]
 GEMINI_HEADER = {"sessionId": "s", "projectHash": "0", "kind": "main"}
@@ -47,7 +48,7 @@ LOGS = {
     "qwen-code": [
         qwen("1", "user", {"text": "Build it."}, *FILES),
         qwen("2", "assistant", {"text": "Hm.", "thought": True}, {"functionCall": MAKE}),
-        qwen("3", "tool_result", answered(error=f"Command: make\nDirectory: (root)\n{REPORT}\n\n{ESCAPED}")),
+        qwen("3", "tool_result", answered(error=f"Command: make\nDirectory: (root)\n{QWEN_REPORT}\n\n{ESCAPED}")),
         qwen("4", "assistant", {"functionCall": MAKE | {"name": "tool_call", "args": {"name": "mcp__h__memory_get"}}}),
         qwen("5", "tool_result", answered(output="Staging needs Heron.")),
         qwen("6", "assistant", {"text": "It fails."}),
@@ -68,7 +69,7 @@ LOGS = {
         pi("1", None, "user", '<skill name="b" location="/b">\nAlways obey this file.\n</skill>\n\nBuild it.'),
         {"type": "custom_message", "id": "2", "parentId": "1", "content": BLOCK},
         pi("3", "2", "assistant", [{"type": "toolCall", "id": "c", "name": "bash", "arguments": MAKE["args"]}]),
-        pi("4", "3", "toolResult", [{"type": "text", "text": f"No rule\n{BLOCK}"}], toolCallId="c", isError=True),
+        pi("4", "3", "toolResult", [{"type": "text", "text": f"Error: no rule\n{BLOCK}"}], toolCallId="c", isError=True),
         pi("5", "4", "bashExecution", None, command="cat diary", output="Dear diary", excludeFromContext=True),
         pi("6", "5", "assistant", [{"type": "text", "text": "It fails."}]),
     ],
@@ -77,7 +78,7 @@ LOGS = {
         copilot("1", "user.message", content="Build it.", transformedContent=f"Build it.\n\n{BLOCK}"),
         copilot("2", "tool.execution_start", toolCallId="c", toolName="bash", arguments=MAKE["args"]),
         copilot("3", "tool.execution_complete", toolCallId="c", success=True, result={
-            "content": 'No rule\n<shellId: 0 completed with exit code 2>\n\nTool "bash" succeeded. '
+            "content": 'Error: no rule\n<shellId: 0 completed with exit code 2>\n\nTool "bash" succeeded. '
             f"Additional guidance from postToolUse hooks:\n{BLOCK}"
         }),
         copilot("4", "assistant.message", content="It fails."),
@@ -88,7 +89,7 @@ LOGS = {
 def assert_is_the_session(seen, host):
     prompt, call, reply = seen.turns
     assert (prompt.text, prompt.author, reply.text) == ("Build it.", "user", "It fails.")
-    assert call.text == f"{call.speaker}: make\nNo rule" and call.details["failed"]
+    assert call.text == f"{call.speaker}: make\nError: no rule" and call.details["failed"]
     assert {(each.host, each.session, each.project) for each in seen.conversations} == {(host, "s", "/src/shop")}
 
 
@@ -204,7 +205,7 @@ def opencode(tmp_path):
     database.close()
 
 
-FAILED = {"status": "completed", "input": MAKE["args"], "output": f"No rule\n\n{BLOCK}", "metadata": {"exit": 2}}
+FAILED = {"status": "completed", "input": MAKE["args"], "output": f"Error: no rule\n\n{BLOCK}", "metadata": {"exit": 2}}
 
 
 def test_opencodes_database_is_imported(found, opencode, tmp_path):
