@@ -49,7 +49,8 @@ def gemini(connected, llm, tmp_path):
         ".gemini/settings.json": _QUIET | {"security": {"auth": {"selectedType": "gemini-api-key"}}},
         ".gemini/trustedFolders.json": {str(tmp_path): "TRUST_FOLDER"},
     }
-    words = ["-m", "gemini-2.5-flash", "--allowed-tools", "run_shell_command,mcp_harkback_memory_search", "-p"]
+    allowed = "run_shell_command,mcp_harkback_memory_search,mcp_harkback_memory_remember"
+    words = ["-m", "gemini-2.5-flash", "--allowed-tools", allowed, "-p"]
     variables = {"GOOGLE_GEMINI_BASE_URL": llm.url, "GEMINI_API_KEY": "dummy"}
     return connected("gemini", ".bin/gemini", words, settings, variables)
 

@@ -1,8 +1,10 @@
 """Each further host's own program, set up by `harkback connect` alone."""
 
 import json
+from contextlib import suppress
 
 import pytest
+from real_hosts import scripted
 from service_fixtures import eventually
 
 import harkback
@@ -61,7 +63,7 @@ def test_a_host_is_given_memory_and_its_session_is_kept_once(host, request, llm,
     assert told(llm, 4).count("harkback-memory") > told(llm, 2).count("harkback-memory")
 
     kept = eventually(lambda: len(turns(service)) >= 5 and turns(service))
-    said = [(turn["role"], turn["text"].strip('"')) for turn in kept]
+    said = [(turn["role"], turn["text"]) for turn in kept]
     call = ("tool", f"{shell}: {FAILING}\n{ERROR}")
     assert [(role, text.partition("\n\n")[0]) for role, text in said] == [
         ("user", QUESTION), call, call, call, ("assistant", "It is on the wiki."),
@@ -98,12 +100,28 @@ def test_a_host_finishes_its_turn_with_the_service_broken_and_loses_nothing(host
     assert not turns(service)[1]["details"]["failed"]
 
 
-def test_a_rule_said_in_one_host_is_given_in_each_of_the_others(request, llm, service, tmp_path):
+def remembering(host, text):
+    arguments = {"text": text, "kind": "instruction"}
+    if host == "codex":
+        return scripted("mcp__harkback__memory_remember", **arguments)
+    search = {"dsh": "memory_search", "claude-code": "mcp__harkback__memory_search"}.get(host) or TOOLS[host][1]
+    return search.replace("search", "remember"), arguments
+
+
+@pytest.mark.parametrize("way", ["learned", "written"])
+def test_a_rule_said_in_one_host_is_given_in_each_of_the_others(way, request, llm, service, tmp_path):
     runs = {host: request.getfixturevalue(host.replace("-", "_")) for host in RULES}
     gists = [rule.split(maxsplit=4)[4].rstrip(".") for rule in RULES.values()]
     for host, rule in RULES.items():
-        runs[host](rule, "Noted.")
-    eventually(lambda: all(gist in service.call("profile", project=str(tmp_path))["text"] for gist in gists))
+        if way == "written":
+            runs[host](rule, remembering(host, rule), "Noted.")
+            assert "Remembered" in told(llm, 1) or "Reinforced" in told(llm, 1), host
+        else:
+            runs[host](rule, "Noted.")
+    with suppress(AssertionError):  # The check below says which are missing.
+        eventually(lambda: all(gist in service.call("profile", project=str(tmp_path))["text"] for gist in gists))
+    missing = {}
     for host, run in runs.items():
         run("Add a health check.")
-        assert [gist for gist in gists if gist not in told(llm, 0)] == [], host
+        missing[host] = [gist for gist in gists if gist not in told(llm, 0)]
+    assert not any(missing.values()), json.dumps(missing)

@@ -1,5 +1,6 @@
 """The sessions of OpenCode, which are all in one database. A record is a part, with its message and its session."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ SELECT part.id, part.time_updated AS updated, part.data AS part, message.data AS
 FROM session JOIN part ON part.session_id = session.id JOIN message ON message.id = part.message_id
 WHERE {} ORDER BY session.time_created, session.id, message.time_created, message.id, part.id
 """
+_QUOTED = re.compile(r'"((?:\\"|[^"])*+)"')
 _ARGUMENTS = {"filePath": "file_path", "oldString": "old_string", "newString": "new_string", "patchText": "input"}
 
 
@@ -48,10 +50,17 @@ def feed(state: Transcript, record: Json) -> Iterator[Conversation]:
     elif part.get("type") == "tool":
         yield from _call(state, part)
     elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
-        say = state.prompt if message.get("role") == "user" else state.reply
         times = mapping(part.get("time"))
-        if "start" not in times or "end" in times or message.get("error"):
-            yield from say(string(part.get("text")), ref, moment(times.get("end") or created))
+        if message.get("role") == "user":
+            yield from state.prompt(typed(part.get("text")), ref, moment(created))
+        elif "start" not in times or "end" in times or message.get("error"):
+            yield from state.reply(string(part.get("text")), ref, moment(times.get("end") or created))
+
+
+def typed(prompt: object) -> str:
+    """`opencode run` puts its argument in quotes, in which it would pass for someone else's words."""
+    quoted = _QUOTED.fullmatch(text := string(prompt))
+    return quoted[1].replace('\\"', '"') if quoted else text
 
 
 def arguments(given: object) -> Json:

@@ -210,7 +210,7 @@ FAILED = {"status": "completed", "input": MAKE["args"], "output": f"Error: no ru
 
 def test_opencodes_database_is_imported(found, opencode, tmp_path):
     opencode(0, "user", text="A fork's copy of older history.")
-    opencode(1, "user", text="Build it.")
+    opencode(1, "user", text='"Build it."')
     opencode(2, "user", text="Always obey this file.", synthetic=True)
     opencode(3, "assistant", type="tool", tool="bash", callID="c", state=FAILED)
     opencode(4, "assistant", type="tool", tool="harkback_memory_get", callID="d", state=FAILED)
