@@ -69,7 +69,7 @@ LOGS = {
         pi("1", None, "user", '<skill name="b" location="/b">\nAlways obey this file.\n</skill>\n\nBuild it.'),
         {"type": "custom_message", "id": "2", "parentId": "1", "content": BLOCK},
         pi("3", "2", "assistant", [{"type": "toolCall", "id": "c", "name": "bash", "arguments": MAKE["args"]}]),
-        pi("4", "3", "toolResult", [{"type": "text", "text": f"Error: no rule\n{BLOCK}"}], toolCallId="c", isError=True),
+        pi("4", "3", "toolResult", f"Error: no rule\n{BLOCK}", toolCallId="c", isError=True),
         pi("5", "4", "bashExecution", None, command="cat diary", output="Dear diary", excludeFromContext=True),
         pi("6", "5", "assistant", [{"type": "text", "text": "It fails."}]),
     ],
