@@ -36,6 +36,7 @@ class _Note(BaseModel, defer_build=True):
     cwd: str | None = None
     log: ProjectName | None = None
     compacted: bool = False
+    ended: bool = False
 
 
 @dataclass(slots=True)
@@ -88,9 +89,9 @@ class CaptureQueue:
         self.note(session)
         return self._submit(lambda: self._read(session))
 
-    def note(self, session: Session, *, name: str = "") -> str | None:
+    def note(self, session: Session, *, name: str = "", ended: bool = False) -> str | None:
         values = {"host": session.host, "session": session.name, "cwd": session.project, "log": session.log}
-        return leave_note(str(self._store.home), dict(values), name=name) if session.log else None
+        return leave_note(str(self._store.home), {**values, "ended": ended}, name=name) if session.log else None
 
     def then(self, job: Callable[[str, str], None], session: Session) -> None:
         """Queue a background job for when all that has come so far is captured."""
@@ -176,9 +177,10 @@ class CaptureQueue:
                         path.unlink()
 
     def _read_note(self, note: _Note, *, settled: bool) -> None:
-        self._read(
-            Session(note.host, note.session, self._store.serving.project_of(note.session, note.cwd), log=note.log)
-        )
+        project = self._store.serving.project_of(note.session, note.cwd)
+        self._read(Session(note.host, note.session, project, log=note.log))
+        if note.ended and settled:
+            self._background.tell(self._background.session_ended, note.session, project)
         if note.compacted and settled:
             self._store.compacted(note.session)
 

@@ -8,6 +8,8 @@ from harkback.service.hosts.hooks import HookEvent, Hooks
 
 
 class Adapter(Hooks):
+    logs_late = True
+
     def translated(self, given: dict[str, Any]) -> dict[str, Any]:
         output = mapping(given.get("toolResult")).get("textResultForLlm") or given.get("error")
         fields = {

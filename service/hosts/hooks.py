@@ -40,6 +40,9 @@ class Hooks:
     shows_messages = False
     """The host shows the user an answer's `systemMessage`."""
 
+    logs_late = False
+    """The host may write a session's last lines only after the event that ends it."""
+
     def __init__(self, host: Host, background: Background, intake: CaptureQueue) -> None:
         self._host, self._background, self._intake, self._store = host, background, intake, background.store
 
@@ -163,6 +166,8 @@ class Hooks:
             self._intake.note(session)
         if step == "compaction":
             self._intake.then(self._background.before_compaction, session)
+        elif step == "end" and self.logs_late:
+            self._intake.note(session, ended=True)
         elif step in ("end", "subagent end"):
             self._intake.then(self._background.session_ended, session)
         wait([done], _CAPTURE_WAIT_S)

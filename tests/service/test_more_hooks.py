@@ -9,7 +9,11 @@ from service_fixtures import PATIENCE_S, eventually
 
 from harkback.core.hosts import HOSTS
 from harkback.service import client
+from harkback.service.background import Background
 from harkback.service.connecting.hosts import Installation
+from harkback.service.hosts import copilot
+from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.hooks import HookEvent
 
 MAKE, ERROR = {"command": "make"}, "make: *** No rule to make target 'all'.  Stop."
 REPORT = f"Output: {ERROR}\nExit Code: 2"
@@ -103,3 +107,19 @@ def test_the_plugins_add_memory_or_nothing(shared_service, tmp_path, home):
     output = subprocess.check_output(["node", "--input-type=module", "-e", script], cwd=tmp_path, timeout=PATIENCE_S)
     given = [text and "integer cents" in text for text in json.loads(output)]
     assert given == ([True, True] if home == "the store" else [None, None])
+
+
+def test_a_copilot_session_is_wrapped_up_only_once_its_last_lines_are_read(keyword_store, tmp_path):
+    background, seen = Background(keyword_store), []
+    background.session_ended = lambda session, _: seen.append(
+        len(keyword_store.records(all_projects=True, kinds=["turn"]))
+    )
+    intake = CaptureQueue(background)
+    (log := tmp_path / "events.jsonl").write_text(json.dumps({"type": "session.start", "data": {"sessionId": "s"}}))
+    event = HookEvent(hook_event_name="sessionEnd", session_id="s", cwd=str(tmp_path), transcript_path=str(log))
+    copilot.Adapter(HOSTS["copilot"], background, intake).answer(event, None)
+    intake.catch_up()
+    log.write_text(f"{log.read_text()}\n{json.dumps({'type': 'user.message', 'data': {'content': 'Use UTC.'}})}\n")
+    eventually(lambda: intake.read_notes() or seen)
+    intake.close(), background.close()
+    assert seen == [1]
