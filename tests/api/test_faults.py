@@ -151,6 +151,26 @@ def test_newer_of_two_rival_facts_is_first(store, query, order):
     assert texts(store.recall(query).hits)[:1] in ([], ["we moved to pnpm"])
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("We are migrating from MySQL.", "We are migrating to MySQL."),
+        ("Reviewers can approve their own pull requests.", "Reviewers must approve their own pull requests."),
+        ("本番ではキャッシュを使います。", "本番ではキャッシュを使いません。"),
+    ],
+)
+def test_a_statement_that_differs_by_a_small_word_is_stored(either, older, newer):
+    first, second = either.remember(older, at=JANUARY), either.remember(newer, at=JUNE)
+    assert (either.get(second.id).text, either.get(second.id).status) == (newer, "active")
+    assert (either.get(first.id).text, either.get(first.id).observations) == (older, 1)
+
+
+def test_news_of_a_thing_does_not_replace_where_it_is(either):
+    where = either.remember("The deploy script is ops/deploy.sh.", at=JANUARY)
+    either.remember("The deploy script is now broken.", at=JUNE)
+    assert either.get(where.id).status == "active"
+
+
 def test_filters_apply_before_top_k(keyword_store):
     strong = {"text": "kafka retention kafka retention", "project": "a", "at": JANUARY}
     keyword_store.remember_many([strong | {"ref": str(n)} for n in range(5000)])

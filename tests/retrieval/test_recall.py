@@ -3,7 +3,6 @@ import json
 import pytest
 
 import harkback
-from harkback.core.text.prompt_kinds import is_errand
 from harkback.retrieval.project_stack import stack_of
 
 OTHERS = [{"text": text} for text in ("The logo is teal.", "Invoices go out monthly.", "Backups go to cold storage.")]
@@ -151,8 +150,39 @@ def test_earlier_prompt_is_given_only_if_it_tells_something(store, said, given):
     assert bool(store.recall("I am changing the dashboard query count")) == given
 
 
-def test_an_order_in_one_long_sentence_is_an_errand():
-    assert is_errand(f"Rename {'the first helper and ' * 20}the last one.")
+def test_an_order_in_one_long_sentence_tells_nothing(store):
+    store.capture("earlier", [{"role": "user", "text": f"Rename {'the first helper and ' * 20}the last one."}])
+    assert not store.recall("what was the first helper renamed to?")
+
+
+@pytest.mark.parametrize(
+    ("said", "prompt"),
+    [
+        ("The staging database still runs Postgres 12.", "which Postgres version does the staging database run?"),
+        ("Read replicas live in eu-west-1.", "where do the read replicas live?"),
+        ("The staging VPN is at vpn.staging.example.", "Is there a staging VPN?"),
+    ],
+)
+def test_a_turn_is_not_vetoed_for_its_wording(store, said, prompt):
+    store.capture("earlier", [{"role": "user", "text": said}])
+    assert texts(store.recall(prompt)) == [said]
+
+
+def test_a_complaint_is_recalled_with_its_fix(store):
+    fix = "nginx capped bodies at 1 MB. I raised client_max_body_size to 20m in the ingress and it works."
+    store.remember_many(OTHERS)
+    turns = [{"role": "user", "text": "The avatar upload returns 413 on staging."}, {"role": "assistant", "text": fix}]
+    store.capture("earlier", turns)
+    assert "client_max_body_size" in store.recall("avatar upload returns 413 again").text
+    store.evolve("review")
+    assert "client_max_body_size" in store.recall("avatar upload returns 413 again").text
+
+
+def test_a_newer_denial_is_not_hidden_behind_what_it_denies(store):
+    store.remember_many(OTHERS)
+    store.remember("Deployments am Freitag sind erlaubt.", at="2026-06-01")
+    store.remember("Deployments am Freitag sind nicht erlaubt.", at="2026-12-01")
+    assert "nicht erlaubt" in store.recall("Sind Deployments am Freitag erlaubt?").hits[0].text
 
 
 def test_a_routine_prompt_brings_rules_and_no_other_sessions_work(store):

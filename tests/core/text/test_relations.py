@@ -1,6 +1,6 @@
 import pytest
 
-from harkback.core.text.relations import relate, replaces
+from harkback.core.text.relations import changes_figure, is_equal, relate
 
 SAME = [
     ("Staging deploys need the VPN.", "staging deploys need the vpn"),
@@ -84,13 +84,15 @@ def test_statements_are_related_as_a_reader_would(older, newer, relation):
 @pytest.mark.parametrize(("one", "other"), DISTINCT + NEGATED + CHANGED)
 def test_statements_that_differ_in_meaning_are_never_the_same(one, other):
     assert "same" not in (relate(one, other, 0.99), relate(other, one, 0.99))
+    assert not is_equal(one, other)
 
 
 @pytest.mark.parametrize(
     ("older", "newer", "expected"),
     [
         ("The staging port is 8080.", "The staging port is now 9090.", True),
-        ("We use npm.", "We now use pnpm.", True),
+        ("We use npm.", "We now use pnpm.", False),
+        ("The deploy script is ops/deploy.sh.", "The deploy script is now broken.", False),
         ("缓存过期时间是30分钟", "缓存过期时间改为60分钟", True),
         ("The staging port is 8080.", "The staging port is 9090.", False),
         ("Upgraded Django to 4.2.", "Upgraded Django to 5.0.", False),
@@ -100,5 +102,12 @@ def test_statements_that_differ_in_meaning_are_never_the_same(one, other):
         ("We use pnpm for app 1.", "We now use pnpm for app 2.", False),
     ],
 )
-def test_only_an_announced_new_value_of_the_same_thing_replaces(older, newer, expected):
-    assert replaces(older, newer) is expected
+def test_only_an_announced_new_figure_of_the_same_thing_replaces(older, newer, expected):
+    assert changes_figure(older, newer) is expected
+
+
+def test_equal_text_differs_at_most_in_spacing_its_first_letter_and_a_full_stop():
+    assert is_equal("Staging deploys  need\nthe VPN.", "staging deploys need the VPN")
+    assert is_equal("测试需要Docker。", "测试需要Docker")
+    assert not is_equal("Run git add .", "Run git add")
+    assert not any(is_equal(*pair) for pair in SAME)

@@ -41,3 +41,31 @@ def test_what_the_profile_gave_is_not_recalled_again(store):
     assert store.recall(prompt, session="without")
     assert store.profile(session="with") and not store.profile(session="with")
     assert not store.recall(prompt, session="with")
+
+
+def test_a_long_persona_is_given_whole_or_cut_between_its_rules(keyword_store):
+    rules = [f"In service {number}, push to main, but only after a review by its owner." for number in range(90)]
+    short = keyword_store.remember(" ".join(rules[:17]), kind="persona")
+    assert len(short.text) > 1100 and short.text in keyword_store.profile().text
+    keyword_store.correct(short.id, " ".join(rules))
+    (given,) = texts(block := keyword_store.profile())
+    assert given.startswith(short.text) and given.endswith("by its owner. …") and given in block.text
+
+
+def test_the_profile_leaves_out_what_the_host_loads_anyway(keyword_store, tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("# Rules\n\n- **Sign** every tag\n- Squash before merging\n")
+    for text in ("Sign every tag.", "Keep prices in cents."):
+        keyword_store.remember(text, kind="instruction", project=tmp_path)
+    assert texts(keyword_store.profile(project=tmp_path, host="claude-code")) == ["Keep prices in cents."]
+    for host in ("codex", None):
+        assert "Sign every tag." in texts(keyword_store.profile(project=tmp_path, host=host))
+
+
+def test_the_profile_says_when_writes_wait(keyword_store):
+    keyword_store.config_set("approval_mode", "manual")
+    waiting = keyword_store.remember("The cache is Redis.", kind="fact", project="shop", author="agent")
+    text = keyword_store.profile(project="shop").text
+    assert "1 of the agent's notes wait" in text and "Redis" not in text
+    assert not keyword_store.profile(project="blog")
+    keyword_store.approve([waiting.id])
+    assert "wait" not in keyword_store.profile(project="shop").text
