@@ -40,7 +40,7 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
 def _replaces(new: Found, old: Found, query: Query, *, announced: bool) -> bool:
     gap = new.record.known_since - old.record.known_since
     if gap > timedelta() and (old.record.id in new.record.conflicts or new.record.id in old.record.conflicts):
-        return True
+        return announced or not any(any(map(str.isdigit, word)) for word in _asked_of_old(new, old, query))
     if gap <= timedelta() or new.record.role not in (None, "user") or new.record.speaker != old.record.speaker:
         return False
     if new.record.confidence < old.record.confidence - 0.15:
@@ -56,9 +56,12 @@ def _replaces(new: Found, old: Found, query: Query, *, announced: bool) -> bool:
         return False
     if relate(old.text, new.text, cosine) not in ("changed", "negated"):
         return False
-    # A query for 3.12.4 wants the note on 3.12.4, whatever was written later about 3.13.
-    only_old = set(analyse(old.text).words) - set(analyse(new.text).words)
-    return announced or only_old.isdisjoint(query.words)
+    return announced or not _asked_of_old(new, old, query)
+
+
+def _asked_of_old(new: Found, old: Found, query: Query) -> set[str]:
+    """A query for 3.12.4 wants the note on 3.12.4, whatever was written later about 3.13."""
+    return set(analyse(old.text).words).intersection(query.words) - set(analyse(new.text).words)
 
 
 def _trades_tools(older: str, newer: str) -> bool:

@@ -59,10 +59,7 @@ class Chooser:
                 item.why["stopped"] = "duplicate"
             elif twin := next((other for other in live if _repeats(item, other)), None):
                 # Two texts may be near and yet differ by a "not", so it is the newer that stays.
-                is_newer = item.record.known_since > twin.record.known_since and not _stands_for(item) & _stands_for(
-                    twin
-                )
-                kept, dropped = (item, twin) if is_newer else (twin, item)
+                kept, dropped = (item, twin) if _succeeds(item, twin) else (twin, item)
                 live[live.index(twin)], dropped.why["stopped"] = kept, "duplicate"
                 if dropped.record.id in self.known and is_equal(item.text, twin.text):
                     kept.why["stopped"] = "repeat"
@@ -107,6 +104,12 @@ def _repeats(item: Found, other: Found) -> bool:
     return is_equal(item.text, other.text) or (
         float(item.vector @ other.vector) >= _NEAR_DUPLICATE and _same_figures(item, other)
     )
+
+
+def _succeeds(item: Found, twin: Found) -> bool:
+    """A scene is always newer than the members that it quotes, and takes the place of none."""
+    is_newer = item.record.known_since > twin.record.known_since
+    return is_newer and not RULES[item.record.kind].summary and not _stands_for(item) & _stands_for(twin)
 
 
 def _stands_for(item: Found) -> set[str]:

@@ -1,6 +1,6 @@
 """What an agent is told after a tool call: a known fix, that it is stuck, or nothing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from zlib import crc32
 
@@ -16,6 +16,7 @@ from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
 from harkback.memory.formats.logs import tool_calls as tools
 from harkback.memory.formats.logs.tool_results import has_failed, result_text
+from harkback.memory.read import visibility
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.write import tombstones
 from harkback.memory.write.capture import is_captured
@@ -171,5 +172,4 @@ def _known_fix(engine: Engine, settings: Settings, session: str, project: str | 
 
 
 def _hit(record: Record) -> Hit:
-    shared = {name: getattr(record, name) for name in Hit.__slots__ if name not in ("relevance", "why")}
-    return Hit(**shared, relevance=1.0, why={"error": record.details.get("error"), "boosts": {}})
+    return replace(visibility.as_hit(record), why={"error": record.details.get("error"), "boosts": {}})
