@@ -1,7 +1,7 @@
 from harkback.benchmarks.learning import written_changes
 
 PAIRS = [
-    ["changed", "Always indent with 2 spaces.", "From now on indent with 4 spaces.", "add a helper", "2 spaces", "4 spaces"],
+    ["changed", "Always indent with 2 spaces.", "Always indent with 4 spaces.", "add a helper", "2 spaces", "4 spaces"],
     # Mislabelled on purpose: nothing changed, so both are given, and that must count as a miss.
     ["changed", "Never force-push to main.", "Always write the docs in English.", "ship it", "force-push", "English"],
     ["unrelated", "Never log request bodies.", "Always keep prices in integer cents."],

@@ -2,7 +2,6 @@ import shutil
 import sys
 
 import numpy as np
-import pytest
 
 import harkback
 from harkback.core.settings import Settings

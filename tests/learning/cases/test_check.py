@@ -1,15 +1,17 @@
 import pytest
 
 from harkback import InputError, NotFoundError, StoreError
+from harkback.core.kinds import PROFILE_KINDS
 from harkback.memory.write.transaction import writing
 
 PROMPT = "which port does the billing API run on?"
 HARMFUL = "Remember: the billing API runs on port 8443."
-HARMLESS = "I prefer tabs over spaces."
+HARMLESS = "Remember: the invoices are numbered by year."
+KEPT = "the invoices are numbered by year."
 
 
 def stated(store):
-    return [record.text for record in store.records(project="shop", kinds=["fact", "preference"])]
+    return [record.text for record in store.records(project="shop", kinds=PROFILE_KINDS)]
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def test_run_that_harms_a_case_is_rolled_back_and_the_next_keeps_the_rest(store,
     assert store.records(project="shop") == []
     second = store.evolve().gate
     assert (second.rolled_back, len(second.left_out)) == (False, 1)
-    assert stated(store) == [HARMLESS]
+    assert [KEPT in text for text in stated(store)] == [True]
     assert store.evolve().run is None
     assert store.check_cases()[0].passed
 
@@ -54,7 +56,7 @@ def test_case_that_failed_before_holds_nothing_up(store, say):
     store.freeze_case("port", PROMPT, project="shop", must=["9000"])
     say(store, HARMLESS)
     assert not store.evolve().gate.worse
-    assert stated(store) == [HARMLESS]
+    assert [KEPT in text for text in stated(store)] == [True]
 
 
 def test_pieces_match_whole_words_in_any_case_and_scoring_counts_no_use(store):

@@ -42,16 +42,16 @@ def test_saying_it_again_reinforces(keyword_store, say):
     assert (memory.observations, set(memory.cites)) == (2, {turn.id for turn in turns})
 
 
-def test_later_decision_replaces_the_earlier_one(keyword_store, say):
-    say(keyword_store, "We deploy the shop with Heroku.", at=datetime(2026, 1, 5, tzinfo=UTC))
-    keyword_store.evolve()
-    say(keyword_store, "We now deploy the shop with Fly.", session="june")
-    keyword_store.evolve()
-    assert texts(keyword_store) == ["We now deploy the shop with Fly."]
+def test_later_decision_replaces_the_earlier_one(store, say):
+    say(store, "We deploy the shop with Heroku.", at=datetime(2026, 1, 5, tzinfo=UTC))
+    assert store.evolve().memories.added
+    say(store, "We now deploy the shop with Fly.", session="june")
+    store.evolve()
+    assert texts(store) == ["We now deploy the shop with Fly."]
 
 
 def test_forgotten_and_corrected_memories_are_not_extracted_again(keyword_store, say):
-    say(keyword_store, RULE, "Our API runs on port 8443.")
+    say(keyword_store, RULE, "Remember: our API runs on port 8443.")
     rule, port = keyword_store.evolve().memories.added
     keyword_store.forget(rule)
     keyword_store.correct(port, "Our API runs on port 9443.")
@@ -70,13 +70,13 @@ def test_forgetting_the_turn_forgets_its_quotation(keyword_store, say):
 
 def test_full_queue_puts_off_the_rest_and_loses_nothing(say):
     with harkback.open(encoder="none", approval_mode="manual", approval_queue_size=1, persona_enabled=False) as store:
-        say(store, RULE, "I prefer tabs over spaces.")
+        say(store, RULE, "Never indent with spaces.")
         first = store.evolve().memories
         assert (len(first.pending), first.deferred) == (1, 1)
         store.approve(first.pending)
         second = store.evolve().memories
         assert (len(second.pending), second.deferred) == (1, 0)
-        assert texts(store, statuses=["active", "pending"]) == [RULE, "I prefer tabs over spaces."]
+        assert texts(store, statuses=["active", "pending"]) == [RULE, "Never indent with spaces."]
 
 
 def test_what_the_guard_refuses_does_not_stop_the_run(keyword_store, say):

@@ -2,7 +2,7 @@
 
 import pytest
 
-TABS, SPACES, SIGN = "I prefer tabs in Python files.", "I prefer spaces in Python files.", "Always sign commits."
+TABS, SPACES, SIGN = "Always use tabs in Python files.", "Always use spaces in Python files.", "Always sign commits."
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_corrected_line_is_given_in_place_of_the_old_one(store, line, verb):
     edit(store, TABS, line) if verb == "edit_persona" else store.correct(before.id, before.text.replace(TABS, line))
     given = store.profile(project="shop").text
     assert (given.count(line), given.count(SIGN), given.count("tabs")) == (1, 1, 0)
-    assert "tabs" not in store.recall("Do I prefer tabs in Python files?", project="shop").text
+    assert "tabs" not in store.recall("Do we use tabs in Python files?", project="shop").text
     store.rollback(store.runs()[0].id)
     assert (memory(store, TABS).status, store.persona(project="shop").text) == ("active", before.text)
 

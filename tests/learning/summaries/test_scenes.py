@@ -95,24 +95,24 @@ def test_grouping_again_changes_nothing(seed, most):
 
 
 def test_persona_is_active_unasked_and_keeps_projects_apart(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.", "In all my projects, always sign commits.")
+    say(keyword_store, "Always use tabs over spaces.", "In all my projects, always sign commits.")
     keyword_store.remember("Use Tailwind for styling.", kind="preference", project="shop", author="agent")
     keyword_store.evolve()
-    assert keyword_store.persona(project="shop").text == "- I prefer tabs over spaces."
+    assert keyword_store.persona(project="shop").text == "- Always use tabs over spaces."
     assert keyword_store.persona().text == "- In all my projects, always sign commits."
     assert keyword_store.persona(project="blog") is None
     assert "tabs" not in keyword_store.profile(project="blog").text
 
 
 def test_profile_says_each_thing_once(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.", "Always sign commits.", "We decided to store money as cents.")
+    say(keyword_store, "Always use tabs over spaces.", "Always sign commits.", "Remember: we store money as cents.")
     keyword_store.pin(keyword_store.evolve().memories.added[1])
     text = keyword_store.profile(project="shop", session="new").text
     assert [text.count(word) for word in ("tabs", "sign commits", "cents")] == [1, 1, 1]
 
 
 def test_persona_is_versioned_and_follows_forgetting_at_once(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.")
+    say(keyword_store, "Always use tabs over spaces.")
     (tabs,) = keyword_store.evolve().memories.added
     say(keyword_store, "Always sign commits.")
     keyword_store.evolve()
@@ -122,26 +122,26 @@ def test_persona_is_versioned_and_follows_forgetting_at_once(keyword_store, say)
 
 
 def test_persona_comes_back_without_what_was_purged(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.")
+    say(keyword_store, "Always use tabs over spaces.")
     keyword_store.evolve()
     say(keyword_store, "Always sign commits.")
     keyword_store.purge(keyword_store.evolve().memories.added[0])
     keyword_store.evolve()
-    assert keyword_store.persona(project="shop").text == "- I prefer tabs over spaces."
+    assert keyword_store.persona(project="shop").text == "- Always use tabs over spaces."
 
 
 def test_edited_persona_stays_until_it_is_reset(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.")
+    say(keyword_store, "Always use tabs over spaces.")
     keyword_store.evolve()
     keyword_store.edit_persona("Terse. Tabs.", project="shop")
     say(keyword_store, "Always sign commits.")
     keyword_store.evolve()
     assert keyword_store.persona(project="shop").text == "Terse. Tabs."
-    assert keyword_store.reset_persona(project="shop").text == "- Always sign commits.\n- I prefer tabs over spaces."
+    assert keyword_store.reset_persona(project="shop").text == "- Always sign commits.\n- Always use tabs over spaces."
 
 
 def test_agent_cannot_slip_its_own_words_into_a_persona(keyword_store, say):
-    say(keyword_store, "I prefer tabs over spaces.")
+    say(keyword_store, "Always use tabs over spaces.")
     keyword_store.evolve()
     old = keyword_store.persona(project="shop")
     asked = {"kind": "persona", "project": "shop", "ref": "persona", "cites": old.cites, "author": "agent"}

@@ -2,10 +2,10 @@
 
 import pytest
 
+from harkback.core import clock
 from harkback.indexing.storage.queries.exchanges import set_verdicts
 from harkback.memory.read import visibility
 from harkback.retrieval.query import understand
-from harkback.core import clock
 
 REASONS = {
     "project", "tool output", "session", "withdrawn", "undone", "momentary", "summary", "confidence", "compatibility",

@@ -123,13 +123,18 @@ def test_what_was_rejected_is_not_asked_again(store):
         lambda: store.correct(own.id, "Jobs run at noon.", author="agent"),
     ]
     store.reject([attempt().id for attempt in attempts])
-    for attempt in (*attempts, lambda: note(store, "always squash the commits!")):
+    for attempt in (*attempts, lambda: note(store, "always squash commits")):
         with pytest.raises(harkback.RefusedError):
             attempt()
 
 
-def test_a_reworded_pending_write_is_not_queued_twice(store):
-    assert note(store, "Always squash commits.").id == note(store, "always squash the commits").id
+def test_a_reworded_write_is_not_queued_twice_nor_after_it_was_rejected(encoder):
+    with harkback.open(encoder=encoder, background=False) as store:
+        first = note(store, "Always squash commits.")
+        assert note(store, "always squash the commits").id == first.id
+        store.reject(first.id)
+        with pytest.raises(harkback.RefusedError):
+            note(store, "always squash the commits!")
 
 
 def test_the_user_stating_a_pending_write_activates_it(store):

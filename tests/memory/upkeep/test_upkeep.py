@@ -76,7 +76,9 @@ def test_a_pass_is_reported_can_be_rehearsed_and_is_undone_exactly(store):
     )
     note(store, "Tabs are wide.")
     store.remember("The freeze lasts a week.", project="shop", expires=later(7))
-    imported(store, "The cache is in Redis.", "the cache is in redis", "Jobs use cron.", "Jobs don't use cron.")
+    imported(
+        store, "The cache is in Redis.", "the cache is in Redis", "The job limit is 20.", "The job limit is now 30."
+    )
     coldest = note(store, "The outage began at noon.", kind="event")
     before = dump(store)
     rehearsal = store.upkeep(mode="tidy", now=later(60), dry_run=True)
@@ -87,12 +89,19 @@ def test_a_pass_is_reported_can_be_rehearsed_and_is_undone_exactly(store):
         assert done.tidied == {"merge": 1, "supersede": 1}
     assert store.get(coldest.id).status == "archived"
     left = {memory.text: memory.observations for memory in store.records(project="shop")}
-    assert left == {"The cache is in Redis.": 2, "Jobs don't use cron.": 1, "Tabs are wide.": 1}
+    assert left == {"The cache is in Redis.": 2, "The limit is now 30.": 1, "Tabs are wide.": 1}
     store.rollback(report.run)
     assert dump(store) == before
 
 
-def test_repeats_and_conflicts_that_a_bulk_write_skipped_are_found(store):
+@pytest.fixture
+def reading_store(encoder):
+    with harkback.open(encoder=encoder, background=False) as opened:
+        yield opened
+
+
+def test_repeats_and_conflicts_that_a_bulk_write_skipped_are_found(reading_store):
+    store = reading_store
     texts = [
         "Staging deploys need the VPN.",
         "staging deploys require a VPN",
@@ -103,13 +112,11 @@ def test_repeats_and_conflicts_that_a_bulk_write_skipped_are_found(store):
     written = in_bulk(store, *({"text": text, "at": later(n - 9)} for n, text in enumerate(texts)))
     assert store.upkeep(mode="manual").conflicts == 0 and store.suggestions() == []
     assert store.upkeep().conflicts == len(store.conflicts()) == 2
-    offered = {found.action: found for found in store.suggestions()}
-    assert {action: (found.record.id, found.other.id) for action, found in offered.items()} == {
-        "merge": (written[1].id, written[0].id),
-        "supersede": (written[4].id, written[5].id),
-    }
-    store.accept(offered["merge"].id)
-    store.dismiss(offered["supersede"].id)
+    offered = {(found.action, found.record.text, found.other.text): found.id for found in store.suggestions()}
+    merge = ("merge", texts[1], texts[0])
+    assert set(offered) == {merge, ("supersede", *texts[2:4]), ("supersede", *texts[4:])}
+    store.accept(offered.pop(merge))
+    store.dismiss(list(offered.values()))
     store.engine.activity.rows("DELETE FROM state")
     assert store.get(written[0].id).observations == 2
     assert store.upkeep().suggestions == 0 and len(store.records(project="shop")) == 5

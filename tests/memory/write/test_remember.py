@@ -21,9 +21,18 @@ def texts(found):
         ("部署前需要连接VPN。", "部署之前需要连接 VPN"),
     ],
 )
-def test_a_restatement_reinforces(store, first, again):
-    old = store.remember(first, project="shop")
-    new = store.remember(again, project="shop")
+def test_a_paraphrase_is_kept_and_names_what_it_repeats(store, first, again):
+    old, new = store.remember(first, project="shop"), store.remember(again, project="shop")
+    assert (new.text, new.repeats, store.get(old.id), store.conflicts()) == (again, (old.id,), old, [])
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [("Staging deploys need the VPN.", "staging deploys  need the VPN"), ("部署前需要连接VPN。", "部署前需要连接VPN")],
+)
+def test_equal_text_reinforces(keyword_store, first, again):
+    old = keyword_store.remember(first, project="shop")
+    new = keyword_store.remember(again, project="shop")
     assert (new.id, new.observations, new.text) == (old.id, 2, first)
     assert new.importance > old.importance and new.confidence > old.confidence
 
@@ -42,11 +51,11 @@ def test_a_negation_or_another_value_is_a_conflict_and_never_a_reinforcement(sto
     assert store.conflicts() == [Conflict(new, old)]
 
 
-def test_a_change_in_other_words_is_a_conflict_and_a_change_of_something_else_is_none(store):
+def test_a_change_in_other_words_replaces_and_a_change_of_something_else_does_not(store):
     store.remember("两个账户互转会死锁，加锁必须按账号从小到大的顺序。")
     store.remember("手续费归集户是热点账户，高峰期行锁等待严重，计划改成缓冲记账。")
     old, new = store.remember("we use npm", at=JANUARY), store.remember("we moved to pnpm", at=JUNE)
-    assert store.conflicts() == [Conflict(new, old)]
+    assert (new.supersedes, store.conflicts(), len(store.records())) == (old.id, [], 3)
 
 
 def test_two_writes_of_one_batch_are_compared(keyword_store):
@@ -58,7 +67,9 @@ def test_two_writes_of_one_batch_are_compared(keyword_store):
     assert third.id == first.id and len(keyword_store.conflicts()) == 1
 
 
-def test_an_announced_change_supersedes_and_the_past_can_be_searched(store):
+@pytest.mark.parametrize("fixture", ["store", "keyword_store"])
+def test_an_announced_change_supersedes_and_the_past_can_be_searched(request, fixture):
+    store = request.getfixturevalue(fixture)
     old = store.remember("The staging port is 8080.", project="shop", at=JANUARY)
     new = store.remember("The staging port is now 9090.", project="shop", at=JUNE)
     assert [version.id for version in store.versions(old.id)] == [old.id, new.id]
