@@ -14,7 +14,7 @@ from harkback.admin import Admin
 from harkback.core.errors import InputError
 from harkback.core.home import default_home
 from harkback.core.records import Author, Block, Hit, Kind, MemoryKind, Record, Scope, Status, Trait
-from harkback.core.requests.admin import ExportRequest, Format, ImportRequest, Reindex
+from harkback.core.requests.admin import ExportRequest, ExportRules, Format, ImportRequest, Reindex
 from harkback.core.requests.change import ById
 from harkback.core.requests.read import InSession, ListRequest, RecallRequest, SearchRequest, VectorSearch
 from harkback.core.requests.write import Capture, MemoryDraft, RememberMany, TurnDraft
@@ -23,7 +23,7 @@ from harkback.evolve import Evolve
 from harkback.experiences import Experiences
 from harkback.indexing.embedder import Progress
 from harkback.indexing.storage.errors import FAILURES, SQL_FAILURES, translate
-from harkback.memory.admin import export_records, health
+from harkback.memory.admin import export_records, export_rules, health
 from harkback.memory.admin.health import Check, StoreStatus
 from harkback.memory.admin.import_records import ImportReport, import_path
 from harkback.memory.branches import checked_out
@@ -256,16 +256,25 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
     def export(self, write: Callable[[str], object], *, project: Project = None, format: Format = "jsonl") -> int:
         """Pass `write` the store, or one project, record by record, and return how many there were.
 
-        JSON Lines has every record and every field. Markdown and CSV have the active memories.
+        JSON Lines has every record and every field. Markdown and CSV have the active memories, and
+        agents-md has a project's approved rules.
         """
         asked = request(ExportRequest, locals(), but=["write"])
         if not callable(write):
             raise InputError("write: must be a function, such as an open file's `write`")
         count = 0
-        for piece in export_records.WRITERS[asked.format](self.engine, asked.project):
+        for piece in (export_records.WRITERS | {"agents-md": export_rules.section})[asked.format](
+            self.engine, asked.project
+        ):
             write(piece)
             count += 1
         return count
+
+    @public(ExportRules)
+    def export_rules(self, path: str | PathLike[str], *, project: str | PathLike[str]) -> int:
+        """Write the project's approved rules as a marked section of a file, and return how many it has."""
+        asked = request(ExportRules, locals())
+        return export_rules.write(self.engine, Path(asked.path).expanduser().absolute(), asked.project)
 
     # Looking after it
 

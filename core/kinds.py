@@ -53,6 +53,8 @@ RULES: dict[Kind, KindRules] = {
     "turn": KindRules(),
 }
 
+ORDER_KINDS: tuple[Kind, ...] = ("instruction", "preference", "correction")
+"""The kinds that say how work is to be done."""
 DERIVED_KINDS = tuple(kind for kind, rules in RULES.items() if rules.derived)
 STATEMENT_KINDS: tuple[Kind, ...] = tuple(kind for kind, rules in RULES.items() if not rules.derived and kind != "turn")
 SUMMARY_KINDS = tuple(kind for kind, rules in RULES.items() if rules.summary)

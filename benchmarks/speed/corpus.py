@@ -49,7 +49,7 @@ class Lookup:
 def load(path: Path | None, queries: Path | None, encoder: Encoder, *, records: int, asked: int) -> Corpus:
     """Beyond 100,000 records, each text joins two real ones and its vector mixes theirs."""
     real = min(records, 100_000)
-    texts = list(islice(read_texts(path) if path else _docstrings(), real + _SPARE))
+    texts = list(islice(read_texts(path) if path else docstrings(), real + _SPARE))
     if len(texts) < 100:
         raise InputError(f"{path} holds {len(texts)} texts. At least 100 are needed.")
     kept = min(real, len(texts) * 19 // 20)
@@ -85,7 +85,7 @@ def read_texts(path: Path) -> Iterator[str]:
             yield text
 
 
-def _docstrings() -> Iterator[str]:
+def docstrings() -> Iterator[str]:
     """The sentences of the standard library's docstrings, which every Python has."""
     seen = set()
     root = Path(sysconfig.get_path("stdlib"))

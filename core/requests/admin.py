@@ -10,7 +10,7 @@ from harkback.core.requests.types import (
     Request,
 )
 
-Format = Literal["jsonl", "markdown", "csv"]
+Format = Literal["jsonl", "markdown", "csv", "agents-md"]
 
 
 class BackupRequest(Request):
@@ -32,8 +32,14 @@ class ImportRequest(Request):
 class ExportRequest(Request):
     project: ProjectName | None = Field(default=None, description="Only this project. Default: the whole store.")
     format: Format = Field(
-        default="jsonl", description="jsonl loses nothing; markdown and csv are the active memories."
+        default="jsonl",
+        description="jsonl loses nothing; markdown and csv are the active memories; agents-md the rules.",
     )
+
+
+class ExportRules(Request):
+    path: ProjectName = Field(description="The file to put the section in, such as the project's AGENTS.md.")
+    project: ProjectName = Field(description="Whose rules.")
 
 
 class Reindex(Request):

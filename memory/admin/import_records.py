@@ -8,13 +8,13 @@ from pathlib import Path
 
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
-from harkback.core.records import Record
+from harkback.core.records import RETIRED, Record
 from harkback.indexing.storage import backups, project_ids, reads
 from harkback.memory import projects
-from harkback.memory.admin import export_records, former_notes, row_ids
+from harkback.memory.admin import export_records, former_notes, row_ids, rule_lines
 from harkback.memory.engine import Engine
 from harkback.memory.formats import detect
-from harkback.memory.formats.items import Conversation, Exported, Item, Note, Skipped
+from harkback.memory.formats.items import Conversation, Exported, Item, Note, RuleFile, Skipped
 from harkback.memory.write import approval_policy, mute_turns, proposals, remember, tombstones
 from harkback.memory.write.capture import capture_logged, is_captured
 from harkback.memory.write.transaction import running, writing
@@ -36,6 +36,8 @@ class ImportReport:
     """How many of the new and the updated ones wait for approval."""
     turns: int = 0
     updated: int = 0
+    archived: int = 0
+    """Memories whose lines have gone from a rule file."""
     known: int = 0
     """Records that the store already had."""
     skipped: dict[str, int] = field(default_factory=dict)
@@ -100,6 +102,8 @@ class _Importer:
         self.report = ImportReport()
         self._engine, self._path = engine, path
         self._notes: list[Record] = []
+        self._rules: list[Record] = []
+        """The notes of the rule file that is being read."""
         self._file: Path | None = None
         self._with_ids: set[str] = set()
         """Those of the notes whose refs are ids of that file."""
@@ -125,6 +129,8 @@ class _Importer:
             match item:
                 case Note():
                     self._note(item)
+                case RuleFile():
+                    self._follow(item)
                 case Exported():
                     self._exported.append(export_records.read_row(self._engine, item.values))
                 case Conversation():
@@ -170,6 +176,14 @@ class _Importer:
             record = proposals.held(record, reason)
         elif record.status == "pending":
             record = proposals.held(record, "it was waiting where it came from")
+        if note.rule == "section" and (
+            same := rule_lines.saying(engine.db, record.project, rule_lines.as_rule(record))
+        ):
+            self._rules.append(same[0])
+            self._tell(remember.Outcome(same[0], "retired" if same[0].status in RETIRED else "known"))
+            return
+        if note.rule:
+            self._rules.append(record)
         if note.supersedes_ref:
             self.flush()
             project = project_ids.project_id(engine.db, record.project)
@@ -184,6 +198,15 @@ class _Importer:
             self._file = note.ids_of
             self._with_ids.add(record.id)
         self._notes.append(record)
+
+    def _follow(self, file: RuleFile) -> None:
+        self.flush()
+        rules, self._rules = self._rules, []
+        project = self._project(file.project)
+        archived, returned = rule_lines.follow(self._engine, project, file.source, rules)
+        self.report.archived += archived
+        self.report.updated += returned
+        self.report.known -= returned
 
     def _conversation(self, conversation: Conversation) -> None:
         engine = self._engine

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from harkback.core.errors import InputError
 from harkback.core.records import Status
@@ -51,8 +51,18 @@ class Note:
     """False for a repository's own files, which must pass the guard and whose instructions wait for approval."""
     place: str = field(default="", compare=False)
     former: Former | None = None
+    rule: Literal["line", "section"] | None = field(default=None, compare=False)
+    """For a rule file's note, whether it is in the section that Harkback writes."""
     ids_of: Path | None = field(default=None, compare=False)
     """The file within which the ref is unique, if it may not be beyond it."""
+
+
+@dataclass(frozen=True, slots=True)
+class RuleFile:
+    """It follows the last note of a rule file that was read whole."""
+
+    source: str
+    project: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +84,7 @@ class Skipped:
     detail: str = ""
 
 
-Item = Conversation | Note | Exported | Skipped
+Item = Conversation | Note | RuleFile | Exported | Skipped
 Reader = Callable[[Path, str | None], Iterator[Item]]
 """Reads one format, given the file and the default project."""
 

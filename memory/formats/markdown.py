@@ -8,10 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from harkback.core.errors import InputError
-from harkback.memory.formats import rule_files
+from harkback.core.text import mentions
+from harkback.memory.formats import rule_files, rule_section
 from harkback.memory.formats.drafts import digest, note
 from harkback.memory.formats.files import plain_name, read_text
-from harkback.memory.formats.items import Former, Item, Note, Skipped
+from harkback.memory.formats.items import Former, Item, Note, RuleFile, Skipped
 from harkback.memory.formats.logs import read
 from harkback.memory.formats.path_scope import Owner, in_host_home, in_repository, is_auto_memory, owner
 from harkback.memory.formats.statements import TYPESET_SPACE, Statement, statements
@@ -68,7 +69,9 @@ def read_notes(path: Path, project: str | None, encoding: str | None = None) -> 
         "source": path.name,
         "applies_to": (),
     }
-    if rule_files.is_rule_file(path):
+    rules: list[rule_section.Rule] = []
+    if is_rules := rule_files.is_rule_file(path):
+        public, rules = rule_section.split(public)
         applies_to, folder = rule_files.applies_to(path, header), rule_files.subfolder(path)
         values |= {"kind": "instruction", "source": rule_files.source_of(path), "applies_to": applies_to}
         # "Add no tests here" must make sense wherever it is shown.
@@ -79,7 +82,14 @@ def read_notes(path: Path, project: str | None, encoding: str | None = None) -> 
         ref = "markdown:" + digest(values["applies_to"], " ".join((prefix + statement).split()))
         item = note(f"{path}:{line}", values | {"text": prefix + statement, "ref": ref}, trusted=whose.trusted)
         known_as = Former("md:" + digest(whose.project, " ".join(former.split())), former)
-        yield replace(item, former=known_as) if isinstance(item, Note) else item
+        yield replace(item, former=known_as, rule="line" if is_rules else None) if isinstance(item, Note) else item
+    for rule in rules:
+        applies_to = (*rule.applies_to, *mentions.named(rule.text))
+        own = {"text": rule.text, "applies_to": applies_to, "ref": "rule:" + digest(rule.applies_to, rule.key[0])}
+        item = note(f"{path}:{rule.line}", values | own, trusted=whose.trusted)
+        yield replace(item, rule="section") if isinstance(item, Note) else item
+    if is_rules:
+        yield RuleFile(str(values["source"]), whose.project)
 
 
 def _owner(path: Path, project: str | None) -> Owner:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harkback.core import clock, language
 from harkback.core.hosts import HOSTS
-from harkback.core.kinds import PROFILE_KINDS
-from harkback.core.records import Block, Kind, Record
+from harkback.core.kinds import ORDER_KINDS, PROFILE_KINDS
+from harkback.core.records import Block, Record
 from harkback.core.requests.read import ProfileRequest
 from harkback.core.text.terms import analyse
 from harkback.indexing.storage import project_ids, reads
@@ -27,7 +27,6 @@ from harkback.retrieval.project_stack import described
 log = logging.getLogger(__name__)
 
 _CONSIDERED = 500
-_ORDERS: tuple[Kind, ...] = ("instruction", "preference", "correction")
 _RULE_FILE_CHARS = 200_000
 
 
@@ -99,7 +98,7 @@ def _standing(engine: Engine, wanted: Filter, loaded: str) -> Iterator[Standing]
 def _stated(engine: Engine, wanted: Filter) -> list[Record]:
     """The user's orders, and of other kinds what came up in conversation. A store's many plain facts are for recall."""
     db, places = engine.db, (0, wanted.project or 0)
-    orders = reads.browse(db, kinds=(*_ORDERS, "persona"), statuses=("active",), projects=places, limit=_CONSIDERED)
+    orders = reads.browse(db, kinds=(*ORDER_KINDS, "persona"), statuses=("active",), projects=places, limit=_CONSIDERED)
     others = reads.vouched(db, places, PROFILE_KINDS, _CONSIDERED)
     found = {record.id: record for record in (*reads.pinned(db, places[1]), *orders, *others)}
     return [record for record in found.values() if approval_policy.is_users(record)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from harkback.core.kinds import ORDER_KINDS
 from harkback.core.records import Record
 from harkback.memory.admin import export_records
 from harkback.memory.engine import Engine
@@ -10,8 +11,6 @@ from harkback.memory.sync.server import Row
 from harkback.memory.write import approval_policy, shared_fields
 
 _READ = (*shared_fields.FIELDS, "at", "created", "ended", "source", "confidence")
-_ORDERS = ("preference", "correction")
-"""The profile gives these beside the instructions."""
 
 
 def read(engine: Engine, row: Row, project: str | None, role: str) -> Record:
@@ -40,6 +39,6 @@ def check(engine: Engine, record: Record, row: Row, joined: Membership) -> None:
 def reason_to_wait(engine: Engine, record: Record, row: Row, joined: Membership) -> str | None:
     if not (strangers := sorted({row.written_by, *row.edited_by} - {joined.role, *joined.trusted})):
         return None
-    if record.kind in _ORDERS or approval_policy.is_directive(record):
+    if record.kind in ORDER_KINDS or approval_policy.is_directive(record):
         return f"it is {'a skill' if record.kind == 'skill' else 'an instruction'} from {', '.join(strangers)}"
     return "manual mode" if record.author == "agent" and engine.settings().approval_mode == "manual" else None

@@ -66,17 +66,31 @@ def import_(
 
 
 @click.command()
-@click.argument("path", default="-", type=click.Path(dir_okay=False, allow_dash=True))
+@click.argument("path", required=False, type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--project", metavar="PATH|NAME", help="Only this project. Default: the whole store.")
 @click.option(
-    "--format", "form", type=click.Choice(["jsonl", "markdown", "csv"]), help="Default: by PATH's ending, else jsonl."
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "markdown", "csv", "agents-md"]),
+    help="Default: by PATH's ending, else jsonl.",
 )
 @pass_context
-def export(context: Context, /, path: str, project: str | None, form: Any) -> None:
-    """Write every record as JSON Lines, or the memories as Markdown or CSV, to PATH or standard output."""
-    from harkback.indexing.storage.files import replacing
+def export(context: Context, /, path: str | None, project: str | None, form: Any) -> None:
+    """Write every record as JSON Lines, or the memories as Markdown or CSV, to PATH or standard output.
 
-    store, project = context.store, project and context.project(project)
+    With --format agents-md, the project's approved rules go in a marked section of PATH, by default its AGENTS.md.
+    """
+    from harkback.indexing.storage.files import replacing
+    from harkback.memory.projects import working_tree
+
+    if not form and path and Path(path).name.lower() == "agents.md":
+        form = "agents-md"
+    store, project = context.store, context.project(project) if project or form == "agents-md" else None
+    if project and form == "agents-md" and path != "-":
+        path = path or str(Path(working_tree(project) or ".", "AGENTS.md"))
+        click.echo(f"{path} now has {render.plural(store.export_rules(path, project=project), 'rule')} from Harkback.")
+        return
+    path = path or "-"
     if not form and (ending := Path(path).suffix.lower()) in _NOT_WRITTEN:
         raise click.UsageError(f"Harkback writes no {ending} files. End PATH in .jsonl, .md or .csv, or give --format.")
     form = form or _FORMATS.get(Path(path).suffix.lower(), "jsonl")
@@ -110,7 +124,12 @@ def _store(context: Context, *, dry_run: bool) -> Iterator["Store"]:
 def show_import(report: dict[str, Any], seconds: float, *, dry_run: bool) -> None:
     new = f"{render.plural(report['memories'], 'memory', 'memories')} and {render.plural(report['turns'], 'turn')}"
     click.echo(f"Would import {new}." if dry_run else f"Imported {new} in {seconds:.1f} s.")
-    notes = {"updated": "updated", "known": "already there", "pending": "waiting for approval (`harkback pending`)"}
+    notes = {
+        "updated": "updated",
+        "archived": "archived, as their lines are gone",
+        "known": "already there",
+        "pending": "waiting for approval (`harkback pending`)",
+    }
     for name, note in notes.items():
         if report[name]:
             click.echo(f"{report[name]:,} {note}.")

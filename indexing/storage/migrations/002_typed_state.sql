@@ -147,3 +147,14 @@ CREATE INDEX kept_links ON sync_links (space) WHERE kept;
 CREATE TABLE sync_outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT, space INTEGER NOT NULL, uid TEXT NOT NULL, UNIQUE (uid, space)
 ) STRICT;
+
+-- The memories that each rule file held when it was last imported or written, and their words then.
+CREATE TABLE rule_lines (
+    file TEXT NOT NULL,  -- its path within the memory's project
+    uid TEXT NOT NULL,
+    digest INTEGER NOT NULL,
+    held INTEGER NOT NULL,
+    was TEXT,  -- the status that it had when it was last archived for the loss of its line
+    PRIMARY KEY (file, uid)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX rule_lines_by_record ON rule_lines (uid);

@@ -6,10 +6,11 @@ from harkback.service.cli.bench.agent import agent
 from harkback.service.cli.bench.learning import learning
 from harkback.service.cli.bench.recall import latency, mine, quality
 from harkback.service.cli.bench.store import console, interfaces, verbs, writes
+from harkback.service.cli.bench.sync import sync
 from harkback.service.cli.learning.experiences import stuck
 
 
-@click.group(commands=[agent, learning, latency, quality, mine, interfaces, writes, verbs, console, stuck])
+@click.group(commands=[agent, learning, latency, quality, mine, interfaces, writes, verbs, console, sync, stuck])
 def bench() -> None:
     """Measure speed and quality."""
 

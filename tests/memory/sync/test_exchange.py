@@ -197,3 +197,25 @@ def test_a_project_that_is_removed_or_pointed_elsewhere_sends_nothing(team):
     alice.sync_remove(alice.project)
     say(alice, PORT)
     assert (alice.sync().sent, team.sql("SELECT * FROM harkback.records")) == (0, [])
+
+
+def test_details_that_the_server_cannot_hold_do_not_block_the_queue(pair):
+    laptop, box = pair
+    odd = say(laptop, KILN, details={"ratio": float("nan"), "cut": "a\ud83d", "\0": [1e22]})
+    sync(laptop, box)
+    assert box.get(odd.id).details == {"ratio": None, "cut": "a\ufffd", "␀": [1e22]}
+
+
+def test_a_server_that_went_back_to_a_dump_gets_the_later_changes_again(team, pair):
+    laptop, box = pair
+    kiln = say(laptop, KILN)
+    laptop.sync()
+    ((body,),) = team.sql("SELECT body::text FROM harkback.records")
+    laptop.forget(kiln.id), say(laptop, PORT), laptop.sync()
+    team.sql(
+        f"""SET session_replication_role = replica; UPDATE harkback.spaces SET head = 1;
+            DELETE FROM harkback.records WHERE id != '{kiln.id}';
+            UPDATE harkback.records SET seq = 1, revision = 1, body = '{body}', changed_at = '{kiln.created}'"""
+    )
+    sync(laptop, box)
+    assert texts(laptop) == texts(box) == [PORT]
