@@ -15,7 +15,7 @@ from harkback.memory.write.shared_fields import FIELDS, WRITERS_OWN, differing, 
 
 BATCH = 2000
 
-_BATCH_CHARS = 8_000_000
+_BATCH_CHARS = 1_000_000
 _PERSONAL_FILES = ("claude.local.md", "agents.override.md")
 
 

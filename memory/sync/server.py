@@ -1,11 +1,12 @@
 """All that is asked of the server."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from harkback.core.errors import NotFoundError, RefusedError, SyncError
 from harkback.memory.sync.connection import Connection, OvertakenError
@@ -113,7 +114,7 @@ class Server(Connection):
             raise SyncError("Your role may no longer see the project.")
         numbered = [{**patch._asdict(), "seq": seq} for seq, patch in enumerate(patches, start=before + 1)]
         # jsonb cannot hold a NUL, so its symbol stands in.
-        document = _NUL.sub(r"\1\\u2400", json.dumps(numbered))
+        document = _NUL.sub(r"\1\\u2400", to_json(numbered, inf_nan_mode="null").decode())
         done = self.rows(
             """WITH given AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
                               AS (id text COLLATE "C", revision integer, seq bigint, body jsonb)),
