@@ -1,6 +1,8 @@
 """What two stores did to one memory, each unaware of the other. These changes are sent on like any other."""
 
-from harkback.core.records import Record
+from dataclasses import replace
+
+from harkback.core.records import Record, new_id
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.queries import sync as sync_rows
@@ -14,6 +16,11 @@ EDITED_TWICE = "it was also edited in another store"
 
 def says_the_same(one: Record, other: Record) -> bool:
     return one.text == other.text and skill_files.of(one) == skill_files.of(other)
+
+
+def set_aside(old: Record) -> Record:
+    """Both stores rewrote it under its own id. This store's words become a memory of their own."""
+    return replace(old, id=new_id(), ref=None, supersedes=None, conflicts=(old.id,), compatible=())
 
 
 def later_versions(db: Database, uid: str) -> list[Record]:
@@ -42,6 +49,13 @@ def flag_branches(db: Database, writer: Writer, uid: str) -> None:
         is_earlier = any(later.id == uid for later in later_versions(db, other.id))
         if other.status == "active" and not is_earlier:
             _flag(db, writer, uid, other.id)
+
+
+def flag_successors(db: Database, writer: Writer, uid: str, rewritten: str) -> None:
+    """One store corrected a memory that another rewrote under its id. `uid` has the rewritten words."""
+    for later in later_versions(db, rewritten):
+        if later.status in ("active", "pending") and later.id != uid:
+            _flag(db, writer, uid, later.id)
 
 
 def keep_one_branch(db: Database, writer: Writer, space: Space, record: Record) -> None:

@@ -108,7 +108,8 @@ def _change(db: Database, space: Space, parcel: Parcel, record: Record, link: Li
     names = changed & differing(sent, link.theirs)
     is_reworded = "text" in names or (record.kind == "skill" and "details" in names)
     if is_reworded:
-        names.update(WRITERS_OWN)
+        # New words for what was only kept in force must come into force for the others too.
+        names.update(WRITERS_OWN, ["status"] * bool(link.kept))
     elif record.written_by:
         names.difference_update(WRITERS_OWN)
     body = {name: values[name] for name in FIELDS if name in names} | (_stamp(record) if is_reworded else {})
@@ -116,7 +117,7 @@ def _change(db: Database, space: Space, parcel: Parcel, record: Record, link: Li
         body["ended"] = record.ended and record.ended.isoformat()
     if body:
         parcel.patches.append(Patch(record.id, link.revision, body))
-    theirs, kept = updated(link.theirs, sent, names), link.kept and "status" not in changed
+    theirs, kept = updated(link.theirs, sent, names), link.kept and "status" not in changed | names
     parcel.links.append(Link(record.id, link.revision + bool(body), theirs, updated(base, ours, changed), kept))
 
 

@@ -1,31 +1,26 @@
-"""Takes in a page of the server's changes, field by field, against how each side stood at the last exchange."""
+"""Takes in a page of the server's changes."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from harkback.core import clock
 from harkback.core.errors import InputError
-from harkback.core.records import Record, new_id
+from harkback.core.records import Record
 from harkback.indexing.storage import project_ids, reads, writes
 from harkback.indexing.storage import purge as purge_rows
 from harkback.indexing.storage.queries import sync as sync_rows
 from harkback.indexing.storage.queries.sync import Link, Space
 from harkback.memory.admin import purge
 from harkback.memory.engine import Engine
-from harkback.memory.sync import arrivals, clashes, outgoing
+from harkback.memory.sync import arrivals, clashes, merge, outgoing
 from harkback.memory.sync.membership import Membership
 from harkback.memory.sync.server import Row
 from harkback.memory.write import shared_fields, tombstones
-from harkback.memory.write.shared_fields import FIELDS, RUN, WRITERS_OWN, differing, fingerprint, updated
+from harkback.memory.write.shared_fields import RUN, fingerprint
 from harkback.memory.write.transaction import Writer, writing
 
 log = logging.getLogger(__name__)
-
-_MEANING = {"text", "details", "kind", "tags", "applies_to"}
-_LISTS = ("tags", "applies_to", "conflicts", "compatible")
-_RETIREMENT = {"status", "ref"}
 
 
 @dataclass(slots=True)
@@ -95,6 +90,7 @@ class _Page:
         self._cuts: dict[str, list[writes.Passage]] = {}
         self._links: list[Link] = []
         self._seats: dict[str, str] = {}
+        self._rewritten: dict[str, str] = {}
         self._branches: list[str] = []
         self._superseded: list[str] = []
 
@@ -127,6 +123,8 @@ class _Page:
             clashes.seat(db, writer, self._space, uid, ref)
         for uid in self._branches:
             clashes.flag_branches(db, writer, uid)
+        for uid, rewritten in self._rewritten.items():
+            clashes.flag_successors(db, writer, uid, rewritten)
         for uid in self._superseded:
             clashes.keep_one_branch(db, writer, self._space, self._engine.get(uid))
 
@@ -182,92 +180,35 @@ class _Page:
         theirs, new = fingerprint(row.body or {}), self._read.get(row.id)
         if new and not link and self._has_moved(row, old, new):
             old = writer.change(old, RUN, "user", scope=new.scope, project=new.project, ref=None)
-        if not outgoing.belongs(old, self._project) or not (new and outgoing.belongs(new, self._project)):
-            if link or outgoing.belongs(old, self._project):
+        is_here = outgoing.belongs(old, self._project)
+        if not (is_here and new and outgoing.belongs(new, self._project)):
+            if link or is_here:
                 known = link or Link(row.id, 0, theirs, fingerprint(shared_fields.of(old)))
                 self._links.append(known._replace(revision=row.revision))
             return
-        new, ours = self._confined(new), fingerprint(shared_fields.of(old))
-        there, here = self._changed(row, old, new, link)
+        both = merge.Merge(old, self._confined(new), row, link, is_restored=self._space.restored)
         if row.id in self._refused:
-            there &= _RETIREMENT if new.status != "active" else set()
-        is_kept = bool(link and link.kept and "status" not in there)
-        if "status" in there - here and (old.status, new.status) == ("active", "superseded"):
-            is_kept = _awaits_successor(self._engine, old.id)
-        taken = there - _RETIREMENT if is_kept else there
-        fields = self._merged(writer, row, old, new, taken, here)
+            both.take_only_retirement()
+        if both.supersedes and _awaits_successor(self._engine, old.id):
+            both.keep_in_force()
+        if both.was_rewritten_twice:
+            writer.add([copy := clashes.set_aside(old)], action="conflict", reason=clashes.EDITED_TWICE)
+            self._rewritten[copy.id] = old.id
+        elif both.outlives_retirement:
+            self._rewritten[old.id] = old.id
+        fields = both.fields(lambda record: self._waits(record, row))
+        if fields.get("ref") not in (None, old.ref):
+            self._seats[old.id], fields["ref"] = fields["ref"], None
+            both.here.discard("ref")
         merged = writer.change(old, RUN, new.author, f"from {row.written_by}", **fields)
+        self._links.append(both.link(merged))
         self._counts.records += merged is not old
-        self._counts.retired += merged.status != old.status and merged.status in ("superseded", "forgotten")
-        self._superseded += [old.id] * ((old.status, merged.status) == ("active", "superseded"))
-        self._branches += [old.id] * (merged.status != old.status and bool(merged.supersedes))
-        # What still differs from the server because of a change here is sent next.
-        now = fingerprint(shared_fields.of(merged))
-        unsent = {name for name in here if name not in fields or fields[name] != getattr(new, name)}
-        base = updated(link.ours or link.theirs if link else ours, theirs, there | (set() if link else here))
-        seen = updated(link.theirs, theirs, there) if link and row.id in self._refused else theirs
-        self._links.append(Link(row.id, row.revision, seen, updated(now, base, unsent - self._seated(row)), is_kept))
-
-    def _seated(self, row: Row) -> set[str]:
-        return {"ref"} if row.id in self._seats else set()
+        if merged.status != old.status:
+            self._counts.retired += merged.status in merge.RETIRED
+            self._superseded += [old.id] * (merged.status == "superseded")
+            self._branches += [old.id] * bool(merged.supersedes)
 
     def _has_moved(self, row: Row, old: Record, new: Record) -> bool:
         """Did the user promote or demote it on another machine?"""
         is_own = row.written_by == self._joined.role and (old.project is None) != (new.project is None)
         return is_own and bool(sync_rows.links_anywhere(self._engine.db, old.id))
-
-    def _changed(self, row: Row, old: Record, new: Record, link: Link | None) -> tuple[set[str], set[str]]:
-        """The fields that have changed there, and those that have changed here."""
-        ours = fingerprint(shared_fields.of(old))
-        if link is None:
-            # It came by an import or a backup, or the project was shared before. Only the clocks tell who changed it.
-            there = differing(ours, fingerprint(shared_fields.of(new)))
-            there -= set(WRITERS_OWN) if new.written_by and "text" not in there else set()
-            return there, set(there) if old.updated > row.changed_at else set()
-        there = differing(fingerprint(row.body or {}), link.theirs)
-        here = differing(ours, link.ours or link.theirs)
-        if self._space.restored:
-            # What the backup had not sent may have been sent since, and undone by another.
-            return there | here, here & {"text"}
-        return there, here
-
-    def _merged(
-        self, writer: Writer, row: Row, old: Record, new: Record, there: set[str], here: set[str]
-    ) -> dict[str, Any]:
-        fields = {name: getattr(new, name) for name in FIELDS if name in there}
-        for name in there.intersection(here, _LISTS):
-            fields[name] = tuple(dict.fromkeys((*fields[name], *getattr(old, name))))[:100]
-        if "details" in fields:
-            fields["details"] = {**new.details, **shared_fields.local_details(old)}
-        words = {"text", "details"} if new.kind == "skill" else {"text"}
-        if there & words and not clashes.says_the_same(old, new):
-            if here & words:
-                self._set_aside(writer, old)
-            stamp = (*words, "author", "vouched", "written_by", "at", "source", "confidence")
-            fields |= {name: getattr(new, name) for name in stamp} | {"decay": 1.0, "breadth": None, "extracted": None}
-        elif new.written_by:
-            fields = {name: value for name, value in fields.items() if name not in WRITERS_OWN}
-        if fields.get("ref") not in (None, old.ref):
-            self._seats[old.id], fields["ref"] = fields["ref"], None
-        return fields | self._status(row, old, replace(old, **fields), "status" in there, "status" in here)
-
-    def _status(self, row: Row, old: Record, merged: Record, there: bool, here: bool) -> dict[str, Any]:
-        if (
-            here
-            and (old.status == "forgotten" or merged.status == "active")
-            and old.status in ("forgotten", "superseded")
-        ):
-            return {"status": old.status}
-        if merged.status in ("superseded", "forgotten"):
-            return {"ended": self._read[row.id].ended, "waiting": None} if there else {}
-        is_reworded = any(getattr(old, name) != getattr(merged, name) for name in _MEANING)
-        if not (is_reworded or old.status in ("superseded", "forgotten")):
-            return {"status": old.status}
-        if waiting := self._waits(merged, row):
-            return {"status": "pending", "waiting": waiting, "ended": None}
-        return {"status": "active", "waiting": None, "ended": None}
-
-    def _set_aside(self, writer: Writer, old: Record) -> None:
-        """Both stores rewrote it under its own id. This store's words become a memory of their own."""
-        copy = replace(old, id=new_id(), ref=None, supersedes=None, conflicts=(old.id,), compatible=())
-        writer.add([copy], action="conflict", reason=clashes.EDITED_TWICE)

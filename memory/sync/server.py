@@ -1,14 +1,14 @@
 """All that is asked of the server."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
-
 from harkback.core.errors import NotFoundError, RefusedError, SyncError
+from harkback.core.requests.types import whole_characters
 from harkback.memory.sync.connection import Connection, OvertakenError
 from harkback.memory.sync.outgoing import Patch
 
@@ -113,8 +113,6 @@ class Server(Connection):
         if before is None:
             raise SyncError("Your role may no longer see the project.")
         numbered = [{**patch._asdict(), "seq": seq} for seq, patch in enumerate(patches, start=before + 1)]
-        # jsonb cannot hold a NUL, so its symbol stands in.
-        document = _NUL.sub(r"\1\\u2400", to_json(numbered, inf_nan_mode="null").decode())
         done = self.rows(
             """WITH given AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
                               AS (id text COLLATE "C", revision integer, seq bigint, body jsonb)),
@@ -124,7 +122,7 @@ class Server(Connection):
                            WHERE r.space = %(space)s::uuid AND r.id = ANY(%(old)s) AND r.id = g.id
                            AND r.revision = g.revision RETURNING 1)
                SELECT (SELECT count(*) FROM added) + (SELECT count(*) FROM changed)""",
-            {"rows": document, "space": space, "old": [patch.id for patch in patches if patch.revision]},
+            {"rows": _storable(numbered), "space": space, "old": [patch.id for patch in patches if patch.revision]},
         )
         if done[0][0] != len(patches):
             raise OvertakenError("Another store changed the same memories.")
@@ -150,6 +148,12 @@ class Server(Connection):
     def _version(self) -> int:
         exists = self.value("SELECT count(*) FROM pg_tables WHERE (schemaname, tablename) = ('harkback', 'version')")
         return _known(self.value("SELECT number FROM harkback.version")) if exists else 0
+
+
+def _storable(value: object) -> str:
+    """JSON without what jsonb refuses, as one such record would block the queue: NaN, half a character, and NUL."""
+    finite = json.loads(json.dumps(value), parse_constant=lambda _: None)
+    return _NUL.sub(r"\1\\u2400", whole_characters(json.dumps(finite, ensure_ascii=False)))
 
 
 def _known(version: int) -> int:

@@ -20,7 +20,9 @@ def hold(db: Database, file: str, uid: str) -> None:
 
 def let_go(db: Database, file: str, uid: str) -> bool:
     """Did the file hold it until now, and does no other?"""
-    was_held = db.rows("UPDATE rule_lines SET held = false WHERE file = ? AND uid = ? AND held RETURNING 1", (file, uid))
+    was_held = db.rows(
+        "UPDATE rule_lines SET held = false WHERE file = ? AND uid = ? AND held RETURNING 1", (file, uid)
+    )
     return bool(was_held) and not db.value("SELECT 1 FROM rule_lines WHERE uid = ? AND held", (uid,))
 
 

@@ -219,3 +219,16 @@ def test_a_server_that_went_back_to_a_dump_gets_the_later_changes_again(team, pa
     )
     sync(laptop, box)
     assert texts(laptop) == texts(box) == [PORT]
+
+
+@pytest.mark.parametrize("rewrite_first", [True, False])
+def test_new_words_outlive_the_retirement_of_the_old_ones(pair, rewrite_first):
+    laptop, box = pair
+    port, kiln = say(laptop, PORT, ref="port"), say(laptop, KILN, ref="kiln")
+    sync(laptop, box)
+    say(laptop, OTHER_PORT, ref="port"), say(laptop, "The kiln is electric.", ref="kiln")
+    box.correct(port.id, THIRD_PORT), box.forget(kiln.id)
+    sync(*(pair if rewrite_first else pair[::-1]) * 2)
+    for store in pair:
+        assert texts(store) == [THIRD_PORT, OTHER_PORT, "The kiln is electric."]
+        assert [{found.newer.text, found.older.text} for found in store.conflicts()] == [{THIRD_PORT, OTHER_PORT}]
