@@ -64,8 +64,13 @@ def changes_figure(older: str, newer: str) -> bool:
     # Two announcements in the same form are entries in a log: "Upgraded Django to 4.2", "Upgraded Django to 5.0".
     if not new.new_value or old.new_value is not None or old.labels != new.labels or old.exact == new.exact:
         return False
+    # Where two figures differ, one of them may say which thing is meant: "pool 1 is 5", "pool 2 is now 6".
+    if len(old.exact) != len(new.exact) or sum(map(str.__ne__, old.exact, new.exact)) > 1:
+        return False
+    if new.new_value[0] in old.words:
+        return False
     figures = set(words_of(" ".join((*old.exact, *new.exact))))
-    return bool(old.exact) and new.new_value[0] in figures and set(old.words) ^ set(new.words) <= figures
+    return new.new_value[0] in figures and set(old.words) ^ set(new.words) <= figures
 
 
 def content_words(text: str) -> tuple[str, ...]:

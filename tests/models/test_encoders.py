@@ -85,7 +85,7 @@ def test_forked_processes_get_their_own_vectors(encoder):
 
 def test_places_that_interrupts_have_lost_come_back(monkeypatch):
     monkeypatch.setattr("harkback.models.runtime.litert._PATIENCE_S", 0.01)
-    places = (encoder := harkback.load_encoder())._backbone.network._places
+    places = (encoder := harkback.load_encoder()).backbone.network._places
     while not places.empty():
         places.get()
     assert encoder.encode(["x"]).any() and not places.empty()

@@ -99,6 +99,8 @@ def test_statements_that_differ_in_meaning_are_never_the_same(one, other):
         ("Migrated schema 12 to Postgres.", "Migrated schema 13 to Postgres.", False),
         ("Migrated the billing schema to Postgres.", "Migrated the search schema to Postgres.", False),
         ("The memory limit of pool 1 is 5.", "The memory limit of pool 2 is now 5.", False),
+        ("The memory limit of pool 1 is 5.", "The memory limit of pool 2 is now 6.", False),
+        ("The memory limit of pool 1 is 5.", "The memory limit of pool 1 is now 6.", True),
         ("We use pnpm for app 1.", "We now use pnpm for app 2.", False),
     ],
 )

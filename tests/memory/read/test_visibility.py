@@ -45,5 +45,7 @@ def test_left_out_agrees_with_the_mask(keyword_store, tmp_path, session, compact
     wanted = visibility.injection_filter(engine, str(tmp_path), session)
     reasons = {record.id: visibility.left_out(engine, engine.get(record.id), wanted) for record in records}
     found = engine.ranker.similar(understand("zebra", clock.now()), None, wanted, limit=len(records))
-    assert {record.text for record, _ in found} == {record.text for record in records if not reasons[record.id]}
+    masked, judged = {record.id for record, _ in found}, {uid for uid, reason in reasons.items() if not reason}
+    # The mask knows nothing of pins. What is pinned is in the profile, however doubtful.
+    assert [engine.get(uid).text for uid in masked ^ judged] == ["zebra doubtful and pinned"] and masked < judged
     assert set(reasons.values()) == {None, *REASONS, *["in context"] * bool(session and not compacted)}

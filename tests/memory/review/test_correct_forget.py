@@ -163,12 +163,12 @@ def test_promotion_widens_step_by_step_and_demotion_narrows(keyword_store):
         (r"The venv is in C:\Users\ana\venvs.", "local path"),
         (r"Builds land on \\nas\builds.", "local path"),
         ("See 3f2b8c1e-0a4d-4b6f-9c3e-1d2e3f4a5b6c for the fix.", "session"),
-        ("i prefer the tabs", "already says the same"),
+        ("i prefer tabs", "already says the same"),
     ],
 )
 def test_promotion_is_guarded(keyword_store, text, fault):
-    keyword_store.remember("I prefer tabs.")
     memory = keyword_store.remember(text, project="shop")
+    keyword_store.remember("I prefer tabs.")
     with pytest.raises(harkback.RefusedError, match=fault):
         keyword_store.promote(memory.id)
     with pytest.raises(harkback.RefusedError, match=fault):

@@ -89,7 +89,7 @@ def test_a_pass_is_reported_can_be_rehearsed_and_is_undone_exactly(store):
         assert done.tidied == {"merge": 1, "supersede": 1}
     assert store.get(coldest.id).status == "archived"
     left = {memory.text: memory.observations for memory in store.records(project="shop")}
-    assert left == {"The cache is in Redis.": 2, "The limit is now 30.": 1, "Tabs are wide.": 1}
+    assert left == {"The cache is in Redis.": 2, "The job limit is now 30.": 1, "Tabs are wide.": 1}
     store.rollback(report.run)
     assert dump(store) == before
 
