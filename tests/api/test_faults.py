@@ -253,16 +253,17 @@ def test_secret_is_in_no_file_of_the_store(store):
 
 
 def test_four_processes_write_while_a_fifth_searches(keyword_store):
+    """They write enough for the index to take in its tail three times."""
     code = (
         "import sys, harkback; store = harkback.open(encoder='none'); "
-        "[store.remember(f'note {n} from writer {sys.argv[1]}') for n in range(500)]"
+        "[store.remember(f'note {n} from writer {sys.argv[1]}') for n in range(200)]"
     )
     writers = [subprocess.Popen([sys.executable, "-c", code, str(n)], stderr=subprocess.PIPE) for n in range(4)]
     while any(writer.poll() is None for writer in writers):
         assert all(hit.text.startswith("note") for hit in keyword_store.search("writer"))
     assert [(writer.returncode, writer.communicate()[1]) for writer in writers] == [(0, b"")] * 4
-    assert keyword_store.status().memories == 2000
-    assert keyword_store.search("note 499 from writer 3")[0].text == "note 499 from writer 3"
+    assert keyword_store.status().memories == 800
+    assert keyword_store.search("note 199 from writer 3")[0].text == "note 199 from writer 3"
     assert all(check.ok for check in keyword_store.doctor())
 
 

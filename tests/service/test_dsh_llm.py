@@ -28,7 +28,7 @@ def test_hosts_model_extracts_what_the_rules_miss(dsh, llm, service, tmp_path):
         asked.append(json.dumps(request))
         return json.dumps({"memories": [{"kind": "fact", "text": SAID, "turns": [1]}]})
 
-    (service.home / "config.toml").write_text('llm_provider = "host"\nreview_every_turns = 1\n')
+    (service.home / "config.toml").write_text('encoder = "none"\nllm_provider = "host"\nreview_every_turns = 1\n')
     asked, llm.aside, llm.script = [], aside, Patient(learned)
     dsh(SAID)
     assert [(memory["text"], memory["extracted"]) for memory in learned()] == [(SAID, "llm")]

@@ -47,13 +47,13 @@ def test_dsh_gets_a_known_fix_a_reset_and_an_approved_skill(dsh, llm, service, t
     skill = {"name": "cut-release", "description": "Use to cut a release of Osprey.", "body": "Tag with Kestrel's key."}
     create = "skill_manage", {"action": "create", **skill}
     dsh("Build it.", build, mend, build, create, "Built.", plugins=[plugin])
-    assert "<harkback-memory>" not in llm.heard(1) and "waits for the user's approval" in llm.heard(4)
+    assert "overcome before" not in llm.heard(1) and "waits for the user's approval" in llm.heard(4)
     assert not [*tmp_path.rglob("SKILL.md")]
 
     (tmp_path / "schema.lock").unlink()
     service.call("approve", ids=[record["id"] for record in service.call("pending")])
     dsh("Try again.", build, ("skill", {"name": "cut-release"}), "Seen.", plugins=[plugin])
-    assert "schema.lock" not in llm.heard(0)
+    assert "overcome before" not in llm.heard(0) and "pin = 7" not in llm.heard(0)
     assert "overcome before" in llm.heard(1) and "schema.lock (" in llm.heard(1) and "pin = 7" in llm.heard(1)
     assert told(llm, "Use to cut a release of Osprey.") and not told(llm, "Kestrel") and "Kestrel" in llm.heard(2)
     eventually(lambda: service.call("skills", project=str(tmp_path))[0]["loads"] == 1)

@@ -87,10 +87,11 @@ def test_every_verb_works(user, store, tmp_path):
 
     assert "may contradict" in user("remember 'Never squash commits.'")
     assert wanted in user("conflicts")
-    assert "suggestions" in user("upkeep")
-    assert "Dismissed 1" in user(f"dismiss {user('suggestions').split()[0]}")
     user(f"resolve {wanted}")
     assert user("conflicts --json") == []
+    store.remember_many([{"text": "Dinner is at six.", "ref": ref} for ref in "cd"])
+    assert "suggestions" in user("upkeep")
+    assert "Dismissed 1" in user(f"dismiss {user('suggestions').split()[0]}")
     store.remember_many([{"text": "Lunch is at noon.", "ref": ref} for ref in "ab"])
     user("upkeep")
     assert "(archived)" in user("accept --all")
