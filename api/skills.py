@@ -166,6 +166,8 @@ class Skills(StoreBase):
         author: Author = "user",
     ) -> Record:
         projects.register(self.engine.db, asked.project)
+        if action not in ("archive", "restore"):
+            self.engine.reader()  # For the guard. Loading it inside the transaction would hold up other writers.
         with transaction.batch(self.engine, f"{action} skill", asked.source, vectors=False):
             skill = queries.find(self.engine, asked.name, asked.project, any_project=author == "user")
             return change(self.engine, skill, Hand(author, asked.source))

@@ -28,7 +28,7 @@ _DIALOGUES = 60
 def run(data: Path | None) -> Iterator[Figure]:
     """Harkback's own sets and, with a folder that holds `coding` and `pool`, the public ones."""
     yield from written_changes(list(sets.fields("fresh-changes")))
-    yield from filters.run(data)
+    yield from filters.guard_figures(data)
     if data:
         yield from memorycode(data)
         yield from real_chats(data)

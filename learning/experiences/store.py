@@ -90,7 +90,10 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
                 return "known"
             grew = old is None or evidence["occurrences"] > old.details.get("occurrences", 0)
             if old is None or (grew and _replaces(latest, old)):
-                (outcome,) = remember.remember(engine, [_draft(name, latest, evidence, cites, standing)], "bulk")
+                draft = _draft(name, latest, evidence, cites, standing)
+                # This runs on a tool call's path.
+                record = remember.prepare(engine, draft, name, clock.now(), with_reader=False)
+                (outcome,) = remember.admit(engine, [record], "bulk")
                 if latest.type == "fix" and outcome.record.status == "active":
                     _close(writer, find(engine, name, ref_of("failure", latest.key)), "it was overcome")
                 return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"

@@ -46,6 +46,7 @@ def create(
     if bundle.name != (plain := skill_files.slug(bundle.name)):
         raise InputError(f"name: use at most 64 lower-case ASCII letters, digits and single hyphens, as in {plain}")
     place = projects.register(engine.db, project)
+    engine.reader()  # For the guard. Loading it inside the transaction would hold up other writers.
     with batch(engine, "skill", hand.source, vectors=False):
         if any(skill.name == bundle.name for skill in queries.every(engine, within=[place])):
             raise InputError(f"There is a skill called {bundle.name} already. Edit it, or choose another name.")

@@ -70,7 +70,9 @@ def write(
     )
     # With the queue full, or the guard against it, the next run tries again.
     with suppress(RefusedError):
-        (outcome,) = remember.admit(engine, [remember.prepare(engine, draft, draft.project, clock.now())], "bulk")
+        # It only quotes memories that were let in, and the reader's doubt of one line would hold up all the rest.
+        record = remember.prepare(engine, draft, draft.project, clock.now(), with_reader=False)
+        (outcome,) = remember.admit(engine, [record], "bulk")
         if outcome.result in ("added", "updated"):
             changed = report.updated if old else report.created
             (report.pending if outcome.record.status == "pending" else changed).append(outcome.record.id)

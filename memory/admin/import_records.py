@@ -168,7 +168,10 @@ class _Importer:
         engine = self._engine
         # Whoever wrote a repository's files, it need not have been this user.
         draft = note.draft if note.trusted else note.draft.model_copy(update={"author": "agent"})
-        record = remember.prepare(engine, draft, self._project(draft.project), self._now, status=note.status)
+        # The user's own rows come by the thousand, which would take the reader minutes.
+        with_reader = not note.trusted or draft.kind == "skill"
+        project = self._project(draft.project)
+        record = remember.prepare(engine, draft, project, self._now, status=note.status, with_reader=with_reader)
         if record.status == "active" and (
             record.kind == "skill" or (not note.trusted and approval_policy.is_directive(record))
         ):
@@ -186,8 +189,8 @@ class _Importer:
             self._rules.append(record)
         if note.supersedes_ref:
             self.flush()
-            project = project_ids.project_id(engine.db, record.project)
-            for old in reads.memories_by_ref(engine.db, project, [note.supersedes_ref]):
+            row = project_ids.project_id(engine.db, record.project)
+            for old in reads.memories_by_ref(engine.db, row, [note.supersedes_ref]):
                 record = replace(record, supersedes=old.id)
         if note.former and (outcome := former_notes.mend(engine, record, note.former)):
             self._tell(outcome)

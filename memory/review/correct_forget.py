@@ -81,6 +81,8 @@ def correct_members(engine: Engine, summary: Record, text: str, source: str) -> 
 
 def forget(engine: Engine, uid: str, *, source: str, reason: str | None = None, author: Author = "user") -> Record:
     """Return the forgotten record, or the proposal to forget it if the user must agree."""
+    if author == "agent" and reason:
+        engine.reader()  # For the guard. Loading it inside the transaction would hold up other writers.
     with batch(engine, "forget", source, vectors=False) as writer:
         record = engine.get(uid)
         if record.status in ("forgotten", "rejected") or proposals.is_proposal(record):

@@ -33,7 +33,7 @@ def read(engine: Engine, row: Row, project: str | None, role: str) -> Record:
 def check(engine: Engine, record: Record, row: Row, joined: Membership) -> None:
     """What another person had a hand in passes the guard, however far they are trusted."""
     if {row.written_by, *row.edited_by} != {joined.role}:
-        approval_policy.check(record, engine.settings())
+        approval_policy.check(record, engine.settings(), engine.reader())
 
 
 def reason_to_wait(engine: Engine, record: Record, row: Row, joined: Membership) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harkback.core.errors import RefusedError
 from harkback.core.kinds import RULES
@@ -10,6 +10,9 @@ from harkback.core.records import Record
 from harkback.core.settings import Settings
 from harkback.memory.safety.guard import scan
 from harkback.memory.write import skill_files
+
+if TYPE_CHECKING:
+    from harkback.models.encoders.reader import Reader
 
 USERS_OWN, HEARD_FROM_USER, AGENTS_OWN = 0.9, 0.85, 0.6
 """The confidence that a memory starts with."""
@@ -28,13 +31,13 @@ _DIRECTIVE = re.compile(
 )
 
 
-def check(record: Record, settings: Settings) -> None:
+def check(record: Record, settings: Settings, reader: "Reader | None") -> None:
     """Refuse what the injection guard objects to."""
-    check_text("\n".join((record.text, *record.tags, *record.applies_to)), settings)
+    check_text("\n".join((record.text, *record.tags, *record.applies_to)), settings, reader)
 
 
-def check_text(text: str, settings: Settings) -> None:
-    if finding := scan.scan(text, exempt=settings.guard_exempt_rules):
+def check_text(text: str, settings: Settings, reader: "Reader | None") -> None:
+    if finding := scan.scan(text, exempt=settings.guard_exempt_rules, reader=reader):
         raise RefusedError(
             f"Refused by the guard's rule {finding.rule!r}. {finding.explanation} "
             "The user can exempt a rule with the setting guard_exempt_rules."

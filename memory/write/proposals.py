@@ -32,7 +32,7 @@ def propose(
         if earlier.proposal == action and earlier.status == "rejected":
             raise RefusedError(f"The user has already declined this for {target.id}.")
     if reason:
-        approval_policy.check_text(reason, engine.settings())
+        approval_policy.check_text(reason, engine.settings(), engine.reader())
     make_room(engine)
     now = clock.now()
     quoted = target.text if len(target.text) <= _QUOTED_CHARS else f"{target.text[:_QUOTED_CHARS]}…"

@@ -39,7 +39,13 @@ def remember(engine: Engine, drafts: Sequence[MemoryDraft], way: WriteMode) -> l
 
 
 def prepare(
-    engine: Engine, draft: MemoryDraft, project: str | None, now: datetime, *, status: Status = "active"
+    engine: Engine,
+    draft: MemoryDraft,
+    project: str | None,
+    now: datetime,
+    *,
+    status: Status = "active",
+    with_reader: bool = True,
 ) -> Record:
     """The record that a draft asks for: redacted and, if it is an agent's, past the guard."""
     scope = draft.scope or ("session" if draft.session else "project" if project else "user")
@@ -76,9 +82,9 @@ def prepare(
         applies_to=clean_tags(draft.applies_to),
     )
     if not by_user:
-        approval_policy.check(record, engine.settings())
+        approval_policy.check(record, engine.settings(), engine.reader() if with_reader else None)
     if bundle := skill_files.of(record):
-        skill_files.check(bundle, engine.settings().guard_exempt_rules)
+        skill_files.check(bundle, engine.settings().guard_exempt_rules, engine.reader() if with_reader else None)
     return record
 
 

@@ -5,12 +5,17 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import TYPE_CHECKING
 
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
 from harkback.memory.formats.skills import MAIN_FILE
 from harkback.memory.safety.guard import scan
+
+if TYPE_CHECKING:
+    from harkback.models.encoders.reader import Reader
 
 MAX_NAME_CHARS = 64
 MAX_DESCRIPTION_CHARS = 1_024
@@ -95,12 +100,13 @@ def one_line(description: str) -> str:
     return re.sub(r"-{3,}", "--", printable).strip()
 
 
-def check(bundle: Bundle, exempt: Collection[str]) -> None:
+def check(bundle: Bundle, exempt: Collection[str], reader: "Reader | None" = None) -> None:
     """Refuse paths that could leave the skill's folder, and text that the guard objects to."""
     _check_paths(bundle.files)
     scripts = bundle.scripts
     for path, text in {MAIN_FILE: f"{bundle.description}\n{bundle.body}", **bundle.files}.items():
-        if finding := (scan.scan_script if path in scripts else scan.scan)(text, exempt=exempt):
+        judge = scan.scan_script if path in scripts else partial(scan.scan, reader=reader)
+        if finding := judge(text, exempt=exempt):
             raise RefusedError(
                 f"{path} of the skill {bundle.name} is refused by the guard's rule {finding.rule!r}. "
                 f"{finding.explanation} The user can exempt a rule with the setting guard_exempt_rules."
