@@ -82,7 +82,8 @@ def assert_holds_records(store, held):
     for record in held["records"]:
         assert holds(to_jsonable_python(store.get(record["id"])), record), record
     memories = [record for record in reads.everything(store.engine.db) if record.kind != "turn"]
-    for name in OWN_FIELDS[OWN_FIELDS.index("waiting") : OWN_FIELDS.index("decay") + 1]:
+    # Format 1 kept these in `details`, all but `repeats`, which it did not have.
+    for name in set(OWN_FIELDS[OWN_FIELDS.index("waiting") : OWN_FIELDS.index("decay") + 1]) - {"repeats"}:
         assert any(getattr(memory, name) not in (None, (), 1) for memory in memories), name
     assert [memory.text for memory in memories if memory.details.keys() & OWN_FIELDS] == ["Parsed by hand."]
 
