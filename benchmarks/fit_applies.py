@@ -23,6 +23,7 @@ from harkback.benchmarks.training import Lesson, train
 from harkback.benchmarks.workbench import PROJECT, Workbench
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS, Kind
+from harkback.core.vectors import Floats
 from harkback.indexing.storage.queries import exchanges
 from harkback.memory.read import search, visibility
 from harkback.retrieval import applies
@@ -30,17 +31,22 @@ from harkback.retrieval.applies import Judge
 from harkback.retrieval.query import call_text
 from harkback.retrieval.ranker import Found, Stopwatch
 
-_LEAN: dict[Judge, float] = {"exchange": 0.0, "call": 1.25}
+_LEAN: dict[Judge, float] = {"exchange": 1.25, "call": 1.25}
 """Log-odds that are added, so that the default of recall_min_relevance gives the wanted balance."""
 _STORE_SIZES = (5, 20, 60, 200)
-_RANKED = 9
+_RANKED, _EMPHASIS = 9, 8
 
 
-def ranked(store: Store, asked: str, project: str, kinds: tuple[Kind, ...]) -> list[Found]:
+def ranked(store: Store, asked: str, project: str, judge: Judge) -> tuple[list[Found], Floats]:
+    """The hits that are judged, and a row for each."""
     engine, settings = store.engine, store.settings
+    kinds: tuple[Kind, ...] = MEMORY_KINDS if judge == "call" else ("turn",)
     wanted = replace(visibility.injection_filter(engine, project, None), kinds=kinds)
     query, vector = engine.ranker.encoder.read(asked, clock.now(), wanted, settings)
-    return search.rank(engine, query, vector, wanted, settings, _RANKED, Stopwatch())
+    found = search.rank(engine, query, vector, wanted, settings, _RANKED, Stopwatch())
+    if judge == "call" or not found:
+        return found[: applies.JUDGED], applies.of_call(asked, found)
+    return found[: applies.JUDGED], applies.of_exchanges(engine.ranker, asked, vector, found)
 
 
 def of_chats(data: Path, workbench: Workbench) -> Iterator[Lesson]:
@@ -51,20 +57,21 @@ def of_chats(data: Path, workbench: Workbench) -> Iterator[Lesson]:
         for store, turn in replay.prompts(data, repository, workbench.encoder):
             if (place := (repository, f"{turn['session']}/{turn['order']}")) not in asked:
                 continue
-            found = ranked(store, turn["text"], replay.project_name(repository), ("turn",))
-            for row, item in zip(applies.table(turn["text"], found) if found else (), found, strict=False):
+            for item, row in zip(
+                *ranked(store, turn["text"], replay.project_name(repository), "exchange"), strict=True
+            ):
                 request = exchanges.prompt_of(store.engine.db, item.record)
                 if request and (helps := labels.get((*place, request.ref))) is not None:
                     yield Lesson(row[None], np.array([helps]))
 
 
-def of_worlds(worlds: Sequence[World], kinds: tuple[Kind, ...], workbench: Workbench) -> Iterator[Lesson]:
+def of_worlds(worlds: Sequence[World], judge: Judge, workbench: Workbench) -> Iterator[Lesson]:
     for world in worlds:
         with workbench.opener(world)() as store:
-            for case in world.cases:
-                if case.fitted and (found := ranked(store, case.query, PROJECT, kinds)):
-                    right = [item.record.ref in case.relevant for item in found[: applies.JUDGED]]
-                    yield Lesson(applies.table(case.query, found), np.array(right))
+            for case in (case for case in world.cases if case.fitted):
+                found, rows = ranked(store, case.query, PROJECT, judge)
+                if found:
+                    yield Lesson(rows, np.array([item.record.ref in case.relevant for item in found]))
 
 
 def call_worlds(families: Sequence[Family]) -> Iterator[World]:
@@ -90,15 +97,20 @@ def _searched(call: str) -> str:
 def lessons(judge: Judge, data: Path, workbench: Workbench) -> list[list[Lesson]]:
     """By source."""
     if judge == "call":
-        return [list(of_worlds(list(call_worlds(list(sets.families()))), MEMORY_KINDS, workbench))]
+        return [list(of_worlds(list(call_worlds(list(sets.families()))), judge, workbench))]
     spoken = next(suite for suite in discover(None) if suite.name.endswith("as conversation"))
     reports = list(coding.swe_contextbench(data / "coding" / "swe-contextbench"))
-    of_sets = [list(of_worlds(worlds, ("turn",), workbench)) for worlds in (reports, list(spoken.worlds()))]
+    of_sets = [list(of_worlds(worlds, judge, workbench)) for worlds in (reports, list(spoken.worlds()))]
     return [list(of_chats(data, workbench)), *of_sets]
 
 
 def fit(judge: Judge, sources: Sequence[Sequence[Lesson]]) -> dict[str, object]:
-    weighed = [replace(lesson, weight=len(source) ** -0.5) for source in sources for lesson in source]
+    # The first source is the most like real use.
+    weighed = [
+        replace(lesson, weight=(1 if place else _EMPHASIS) / len(source))
+        for place, source in enumerate(sources)
+        for lesson in source
+    ]
     network = train(weighed, hidden=8, decay=1e-2, steps=200)
     network.bias[:] += _LEAN[judge]
     return network.saved()

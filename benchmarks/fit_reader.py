@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import torch
 
-from harkback.benchmarks.reader import sets, training
+from harkback.benchmarks.reader import sets, training, words
 from harkback.benchmarks.reader.examples import Examples
 from harkback.benchmarks.reader.pairs import Pairs
 from harkback.core.settings import Settings
@@ -26,18 +26,22 @@ _SEED = 0
     "--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS, help="Default: the shipped file."
 )
 @click.option("--passes", default=3, show_default=True, help="How often to go over the data.")
-@click.option("--leave-out", multiple=True, help="An owner whose chats are kept for choosing thresholds.")
-def main(data: Path, out: Path, passes: int, leave_out: tuple[str, ...]) -> None:
+def main(data: Path, out: Path, passes: int) -> None:
     """Fit the reader's adapter and heads. It needs torch."""
     logging.basicConfig(format="%(message)s")
     training.log.setLevel(logging.INFO)
     torch.manual_seed(_SEED)
     encoder = load_encoder(GRANITE.name, Settings().model_folder)
     assert isinstance(encoder, GraniteEncoder)
-    chats = [chat for chat in sets.chats(data) if not chat.unseen and chat.project.partition("/")[0] not in leave_out]
+    chats = [
+        chat
+        for chat in sets.chats(data)
+        if not chat.unseen and chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS
+    ]
     layout = Layout.of(encoder.backbone)
     examples, pairs = Examples(data, layout, chats), Pairs(data, layout)
-    training.fit(training.Model(download(GRANITE)), examples, pairs, passes=passes, seed=_SEED, path=out)
+    model = training.Model(download(GRANITE), words.fit([*chats, *sets.written()], list(sets.families())))
+    training.fit(model, examples, pairs, passes=passes, seed=_SEED, path=out)
 
 
 if __name__ == "__main__":

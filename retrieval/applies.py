@@ -15,7 +15,7 @@ from harkback.core.text.sentences import is_question
 from harkback.core.vectors import Floats
 from harkback.retrieval.networks import WEIGHTS, Network, probability
 from harkback.retrieval.query import ORDINARY_BYTES
-from harkback.retrieval.ranker import Found
+from harkback.retrieval.ranker import Found, Ranker
 
 Judge = Literal["exchange", "call"]
 """exchange: an earlier exchange, for a prompt. call: a memory, for a tool call's command or code."""
@@ -23,6 +23,7 @@ FILE = WEIGHTS / "applies.json"
 JUDGED = 4
 """How many of the best hits are judged."""
 
+_COSINE_SCALE = 3
 _USEFUL = {"useful": 1.0, "chore": -1.0}
 
 
@@ -33,21 +34,29 @@ def is_at_work(prompt: str, turns: Sequence[Found]) -> bool:
     )
 
 
-def chances(judge: Judge, asked: str, found: Sequence[Found]) -> list[float]:
-    """For each of the best hits."""
-    return probability(_shipped()[judge](table(asked, found))).tolist() if found else []
+def chances(judge: Judge, rows: Floats) -> list[float]:
+    found: list[float] = probability(_shipped()[judge](rows)).tolist() if len(rows) else []
+    return found
 
 
-def table(asked: str, found: Sequence[Found]) -> Floats:
+def of_call(text: str, memories: Sequence[Found]) -> Floats:
     """A row for each of the best hits: its evidence, how it stands among the others, and what was asked."""
-    logits = sorted((min(max(item.raw_logit, -12), 6) for item in found), reverse=True)
-    rest = (logits + [-12] * JUDGED)[JUDGED]
-    of_asked = (math.log(len(asked.encode())), is_question(asked), logits[0], rest)
-    rows = [
-        [*item.evidence, min(max(item.raw_logit, -12), 6), _USEFUL.get(item.record.verdict or "", 0), *of_asked]
-        for item in found[:JUDGED]
+    logits = [min(max(item.raw_logit, -12), 6) for item in memories]
+    ordered = sorted(logits, reverse=True) + [-12] * (JUDGED + 1)
+    shared = (math.log(len(text.encode())), is_question(text), ordered[0], ordered[JUDGED])
+    return np.array(
+        [[*item.evidence, own, *shared] for item, own in zip(memories[:JUDGED], logits, strict=False)], np.float32
+    )
+
+
+def of_exchanges(ranker: Ranker, prompt: str, vector: Floats | None, turns: Sequence[Found]) -> Floats:
+    """As for a call, and what came of each exchange. A chore is very like the last such chore, but not its outcome."""
+    judged = turns[:JUDGED]
+    outcomes = [
+        (cosine * _COSINE_SCALE, math.log1p(size), _USEFUL.get(item.record.verdict or "", 0))
+        for item, (cosine, size) in zip(judged, ranker.outcomes(judged, vector), strict=True)
     ]
-    return np.array(rows, np.float32)
+    return np.column_stack([of_call(prompt, turns), outcomes]).astype(np.float32)
 
 
 @cache

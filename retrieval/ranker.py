@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,7 @@ from harkback.core.settings import Settings
 from harkback.core.vectors import Floats
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index, retry_after_rebuild
-from harkback.indexing.passage_table import PassageTable
+from harkback.indexing.passage_table import ROLE, PassageTable
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
 from harkback.retrieval import features as evidence
@@ -23,6 +24,8 @@ from harkback.retrieval.query import Query
 from harkback.retrieval.query_encoding import QueryEncoder
 from harkback.retrieval.scoring import Candidates, Scores
 from harkback.retrieval.shortlist import DEPTH
+
+_MOST_REPLY_PASSAGES = 60
 
 
 class Stopwatch:
@@ -96,6 +99,20 @@ class Ranker:
         """How many passages pass the filter."""
         with self._index.reading() as view:
             return self._selector.select(view.mirror, wanted).count
+
+    @retry_after_rebuild
+    def outcomes(self, turns: Sequence[Found], vector: Floats | None) -> list[tuple[float, int]]:
+        """For each turn, the cosine and the size of the reply that fits best: its own passage, if it is a reply."""
+        with self._index.reading() as view:
+            mirror, found = view.mirror, []
+            for item in turns:
+                replies = np.array([item.passage] if item.record.role != "user" else _replies(mirror, item.passage))
+                if vector is None or not len(replies) or not self._matches_encoder(mirror):
+                    found.append((0.0, 0))
+                else:
+                    cosines = mirror.cosines(replies, vector)
+                    found.append((float(cosines.max()), int(mirror["size"][replies[cosines.argmax()]])))
+            return found
 
     @retry_after_rebuild
     def candidates(
@@ -187,3 +204,16 @@ class Ranker:
                 item.why["stale"] = stale
         watch.lap("fetch")
         return found
+
+
+def _replies(mirror: PassageTable, prompt: int) -> list[int]:
+    """The passages that may be given, of the replies that follow a prompt's passage."""
+    after, roles, records, muted = (mirror[column] for column in ("after", "role", "record", "muted"))
+    found, passage = [], prompt
+    for _ in range(_MOST_REPLY_PASSAGES):
+        passage = int(after[passage])
+        if roles[passage] == ROLE["assistant"]:
+            found += [] if muted[passage] else [passage]
+        elif records[passage] != records[prompt]:
+            break
+    return found

@@ -18,6 +18,11 @@ UNSEEN_OWNERS = frozenset(
     ("139QQ", "ChiMechMcp", "IngoS11", "armelhbobdad", "melagiri", "obsessiondb", "pc035860", "roo-oliv", "tslateman")
 )
 """A third of the prompts. Nothing is fitted on their chats, and nothing is chosen by them."""
+CHOOSING_OWNERS = frozenset((
+    "BillWan-zzzyyy", "ClusterCockpit", "EntityProcess", "JanDeDobbeleer", "MoonshotAI", "PackmindHub", "daviddwlee84",
+    "desplega-ai", "ichi-oss", "savekirk",
+))  # fmt: skip
+"""The reader is not fitted on these either. Its thresholds are chosen by them."""
 
 _KINDS: dict[str, StatementKind] = {
     "rule": "instruction", "pref": "preference", "fact": "fact", "decision": "decision", "lesson": "lesson",

@@ -32,7 +32,8 @@ _BATCH_TOKENS, _BATCHES_A_STEP = 500, 3
 
 
 class Model:
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, words: Any) -> None:
+        self._words = torch.from_numpy(words)
         self._layers = Adapted(source, _RANK)
         self._centre = torch.from_numpy(shipped_centre(GRANITE))
         width = self._layers.config["hidden_size"]
@@ -72,7 +73,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         """The adapter is used in 16 bits, and so is saved in them."""
-        weights = {name: value.detach() for name, value in self.fitted.items()}
+        weights = {name: value.detach() for name, value in self.fitted.items()} | {"words": self._words}
         save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
 
 

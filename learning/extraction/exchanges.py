@@ -68,7 +68,7 @@ def answered(reader: Reader | None, calls: Sequence[Record]) -> Iterator[Finding
     asked = [(call, question, answer) for call in calls for question, answer in dialogs.answers(call)]
     readings = reader.read([Exchange(question, answer, "") for _, question, answer in asked]) if reader else []
     for place, (call, question, answer) in enumerate(asked):
-        if not is_small_talk(answer) and (not reader or readings[place].lasting.max(initial=0) >= _MAY_LAST):
+        if not is_small_talk(answer) and (not reader or readings[place].settles.max(initial=0) >= _MAY_LAST):
             yield Finding(
                 Statement(f"{question} {answer}", "decision", frozenset({"before", "prompt"})), [call], "reader"
             )

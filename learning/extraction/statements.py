@@ -13,7 +13,7 @@ from harkback.models.encoders.reader_input import Exchange, Part, Sentence, type
 
 LASTING = 0.5
 """How likely a sentence must be to last."""
-_BELONGS = 0.5
+_SETTLES, _BELONGS = 0.8, 0.5
 _MOST_CHARS = 500
 _MOST_FROM_REPLIES = 3
 _LEAST_WORDS = 2
@@ -49,7 +49,12 @@ def outright(prompt: str, *, orders: bool = True) -> list[Statement]:
 
 def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
     """The rows of each statement. Sentences of the replies go with the first."""
-    if not (lasting := reading.lasting >= least).any():
+    quotes_reply = any(
+        one.part != "prompt"
+        for one, chance in zip(reading.sentences, reading.belongs, strict=True)
+        if chance >= _BELONGS
+    )
+    if not (lasting := (reading.lasting >= least) | (reading.settles * quotes_reply >= _SETTLES)).any():
         return
     groups: list[list[int]] = []
     replies = []
@@ -75,7 +80,7 @@ def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Sta
         text = _BULLET.sub("", getattr(exchange, part)[start:stop])
         return text if part == "prompt" else text.replace("**", "")
 
-    core = max(rows, key=lambda row: reading.lasting[row])
+    core = max(rows, key=lambda row: reading.lasting[row] + reading.settles[row])
     kept, room = [], _MOST_CHARS
     for row in sorted(rows, key=lambda row: (row != core, -reading.belongs[row])):
         if len(words(row)) <= room:

@@ -106,7 +106,7 @@ def _alike(engine: Engine, wanted: Filter, call: _Call) -> Iterator[tuple[Record
         return
     query, vector = engine.ranker.encoder.read(call.text, clock.now(), wanted, settings)
     found = search.rank(engine, replace(query, windows=[]), vector, wanted, settings, applies.JUDGED + 1, Stopwatch())
-    for item, chance in zip(found, applies.chances("call", call.text, found), strict=False):
+    for item, chance in zip(found, applies.chances("call", applies.of_call(call.text, found)), strict=False):
         item.why["applies"] = chance
         if chance >= settings.recall_min_relevance and not _is_for_elsewhere(item.record, call.paths):
             yield item.record, item.hit()

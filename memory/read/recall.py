@@ -96,8 +96,9 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     )
     chosen = chooser.answering(memories)
     answers = [item for item in memories if item.why.get("stopped") in (None, "repeat")]
-    if applies.is_at_work(prompt, turns):
-        chosen += chooser.applying(turns, applies.chances("exchange", prompt, turns), beside=answers)
+    if turns and applies.is_at_work(prompt, turns):
+        chances = applies.chances("exchange", applies.of_exchanges(engine.ranker, prompt, vector, turns))
+        chosen += chooser.applying(turns, chances, beside=answers)
     else:
         chosen += chooser.answering(turns, beside=answers)
     block = render.render(

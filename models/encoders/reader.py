@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import GRANITE
-from harkback.models.encoders import reader_pairs
+from harkback.models.encoders import reader_pairs, reader_words
 from harkback.models.encoders.granite import Backbone
 from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence
 from harkback.models.encoders.reader_pairs import Bearing
@@ -37,6 +37,8 @@ HEADS = (
 )
 HEAD = {name: column for column, name in enumerate(HEADS)}
 KIND_HEADS = slice(HEAD[STATEMENT_KINDS[0]], None)
+_VOTES = np.array([0.25, 0.3, 0.45], np.float32)
+"""On whether a sentence lasts: the layers with the replies, the layers without, and the words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Reading:
 
     sentences: list[Sentence]
     lasting: Floats
+    settles: Floats
+    """That it lasts together with sentences of the replies, as "B" does with a proposal."""
     belongs: Floats
     opens: Floats
     kinds: Floats
@@ -82,7 +86,14 @@ class Reader:
 
     def read(self, exchanges: Sequence[Exchange], *, workers: int = 1) -> list[Reading]:
         rows = list(map(self._layout.exchange, exchanges))
-        return [reading(row, odds) for row, odds in zip(rows, self._run_all(rows, workers), strict=True)]
+        whole = self._run_all(rows, workers)
+        # Replies sway the layers' opinion of the user's own sentences more than they should, so it is asked twice.
+        again = [place for place, exchange in enumerate(exchanges) if exchange.before or exchange.after]
+        bare = [self._layout.exchange(Exchange("", exchanges[place].prompt, "")) for place in again]
+        alone = dict(enumerate(whole)) | dict(zip(again, self._run_all(bare, workers), strict=True))
+        return [
+            self._reading(exchanges[place].prompt, row, whole[place], alone[place]) for place, row in enumerate(rows)
+        ]
 
     def compare(self, pairs: Sequence[tuple[str, str]], *, workers: int = 1) -> list[Bearing]:
         """Each pair is an older and a newer statement."""
@@ -99,6 +110,19 @@ class Reader:
             return Note(-np.inf, 0.0)
         steers = max(float(odds[1:, HEAD["steers"]].max()) for odds in found)
         return Note(steers, float(_chance(found[0][0])[HEAD["broad"]]))
+
+    def _reading(self, prompt: str, row: Row, whole: Floats, alone: Floats) -> Reading:
+        """`whole` and `alone` are the layers' log-odds with and without the replies."""
+        typed = [place for place, sentence in enumerate(row.sentences) if sentence.part == "prompt"]
+        by_words = [reader_words.odds(self._weights["words"], prompt[slice(*row.sentences[at][1:])])[0] for at in typed]
+        each, lasting = _chance(whole[1:]), np.zeros((2, len(row.sentences)), np.float32)
+        opinions = np.array([whole[1:][typed, HEAD["lasting"]], alone[1:, HEAD["lasting"]], by_words], np.float32)
+        lasting[:, typed] = _chance(_VOTES @ opinions), each[typed, HEAD["lasting"]]
+        of_prompt = reader_words.odds(self._weights["words"], prompt)[1:]
+        undoes, momentary = _chance((whole[0, [HEAD["undoes"], HEAD["momentary"]]] + of_prompt) / 2).tolist()
+        kinds, useful = _shares(whole[1:, KIND_HEADS]), float(_chance(whole[0])[HEAD["useful"]])
+        belongs, opens = each[:, HEAD["belongs"]], each[:, HEAD["opens"]]
+        return Reading(row.sentences, lasting[0], lasting[1], belongs, opens, kinds, undoes, momentary, useful)
 
     def _run_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
         """The log-odds of each head, for each of each row's ranges."""
@@ -118,19 +142,6 @@ class Reader:
         with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
             states = run()
         return np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
-
-
-def reading(row: Row, odds: Floats) -> Reading:
-    whole, each = _chance(odds[0]), _chance(odds[1:])
-    typed = np.array([sentence.part == "prompt" for sentence in row.sentences], np.float32)
-    return Reading(
-        row.sentences,
-        each[:, HEAD["lasting"]] * typed,
-        each[:, HEAD["belongs"]],
-        each[:, HEAD["opens"]],
-        _shares(odds[1:, KIND_HEADS]),
-        *(float(whole[HEAD[name]]) for name in ("undoes", "momentary", "useful")),
-    )
 
 
 def _chance(odds: Floats) -> Floats:
