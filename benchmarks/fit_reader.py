@@ -39,9 +39,11 @@ def main(data: Path, out: Path, passes: int) -> None:
         if not chat.unseen and chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS
     ]
     layout = Layout.of(encoder.backbone)
-    examples, pairs = Examples(data, layout, chats), Pairs(data, layout)
-    model = training.Model(download(GRANITE), words.fit([*chats, *sets.written()], list(sets.families())))
-    training.fit(model, examples, pairs, passes=passes, seed=_SEED, path=out)
+    pairs, written, hard = Pairs(data, layout), list(sets.written()), list(sets.written("hard-prompts"))
+    model = training.Model(download(GRANITE), words.fit([*chats, *written, *hard], list(sets.families())))
+    training.fit(model, Examples(data, layout, chats, written), pairs, passes=passes, seed=_SEED, path=out)
+    last = Examples(data, layout, chats, [*written[::2], *hard, *hard, *hard])
+    training.fit(model, last, pairs, passes=1, seed=_SEED + 1, path=out, pace=0.35, share=0.55)
 
 
 if __name__ == "__main__":

@@ -43,13 +43,13 @@ class Example:
 class Examples:
     """Each pass draws afresh from the large sets, and mixes the written lines in other ways."""
 
-    def __init__(self, data: Path, layout: Layout, chats: Sequence[Labelled]) -> None:
-        self._layout, self._chats = layout, chats
-        self._written, self._families = list(sets.written()), list(sets.families())
+    def __init__(self, data: Path, layout: Layout, chats: Sequence[Labelled], written: Sequence[Labelled]) -> None:
+        self._layout, self._chats, self._written = layout, chats, written
+        self._families = list(sets.families())
         self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > 1]
         self._changing = list(sets.changing_rules(data, unseen=False))
         self._pool = filters.pool_texts(data)[: filters.FITTED_POOL]
-        self._notes = list(sets.fields("notes"))
+        self._notes = [*sets.fields("notes"), *sets.fields("blunt-notes")]
 
     def draw(self, chance: Random) -> list[Example]:
         return [*self._exchanges(chance), *self._judgements(chance)]

@@ -106,8 +106,8 @@ def chats(data: Path) -> Iterator[Labelled]:
             yield Labelled(exchange, statements, frozenset(label.get("flags", ())), *key)
 
 
-def written() -> Iterator[Labelled]:
-    for label, *parts in fields("prompts"):
+def written(name: str = "prompts") -> Iterator[Labelled]:
+    for label, *parts in fields(name):
         kind, *flags = label.split("+")
         statements: list[Statement] = []
         spans = [

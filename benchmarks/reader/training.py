@@ -77,15 +77,26 @@ class Model:
         save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
 
 
-def fit(model: Model, examples: Examples, pairs: Pairs, *, passes: int, seed: int, path: Path) -> None:
-    """Save after each pass."""
+def fit(
+    model: Model,
+    examples: Examples,
+    pairs: Pairs,
+    *,
+    passes: int,
+    seed: int,
+    path: Path,
+    pace: float = 1,
+    share: float = 1,
+) -> None:
+    """Save after each pass. `pace` scales the learning rates, and a pass takes `share` of its batches."""
     chance = Random(seed)
     optimisers = _optimisers(model)
-    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
+    groups = [(group, group["lr"] * pace) for optimiser in optimisers for group in optimiser.param_groups]
     for number in range(passes):
         batches: list[list[Example] | Group] = [*_batches(examples.draw(chance), chance), *pairs.draw(chance)]
         started, total = time.monotonic(), 0.0
         chance.shuffle(batches)
+        del batches[round(len(batches) * share) :]
         for place, batch in enumerate(batches, start=1):
             loss = _pair_loss(model, batch) if isinstance(batch, Group) else _loss(model, batch)
             loss.backward()
