@@ -93,8 +93,8 @@ class Exchanger:
             try:
                 if uuid not in heads:
                     raise SyncError(
-                        f"The server does not show {membership.title(remote)} to {joined.role}. Ask for "
-                        f"`harkback sync grant {joined.role}`, or run `harkback sync add` or `remove`."
+                        f"The server does not show {membership.title(remote)} to {joined.role}. Ask its owner "
+                        "for a grant, or run `harkback sync add` or `remove`."
                     )
                 self._exchange_space(joined, server, uuid, heads[uuid], progress)
             except SyncError as error:

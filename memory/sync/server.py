@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -74,9 +75,8 @@ class Server(Connection):
     def add(self, remote: str | None) -> Shared:
         self.rows("INSERT INTO harkback.spaces (name) VALUES (%s) ON CONFLICT DO NOTHING", (remote,))
         if (found := self.find(remote)) is None:
-            raise RefusedError(
-                f"Someone else shares {remote} on this server. Ask them to run `harkback sync grant {self.role()}`."
-            )
+            grant = f"harkback sync grant {shlex.quote(self.role())}"
+            raise RefusedError(f"Someone else shares {remote} on this server. Ask them to run `{grant}`.")
         return found
 
     def set_member(self, space: str, role: str, *, is_member: bool) -> None:

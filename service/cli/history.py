@@ -26,7 +26,8 @@ def history(context: Context, /, uid: str | None, as_json: bool, **options: Any)
     for change in listing(context.call("history", id=uid, **options), as_json, "Nothing has been changed."):
         before, after = change["before"], change["after"]
         head = f"run {change['run']}, change {change['id']}  {_minute(change['at'])}"
-        who = render.one_line(f"{change['action']} by the {change['author']} through {change['source']}")
+        by = "from another store" if change["action"] == "sync" else f"by the {change['author']}"
+        who = render.one_line(f"{change['action']} {by} through {change['source']}")
         click.echo(f"{render.dim(head)}  {who}\n  {render.record_line(after or before)}")
         for name in before if before and after else ():
             if name not in ("updated", "ended") and before[name] != after[name]:
