@@ -1,10 +1,12 @@
-"""Owner-only files and folders."""
+"""Owner-only files and folders, and reading a file that is about to be replaced."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from harkback.core.errors import InputError
 
 
 def private_folder(path: Path) -> Path:
@@ -25,6 +27,18 @@ def size_of(folder: Path) -> int:
         with suppress(FileNotFoundError):
             total += path.stat().st_size
     return total
+
+
+def text_of(path: Path) -> str:
+    """With its line ends and byte order mark as they are. A missing file is empty."""
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8. Nothing was changed.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from harkback.core.kinds import ORDER_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
-from harkback.indexing.storage.files import replacing
+from harkback.indexing.storage.files import replacing, text_of
 from harkback.indexing.storage.queries import rule_lines as lines
 from harkback.memory import projects
 from harkback.memory.admin import rule_lines
@@ -46,7 +46,7 @@ def section(engine: Engine, project: str | None) -> Iterator[str]:
 def write(engine: Engine, path: Path, project: str) -> int:
     """Put the section in the file, and return how many rules it has. Nothing else in the file changes."""
     name, records = projects.name_of(engine.db, project), approved(engine, project)
-    saved = _read(path)
+    saved = text_of(path)
     document = saved.removeprefix(_BOM).replace("\r\n", "\n")
     own = {rule_lines.as_rule(record).key: rule_lines.as_rule(record) for record in records}
     # The lines that are there keep their order, so that two teammates' exports do not shuffle each other's.
@@ -79,17 +79,6 @@ def _is_open(engine: Engine, project: str | None, rule: Rule) -> bool:
         return known[0].status in ("pending", "rejected")
     record = remember.prepare(engine, MemoryDraft(text=rule.text), project, clock.now())
     return not tombstones.blocked(engine.db, [replace(record, text=rule.text)])
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as that first.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _save(path: Path, text: str) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harkback.core.errors import InputError
-from harkback.indexing.storage.files import private_file, private_folder, replacing
+from harkback.indexing.storage.files import private_file, private_folder, replacing, text_of
 
 _BOM = "\ufeff"
 
@@ -38,7 +38,7 @@ class SettingsFile:
         )
 
     def text(self) -> str:
-        return _read(self.path)
+        return text_of(self.path)
 
     def validate(self) -> None:
         """Raise an error that names the file if it cannot be parsed."""
@@ -122,7 +122,7 @@ def disconnecting(file: SettingsFile) -> Edit | None:
     if not file.backup.exists():
         return Edit(file, old, new or None)
     # If nothing else has changed since, the file goes back to its very bytes.
-    before = _read(file.backup)
+    before = text_of(file.backup)
     untouched = file.changed(file.remove, file.changed(file.add, before)) == new
     return Edit(file, old, before if untouched else new or None)
 
@@ -155,14 +155,3 @@ def section(values: MutableMapping[str, Any], name: str, empty: Any) -> Any:
     if not isinstance(found, list if isinstance(empty, list) else MutableMapping):
         raise ValueError(f"{name} is not {'a list' if isinstance(empty, list) else 'a table'}")
     return found
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as UTF-8. Nothing was changed.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
