@@ -36,13 +36,15 @@ def labels(data: Path) -> Iterator[tuple[Head, str, bool]]:
             yield "topical", text, True
         if chat.statements or len(text) < 80:
             yield "errand", text, not chat.statements
-    told = [family.text for family in sets.families()] + filters.pool_texts(data)[:_POOL]
+    told = [text for family in sets.families() for text in (family.text, *family.lines["n"], *family.lines["p"])]
+    told += filters.pool_texts(data)[:_POOL]
     told += [
         line.exchange.prompt
         for line in sets.written()
         if {span.part for said in line.statements for span in said.spans} == {"prompt"}
     ]
     asked = [task for family in sets.families() for task in family.lines["t"]]
+    asked += [line.exchange.prompt for line in sets.written("hard-prompts") if line.flags == {"none"}]
     for world in datasets.workday():
         if world.cases[0].fitted:
             told += [memory["text"] for memory in world.memories]

@@ -39,11 +39,13 @@ def main(data: Path, out: Path, passes: int) -> None:
         if not chat.unseen and chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS
     ]
     layout = Layout.of(encoder.backbone)
-    pairs, written, hard = Pairs(data, layout), list(sets.written()), list(sets.written("hard-prompts"))
+    written, hard = list(sets.written()), list(sets.written("hard-prompts"))
     model = training.Model(download(GRANITE), words.fit([*chats, *written, *hard], list(sets.families())))
-    training.fit(model, Examples(data, layout, chats, written), pairs, passes=passes, seed=_SEED, path=out)
-    last = Examples(data, layout, chats, [*written[::2], *hard, *hard, *hard])
-    training.fit(model, last, pairs, passes=1, seed=_SEED + 1, path=out, pace=0.35, share=0.55)
+    examples, pairs = Examples(data, layout, chats, written), Pairs(data, layout, ["pairs"])
+    training.fit(model, examples, pairs, passes=passes, seed=_SEED, path=out)
+    pairs = Pairs(data, layout, ["pairs", *["close-pairs"] * 4])
+    examples = Examples(data, layout, chats, [*written[::2], *hard, *hard, *hard])
+    training.fit(model, examples, pairs, passes=1, seed=_SEED + 1, path=out, pace=0.35, share=0.6)
 
 
 if __name__ == "__main__":

@@ -54,9 +54,12 @@ class Group:
 
 
 class Pairs:
-    def __init__(self, data: Path, layout: Layout) -> None:
+    def __init__(self, data: Path, layout: Layout, written: Sequence[str]) -> None:
+        """`written` names sets of written pairs."""
         self._layout, self._families = layout, list(sets.families())
-        self._written = [(older, newer, bearing, 1.0) for bearing, older, newer in sets.fields("pairs")]
+        self._written = [
+            (older, newer, bearing, 1.0) for name in written for bearing, older, newer in sets.fields(name)
+        ]
         self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > _RULES_A_GROUP]
         self._changing = [told for told in sets.changing_rules(data, unseen=False) if len(told) > 5]
 

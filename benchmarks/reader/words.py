@@ -60,4 +60,5 @@ def _regression(lines: Sequence[_Line]) -> NDArray[np.float64]:
 
     start = np.zeros(reader_words.BUCKETS + 1)
     fitted: NDArray[np.float64] = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
-    return fitted * np.append(rarity, 1)
+    fitted[:-1] *= rarity
+    return fitted

@@ -19,7 +19,7 @@ _MAY_LAST = 0.15
 """A statement this likely to last is kept if it replaces a memory, since that would otherwise stay in force."""
 _NARRATION_CHARS = 400
 """A shorter message before an agent's last one says what it is about to do."""
-_UNDOES, _MOMENTARY, _USEFUL = 0.5, 0.6, 0.4
+_UNDOES, _MOMENTARY, _USEFUL = 0.5, 0.25, 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +63,13 @@ def read(reader: Reader | None, exchanges: Sequence[Turns]) -> tuple[list[Findin
     return findings, verdicts
 
 
-def answered(reader: Reader | None, calls: Sequence[Record]) -> Iterator[Finding]:
-    """The user's answers in a host's question dialog. With the reader, only those that may last."""
-    asked = [(call, question, answer) for call in calls for question, answer in dialogs.answers(call)]
-    readings = reader.read([Exchange(question, answer, "") for _, question, answer in asked]) if reader else []
-    for place, (call, question, answer) in enumerate(asked):
-        if not is_small_talk(answer) and (not reader or readings[place].settles.max(initial=0) >= _MAY_LAST):
-            yield Finding(
-                Statement(f"{question} {answer}", "decision", frozenset({"before", "prompt"})), [call], "reader"
-            )
+def answered(calls: Sequence[Record]) -> Iterator[Finding]:
+    """The user's answers in a host's question dialog, but for a mere "yes"."""
+    for call in calls:
+        for question, answer in dialogs.answers(call):
+            if not is_small_talk(answer):
+                statement = Statement(f"{question} {answer}", "decision", frozenset({"before", "prompt"}))
+                yield Finding(statement, [call], "reader")
 
 
 def _edited(turns: Turns) -> tuple[str, ...]:

@@ -107,7 +107,7 @@ class _Study:
         turns = [turn for turn in turns if turn.status == "active" and turn.project in wanted]
         prompts = [turn for turn in turns if turn.role == "user"]
         findings, verdicts = exchanges.read(self.reader, [queries.around(engine.db, prompt) for prompt in prompts])
-        findings += exchanges.answered(self.reader, [turn for turn in turns if turn.role == "tool"])
+        findings += exchanges.answered([turn for turn in turns if turn.role == "tool"])
         queries.set_verdicts(engine.db, verdicts)
         made: defaultdict[str, list[Record]] = defaultdict(list)
         for memory in reads.citing(engine.db, [turn.id for turn in turns]):

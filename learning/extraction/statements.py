@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from harkback.core.records import MemoryKind
 from harkback.core.text import explicit
 from harkback.core.text.prompt_kinds import is_small_talk
@@ -11,9 +13,9 @@ from harkback.core.text.relations import content_words
 from harkback.models.encoders.reader import STATEMENT_KINDS, Reading
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
-LASTING = 0.5
+LASTING = 0.45
 """How likely a sentence must be to last."""
-_SETTLES, _BELONGS = 0.8, 0.5
+_HALF, _SETTLES, _BELONGS = 0.2, 0.7, 0.5
 _MOST_CHARS = 500
 _MOST_FROM_REPLIES = 3
 _LEAST_WORDS = 2
@@ -29,32 +31,36 @@ class Statement:
 
 
 def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> list[Statement]:
-    """What the user asks to have remembered is kept, whatever the reader makes of it."""
+    """What the user says outright is kept, whatever the reader makes of it."""
     found = [said for rows in _groups(reading, least) if (said := _statement(exchange, reading, rows))]
-    asked = [
-        said for said in outright(exchange.prompt, orders=False) if not any(said.text in one.text for one in found)
-    ]
-    return found + asked
+    return found + [said for said in outright(exchange.prompt) if not any(said.text in one.text for one in found)]
 
 
-def outright(prompt: str, *, orders: bool = True) -> list[Statement]:
+def outright(prompt: str) -> list[Statement]:
     """All that is learned without the reader."""
     found = []
     for start, stop, is_order in explicit.marked(prompt, typed_sentences(prompt)):
         text = _BULLET.sub("", prompt[start:stop])
-        if (orders or not is_order or explicit.THIS_SESSION.match(text)) and _stands_alone(text):
+        if _stands_alone(text):
             found.append(Statement(text, "instruction" if is_order else "fact"))
     return found
 
 
 def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
     """The rows of each statement. Sentences of the replies go with the first."""
+    if not reading.sentences:
+        return
     quotes_reply = any(
         one.part != "prompt"
         for one, chance in zip(reading.sentences, reading.belongs, strict=True)
         if chance >= _BELONGS
     )
-    if not (lasting := (reading.lasting >= least) | (reading.settles * quotes_reply >= _SETTLES)).any():
+    lasting = (reading.lasting >= least) | (reading.settles * quotes_reply >= _SETTLES)
+    # Two neighbours may be the halves of one statement, and last only together: "not moment. date-fns".
+    doubts = 1 - reading.lasting * (reading.lasting >= _HALF) * ~lasting
+    second_halves = np.append(False, 1 - doubts[:-1] * doubts[1:] >= least)
+    lasting |= second_halves | np.roll(second_halves, -1)
+    if not lasting.any():
         return
     groups: list[list[int]] = []
     replies = []
@@ -63,7 +69,7 @@ def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
             continue
         if sentence.part != "prompt":
             replies.append(row)
-        elif groups and reading.opens[row] < 0.5:
+        elif groups and (second_halves[row] or reading.opens[row] < 0.5):
             groups[-1].append(row)
         else:
             groups.append([row])
@@ -93,7 +99,12 @@ def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Sta
     # "B" or "go with that" settles a proposal, and adds nothing to it.
     told = [row for row in sorted(kept) if len(parts) == 1 or row != core or _says_more(words(row))]
     text = _joined([words(row) for row in told])
-    return Statement(text, STATEMENT_KINDS[reading.kinds[core].argmax()], parts) if _stands_alone(text) else None
+    kind = STATEMENT_KINDS[reading.kinds[core].argmax()]
+    return (
+        Statement(text, "decision" if kind == "fact" and "before" in parts else kind, parts)
+        if _stands_alone(text)
+        else None
+    )
 
 
 def _says_more(sentence: str) -> bool:
@@ -101,7 +112,7 @@ def _says_more(sentence: str) -> bool:
 
 
 def _stands_alone(text: str) -> bool:
-    return len(text) <= _MOST_CHARS and len(content_words(text)) >= _LEAST_WORDS
+    return len(text) <= _MOST_CHARS and text[-1:] not in "?？" and len(content_words(text)) >= _LEAST_WORDS
 
 
 def _joined(sentences: Sequence[str]) -> str:

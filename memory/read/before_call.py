@@ -22,6 +22,8 @@ from harkback.retrieval.ranker import Stopwatch
 
 KINDS = (*PROFILE_KINDS, "note")
 _COMMAND_CHARS = 4000
+_LEAST_RELEVANCE = 0.2
+"""In a small store the best hit stands out from the others even if it has nothing to do with the call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +110,8 @@ def _alike(engine: Engine, wanted: Filter, call: _Call) -> Iterator[tuple[Record
     found = search.rank(engine, replace(query, windows=[]), vector, wanted, settings, applies.JUDGED + 1, Stopwatch())
     for item, chance in zip(found, applies.chances("call", applies.of_call(call.text, found)), strict=False):
         item.why["applies"] = chance
-        if chance >= settings.recall_min_relevance and not _is_for_elsewhere(item.record, call.paths):
+        is_likely = chance >= settings.recall_min_relevance and item.relevance >= _LEAST_RELEVANCE
+        if is_likely and not _is_for_elsewhere(item.record, call.paths):
             yield item.record, item.hit()
 
 
