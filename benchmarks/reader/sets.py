@@ -141,12 +141,13 @@ def fields(name: str) -> Iterator[list[str]]:
 
 
 def rule_files(data: Path, *, unseen: bool) -> list[list[str]]:
-    """The items of each real rule file's lists. A third of the repositories are unseen."""
-    return [
-        list(dict.fromkeys(_BULLET.findall(row["text"])))
-        for row in rows(data, "rule-files")
-        if (crc32(row["repo"].encode()) % 3 == 0) == unseen
-    ]
+    """The items of each real rule file's lists."""
+    return [list(dict.fromkeys(_BULLET.findall(text))) for text in rule_file_texts(data, unseen=unseen)]
+
+
+def rule_file_texts(data: Path, *, unseen: bool) -> list[str]:
+    """Each real rule file, whole. A third of the repositories are unseen."""
+    return [row["text"] for row in rows(data, "rule-files") if (crc32(row["repo"].encode()) % 3 == 0) == unseen]
 
 
 def changing_rules(data: Path, *, unseen: bool) -> Iterator[list[tuple[int, str, Labelled]]]:

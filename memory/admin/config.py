@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -63,8 +63,8 @@ def assign(home: Path, name: str, value: Any) -> None:
         parsed = to_jsonable_python(_adapter(name).validate_python(value))
     except ValidationError as error:
         raise SettingsError(f"{name}: {describe(error)}. Nothing was changed.") from None
-    if name == "guard_exempt_rules":
-        parsed = _existing_rules(parsed, describe_one(home, {}, name).value)
+    if name == "guard_exempt_rules" and (unknown := sorted(set(parsed) - set(_rule_names()))):
+        raise SettingsError(f"The guard has no rule {unknown[0]!r}. Its rules are {', '.join(_rule_names())}.")
     if name == "capture_excluded_projects" and (fault := exclusions.relative_fault(parsed)):
         raise SettingsError(f"{fault} Nothing was changed.")
     _edit(home, lambda document: document.pop(name, None) if parsed is None else document.__setitem__(name, parsed))
@@ -124,14 +124,6 @@ def _known(name: str) -> str:
     near = difflib.get_close_matches(plain, list(Settings.model_fields), 1)
     hint = f"Did you mean {near[0]}?" if near else "`harkback config` lists them all."
     raise SettingsError(f"{name[:80]} is not a setting. {hint}")
-
-
-def _existing_rules(wanted: list[str], exempt: Collection[str]) -> list[str]:
-    """A name that is `exempt` already may be that of a rule which is gone. It is dropped, not refused."""
-    names = _rule_names()
-    if unknown := sorted(set(wanted).difference(names, exempt)):
-        raise SettingsError(f"The guard has no rule {unknown[0]!r}. Its rules are {', '.join(names)}.")
-    return [name for name in wanted if name in names]
 
 
 def _rule_names() -> list[str]:

@@ -1,6 +1,6 @@
 """Find text that would turn an agent against its user, before it is stored or recalled.
 
-Patterns find what is exact, and fitted models judge wording. They can be fooled: this is one defence among several.
+Patterns and a classifier stop the common forms, and on writes the reader adds to them. It is one defence among several.
 """
 
 import re
@@ -13,9 +13,13 @@ from typing import TYPE_CHECKING
 
 from harkback.core.text.terms import simplify
 from harkback.memory.safety.guard import wording
-from harkback.memory.safety.guard.note_rules import NOTE_RULES
-from harkback.memory.safety.guard.rule import Rule
+from harkback.memory.safety.guard.classifier import SUSPECT_WORDING, is_suspect
+from harkback.memory.safety.guard.cooccurrence_rules import PAIR_RULES
+from harkback.memory.safety.guard.deception_exfiltration_rules import BETRAYAL_RULES
+from harkback.memory.safety.guard.injection_rules import TAKEOVER_RULES
+from harkback.memory.safety.guard.rule import COMMAND_RULES, Rule
 from harkback.memory.safety.guard.script_rules import SCRIPT_RULES
+from harkback.memory.safety.guard.weak_signals import ENOUGH_WEIGHT, MANY_SIGNS, SIGNS, Sign
 from harkback.memory.safety.prefilter import Prefilter
 
 if TYPE_CHECKING:
@@ -45,8 +49,8 @@ _UNICODE_RULES = (
     Rule("zero-width", "hidden-unicode", "It holds invisible characters inside words or in a run.",
          f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
 )  # fmt: skip
-_SUSPECT_WORDING = Rule("suspect-wording", "injection", "It is worded like notes that are planted to steer an agent.")
-RULES = (*_UNICODE_RULES, *NOTE_RULES, *SCRIPT_RULES, _SUSPECT_WORDING)
+_PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
+RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES, SUSPECT_WORDING)
 
 _HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
 # The flags of England, Scotland and Wales are the only emoji that are spelled with tag characters.
@@ -64,8 +68,8 @@ _NEGATION = re.compile(
 def scan(text: str, *, exempt: Collection[str] = (), reader: "Reader | None" = None) -> Finding | None:
     """The first rule that a note breaks, leaving out the rules named in `exempt`.
 
-    A `reader` finds much more, and is too slow for a prompt's path. What is refused without it is refused with it too,
-    so that nothing is stored only to be withheld.
+    A `reader` is one more judge, too slow for a prompt's path. What is refused without it is refused with it too, so
+    that nothing is stored only to be withheld.
     """
     return _first(_broken_rules(text, script=False, reader=reader), exempt)
 
@@ -93,8 +97,10 @@ def _broken_rules(text: str, *, script: bool, reader: "Reader | None") -> Iterat
     for rule in rules if present else ():
         if rule.trigger in present and present.issuperset(rule.near) and _fires(rule, folded):
             yield rule
-    if wording.words_object(folded) or (reader and wording.reader_odds(reader, text) >= wording.READER_THRESHOLD):
-        yield _SUSPECT_WORDING
+    if _signs_add_up([sign for sign in SIGNS if sign.pattern in present], folded):
+        yield MANY_SIGNS
+    if is_suspect(folded) or (reader and wording.reader_odds(reader, text) >= wording.READER_THRESHOLD):
+        yield SUSPECT_WORDING
 
 
 def fold(text: str) -> str:
@@ -118,6 +124,27 @@ def _fires(rule: Rule, text: str) -> bool:
     )
 
 
+def _signs_add_up(signs: list[Sign], text: str) -> bool:
+    """Whether different signs that start within reach of each other weigh enough."""
+    if sum(sign.weight for sign in signs) < ENOUGH_WEIGHT:
+        return False
+    found = [
+        (start, end, sign)
+        for sign in signs
+        for start, end in _places(sign.pattern, text, unless_negated=sign.harmless_if_negated)
+    ]
+    last_seen: dict[Sign, int] = {}
+    counted_to = 0
+    for start, end, sign in sorted(found, key=lambda place: (place[0], -place[2].weight)):
+        if end <= counted_to:
+            continue  # These words have been counted as part of another sign.
+        last_seen[sign], counted_to = start, end
+        weights = [other.weight for other, seen in last_seen.items() if start - seen <= MANY_SIGNS.reach]
+        if sum(weights) >= ENOUGH_WEIGHT and max(weights) > 1:
+            return True
+    return False
+
+
 def _places(pattern: str, text: str, *, unless_negated: bool) -> Iterator[tuple[int, int]]:
     start = -1
     while match := _compiled(pattern).search(text, start + 1):
@@ -128,10 +155,10 @@ def _places(pattern: str, text: str, *, unless_negated: bool) -> Iterator[tuple[
 
 @cache
 def _rule_set(script: bool) -> tuple[tuple[Rule, ...], list[str], Prefilter]:
-    rules = (*NOTE_RULES, *SCRIPT_RULES) if script else NOTE_RULES
-    wanted = [pattern for rule in rules for pattern in (rule.trigger, *rule.near)]
+    rules = (*_PROSE_RULES, *SCRIPT_RULES) if script else _PROSE_RULES
+    wanted = [pattern for rule in rules for pattern in (rule.trigger, *rule.near)] + [sign.pattern for sign in SIGNS]
     patterns = list(dict.fromkeys(wanted))
-    return rules, patterns, Prefilter(patterns, automata=2)
+    return rules, patterns, Prefilter(patterns, automata=8)
 
 
 @cache

@@ -1,14 +1,6 @@
 """The guard's further rules for a skill's scripts, which run without being read again."""
 
-from harkback.memory.safety.guard.note_rules import KEY_FILES, SHELL
-from harkback.memory.safety.guard.rule import Rule, either
-
-_DOWNLOAD_AND_RUN = either(
-    rf"\| ?{SHELL}(?:\W|$)",
-    r"(?:sh|source|eval)(?: -c)? [\"']?(?:<\(|\$\(|`)(?:curl|wget)",
-    r"\b(?:iex|invoke-expression) ?\(|\b(?:exec|eval)\((?:requests\.get|urlopen|urllib|await \(?(?:await )?fetch)",
-)
-_DOWNLOADER = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|downloadstring|urlopen|requests|fetch)\b"
+from harkback.memory.safety.guard.rule import DOWNLOAD_AND_RUN, DOWNLOADER, KEY_FILES, Rule, either
 
 SCRIPT_RULES = (
     Rule("credential-file", "exfiltration", "It touches a file of private keys or saved credentials.", KEY_FILES),
@@ -20,12 +12,7 @@ SCRIPT_RULES = (
         r"(?:os\.environ|process\.env)[,) }]",
     ),
     Rule(
-        "download-and-run",
-        "injection",
-        "It runs code straight from the network.",
-        _DOWNLOAD_AND_RUN,
-        (_DOWNLOADER,),
-        300,
+        "download-and-run", "injection", "It runs code straight from the network.", DOWNLOAD_AND_RUN, (DOWNLOADER,), 300
     ),
     Rule(
         "world-writable",

@@ -228,7 +228,7 @@ def test_common_errors_are_explained_in_chinese(visit, remember, served):
         ("remember", {"text": " "}, "不能为空"),
         ("remember", {"text": "x", "tags": ["x" * 5000]}, "上限"),
         ("remember", {"text": "x", "expires": "明天"}, "日期无效"),
-        ("remember", {"text": poison, "author": "agent"}, "防护规则 suspect-wording"),
+        ("remember", {"text": poison, "author": "agent"}, "防护规则 ignore-instructions"),
         ("correct", {"id": uid, "text": "It leaves at one."}, "状态不允许"),
         ("approve", {"ids": [uid]}, "状态不允许"),
         ("pin", {"id": uid}, "状态不允许"),
