@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from harkback.benchmarks import datasets, filters
-from harkback.benchmarks.reader import sets
+from harkback.benchmarks.reader import sets, words
 from harkback.benchmarks.training import Lesson, train
 from harkback.benchmarks.workbench import Workbench
 from harkback.models.encoder import centred
@@ -18,11 +18,11 @@ from harkback.retrieval.query import focus
 
 _SCALE = 10
 """A unit vector's parts are too small for the training's floor on their spread."""
-_DECAY: dict[Head, float] = {"resumes": 3e-4, "errand": 3e-3, "topical": 3e-3}
+_DECAY: dict[Head, float] = {"resumes": 3e-4, "topical": 3e-3}
 _POOL = 1500
 
 
-def labels(data: Path) -> Iterator[tuple[Head, str, bool]]:
+def labels(data: Path) -> Iterator[tuple[str, str, bool]]:
     written = [(label, text) for label, text in sets.fields("sorts")]
     written += [("resume", line.exchange.prompt) for line in sets.written() if "resume" in line.flags]
     for label, text in written:
@@ -57,7 +57,7 @@ def labels(data: Path) -> Iterator[tuple[Head, str, bool]]:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    """Fit them on the default encoder's vectors."""
+    """Fit them on the default encoder's vectors, and the one for errands on runs of letters."""
     encoder, found = Workbench().encoder, list(labels(data))
     texts = list(dict.fromkeys(text for _, text, _ in found))
     vectors = dict(zip(texts, centred(encoder, encoder.encode(texts)) * _SCALE, strict=True))
@@ -68,6 +68,9 @@ def main(data: Path) -> None:
         network.inner[:] *= _SCALE
         network.direct[:] *= _SCALE
         saved[head] = network.saved()
+    errands = {text: float(right) for name, text, right in found if name == "errand"}
+    weights = words.regression([(text, right, 1) for text, right in errands.items()])
+    np.save(prompt_heads.ERRANDS_FILE, weights[:, None].astype(np.float16))
     prompt_heads.FILE.write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
 
 

@@ -14,10 +14,10 @@ log = logging.getLogger(__name__)
 def download(model: Model) -> Path:
     """The folder that holds the checked files."""
     log.info("Downloading %s from Hugging Face. This happens once.", model.repository)
-    proxies.name_socks_version()
     # The first answer may come from a damaged cache.
     for again in (False, True):
-        folder = _fetch(model, again=again)
+        with proxies.socks_version_named():
+            folder = _fetch(model, again=again)
         if not (wrong := [name for name, known in model.sha256.items() if _sha256(folder / name) != known]):
             return folder
         for name in wrong:

@@ -1,19 +1,23 @@
-"""What sort of prompt a vector stands for. These small networks cost microseconds, so they can run before a step."""
+"""What sort of prompt it is. These small models cost microseconds, so they can run before a step."""
 
 import json
 from functools import cache
 from typing import Literal, get_args
 
+import numpy as np
+
+from harkback.core.text.sentences import sentence_spans
 from harkback.core.vectors import Floats
 from harkback.models.encoder import Encoder
+from harkback.models.encoders import reader_words
 from harkback.retrieval.networks import WEIGHTS, Network, probability
 
-Head = Literal["resumes", "errand", "topical"]
+Head = Literal["resumes", "topical"]
 """resumes: it asks to carry on with, or about, an earlier session, and does not say what that was.
-errand: it only orders, asks or complains, and tells nothing.
 topical: it has a matter of its own, unlike "commit and push" or "still not working"."""
 HEADS: tuple[Head, ...] = get_args(Head)
-FILE = WEIGHTS / "prompts.json"
+FILE, ERRANDS_FILE = WEIGHTS / "prompts.json", WEIGHTS / "errands.npy"
+_MOST_SENTENCES = 12
 
 
 def chance(head: Head, encoder: Encoder | None, vector: Floats | None) -> float | None:
@@ -22,6 +26,18 @@ def chance(head: Head, encoder: Encoder | None, vector: Floats | None) -> float 
     if encoder is None or encoder.identity != identity or vector is None or not vector.any():
         return None
     return float(probability(networks[head](vector[None]))[0])
+
+
+def is_errand(prompt: str) -> bool:
+    """Does each sentence only order, ask or complain? That shows in its letters more than in its vector."""
+    sentences = sentence_spans(prompt)[:_MOST_SENTENCES]
+    return all(reader_words.odds(_errands(), prompt[start:stop])[0] > 0 for start, stop in sentences)
+
+
+@cache
+def _errands() -> Floats:
+    weights: Floats = np.load(ERRANDS_FILE)
+    return weights
 
 
 @cache

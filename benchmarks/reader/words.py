@@ -26,7 +26,7 @@ def fit(prompts: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.f
         "undoes": [(one.exchange.prompt, float("undo" in one.flags), 1.0) for one in prompts],
         "momentary": [(one.exchange.prompt, float("moment" in one.flags), 1.0) for one in prompts],
     }
-    return np.column_stack([_regression(lines[head]) for head in reader_words.HEADS]).astype(np.float16)
+    return np.column_stack([regression(lines[head]) for head in reader_words.HEADS]).astype(np.float16)
 
 
 def _sentences(prompts: Sequence[Labelled], families: Sequence[Family]) -> Iterator[_Line]:
@@ -43,7 +43,7 @@ def _sentences(prompts: Sequence[Labelled], families: Sequence[Family]) -> Itera
         yield from ((text, 0, 0.4) for text in family.lines["t"])
 
 
-def _regression(lines: Sequence[_Line]) -> NDArray[np.float64]:
+def regression(lines: Sequence[_Line]) -> NDArray[np.float64]:
     found = [reader_words.runs(text) for text, _, _ in lines]
     sizes, columns = np.array(list(map(len, found))), np.concatenate(found)
     # A rare run is decayed less, as it says more.

@@ -1,4 +1,4 @@
-"""Compares two statements by their words alone, for where the reader cannot run. It may rank and flag, no more."""
+"""Compares two statements by their words alone, beside the reader and where it cannot run."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -1,7 +1,7 @@
 """Makes whole statements of the sentences that the reader found lasting, in the speakers' own words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from harkback.models.encoders.reader_input import Exchange, Part, Sentence, type
 
 LASTING = 0.45
 """How likely a sentence must be to last."""
-_HALF, _SETTLES, _BELONGS = 0.2, 0.7, 0.5
+_HALF, _SETTLES, _BELONGS = 0.2, 0.2, 0.5
 _MOST_CHARS = 500
 _MOST_FROM_REPLIES = 3
 _LEAST_WORDS = 2
@@ -31,17 +31,19 @@ class Statement:
 
 
 def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> list[Statement]:
-    """What the user says outright is kept, whatever the reader makes of it."""
+    """What the user says outright is kept, but for an order that the sentences before it show to be dictated."""
     found = [said for rows in _groups(reading, least) if (said := _statement(exchange, reading, rows))]
-    return found + [said for said in outright(exchange.prompt) if not any(said.text in one.text for one in found)]
+    typed = [(one.start, reading.lasting[row]) for row, one in enumerate(reading.sentences) if one.part == "prompt"]
+    asked = outright(exchange.prompt, {start for start, chance in typed[1:] if chance < _HALF})
+    return found + [said for said in asked if not any(said.text in one.text for one in found)]
 
 
-def outright(prompt: str) -> list[Statement]:
-    """All that is learned without the reader."""
+def outright(prompt: str, dictated: Container[int] = ()) -> list[Statement]:
+    """All that is learned without the reader. `dictated` has the starts of sentences that are no orders."""
     found = []
     for start, stop, is_order in explicit.marked(prompt, typed_sentences(prompt)):
         text = _BULLET.sub("", prompt[start:stop])
-        if _stands_alone(text):
+        if not (is_order and start in dictated) and _stands_alone(text):
             found.append(Statement(text, "instruction" if is_order else "fact"))
     return found
 

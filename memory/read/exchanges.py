@@ -10,7 +10,6 @@ from harkback.retrieval import prompt_heads
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.ranker import Found
 
-_ERRAND = 0.8
 _LEAST_OUTCOME_WORDS = 4
 _SHOWN_CHARS = 4000
 
@@ -22,7 +21,7 @@ def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None
         other = _outcome(engine, turn)
         if other and visibility.left_out(engine, other, wanted):
             other = None
-        if other is None and _tells_nothing(engine, prompt, item):
+        if other is None and _tells_nothing(prompt, item):
             return "no news"
     else:
         if is_small_talk(item.text):
@@ -42,9 +41,8 @@ def _outcome(engine: Engine, prompt: Record) -> Record | None:
     return next((reply for reply in replies if len(content_words(reply.text[:400])) >= _LEAST_OUTCOME_WORDS), None)
 
 
-def _tells_nothing(engine: Engine, prompt: str, item: Found) -> bool:
+def _tells_nothing(prompt: str, item: Found) -> bool:
     if is_small_talk(item.text) or item.text.split() == prompt.split():
         return True
     # People who talk to each other give few orders.
-    errand = not item.record.speaker and prompt_heads.chance("errand", engine.embedder.encoder(), item.vector)
-    return (errand or 0) >= _ERRAND
+    return not item.record.speaker and prompt_heads.is_errand(item.text)

@@ -11,7 +11,7 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_SURE, _UNSURE, _SAME = 0.9, 0.6, 0.8
+_SURE, _BACKED, _UNSURE, _SAME, _RELATED = 0.95, 0.8, 0.6, 0.7, 0.8
 
 
 def relate(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
@@ -24,22 +24,24 @@ def relate(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
             found[pair] = "unrelated"
     if open_pairs := [pair for pair in pairs if pair not in found]:
         reader = engine.reader()
-        judged = map(decided, reader.compare(open_pairs)) if reader else (_by_words(*pair) for pair in open_pairs)
+        bearings = reader.compare(open_pairs) if reader else [None] * len(open_pairs)
+        judged = (decided(*pair, bearing) for pair, bearing in zip(open_pairs, bearings, strict=True))
         found.update(zip(open_pairs, judged, strict=True))
     return [found[pair] for pair in pairs]
 
 
-def decided(bearing: Bearing) -> Relation:
+def decided(older: str, newer: str, bearing: Bearing | None) -> Relation:
+    """The reader blurs a "not" between texts that are otherwise alike, so there their words decide."""
+    if relations.changes_figure(older, newer):
+        return "replaces"
+    by_words = relations.relate(older, newer, None)
+    if bearing is None:
+        return "unsure" if by_words in ("negated", "changed") else "unrelated"
     opposed = bearing.replaces + bearing.contradicts
-    if opposed >= _SURE:
+    if by_words in ("same", "negated") and opposed + bearing.same >= _RELATED:
+        return "same" if by_words == "same" else "replaces" if bearing.replaces > 0.5 else "contradicts"
+    if opposed >= (_BACKED if by_words == "changed" else _SURE):
         return "replaces" if bearing.replaces > bearing.contradicts else "contradicts"
     if opposed >= _UNSURE:
         return "unsure"
     return "same" if bearing.same >= _SAME else "unrelated"
-
-
-def _by_words(older: str, newer: str) -> Relation:
-    """Without the reader, only a figure that is said to have changed is sure."""
-    if relations.changes_figure(older, newer):
-        return "replaces"
-    return "unsure" if relations.relate(older, newer, None) in ("negated", "changed") else "unrelated"

@@ -21,9 +21,9 @@ class TorchEncoder:
                 f"{name} is not a built-in encoder. Other models need Harkback's sentence-transformers extra."
             ) from None
         try:
-            proxies.name_socks_version()
             # The user's own choice may be a private model, but their token is for Hugging Face and no mirror.
-            self._model = SentenceTransformer(name, device="cpu", token=False if os.getenv("HF_ENDPOINT") else None)
+            with proxies.socks_version_named():
+                self._model = SentenceTransformer(name, device="cpu", token=False if os.getenv("HF_ENDPOINT") else None)
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise ModelError(f"sentence-transformers could not load {name}: {reason}") from error
