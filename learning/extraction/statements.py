@@ -16,6 +16,8 @@ from harkback.models.encoders.reader_input import Exchange, Part, Sentence, type
 LASTING = 0.45
 """How likely a sentence must be to last."""
 _HALF, _SETTLES, _BELONGS = 0.2, 0.2, 0.5
+_SURE_KIND = 0.6
+"""What the user agrees to is a decision, unless it is this likely to be a lesson or a rule."""
 _MOST_CHARS = 500
 _MOST_FROM_REPLIES = 3
 _LEAST_WORDS = 2
@@ -102,11 +104,9 @@ def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Sta
     told = [row for row in sorted(kept) if len(parts) == 1 or row != core or _says_more(words(row))]
     text = _joined([words(row) for row in told])
     kind = STATEMENT_KINDS[reading.kinds[core].argmax()]
-    return (
-        Statement(text, "decision" if kind == "fact" and "before" in parts else kind, parts)
-        if _stands_alone(text)
-        else None
-    )
+    if "before" in parts and (kind == "fact" or reading.kinds[core].max() < _SURE_KIND):
+        kind = "decision"
+    return Statement(text, kind, parts) if _stands_alone(text) else None
 
 
 def _says_more(sentence: str) -> bool:
