@@ -24,7 +24,8 @@ def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None
         if other is None and _tells_nothing(prompt, item):
             return "no news"
     else:
-        if is_small_talk(item.text):
+        # "Now the tests:" only announces a tool call.
+        if is_small_talk(item.text) or (item.text.endswith((":", "：")) and "\n" not in item.text):
             return "no news"
         other = exchanges.prompt_of(engine.db, turn)
         if other and (reason := visibility.left_out(engine, other, wanted)):

@@ -23,7 +23,8 @@ from harkback.retrieval.query import focus
 from harkback.retrieval.ranker import Found, Stopwatch
 
 RESUMES = 0.6
-_TOPICAL = 0.15
+_TOPICAL = 0.75
+_RESTATED_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,14 @@ def _objection(engine: Engine, wanted: Filter, prompt: str, topical: float | Non
             return "no news"
         if reason := exchanges.pair(engine, wanted, prompt, item):
             return reason
+    elif _is_restated(item.text, prompt):
+        return "no news"
     return visibility.guarded(engine, item.text)
+
+
+def _is_restated(text: str, prompt: str) -> bool:
+    """Some people paste the same rule into every task. A short text may be only what the prompt asks about."""
+    return len(text) >= _RESTATED_CHARS and text in prompt
 
 
 def _note(engine: Engine, request: RecallRequest, block: Block, watch: Stopwatch) -> None:

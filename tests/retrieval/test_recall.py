@@ -212,3 +212,18 @@ def test_the_first_query_that_names_a_speaker_is_read_like_the_next(store):
     store.capture("s", [{"role": "user", "speaker": "Ana", "text": "I moved the build to the new runner."}])
     first, second = (store.search("Where did Ana move the build?")[0].why["vector"] for _ in range(2))
     assert first == second
+
+
+def test_a_rule_that_the_prompt_restates_is_not_given(store):
+    rule = "Don't write a long plan, as the issue has a small scope. Make a short list and start."
+    store.remember(rule)
+    assert texts(store.recall("should I write a long plan for an issue with a small scope?")) == [rule]
+    assert not store.recall(f"Implement issue 46. {rule}")
+
+
+@pytest.mark.parametrize(
+    ("said", "given"), [("Now the legacy collision system:", False), ("The legacy collision system is unused.", True)]
+)
+def test_a_reply_that_only_announces_a_step_is_not_given(store, said, given):
+    store.capture("earlier", [{"role": "assistant", "text": said}])
+    assert bool(store.recall("is the legacy collision system used?")) == given
