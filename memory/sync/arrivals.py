@@ -31,9 +31,12 @@ def read(engine: Engine, row: Row, project: str | None, role: str) -> Record:
 
 
 def check(engine: Engine, record: Record, row: Row, joined: Membership) -> None:
-    """What another person had a hand in passes the guard, however far they are trusted."""
+    """What another person had a hand in passes the guard, however far they are trusted.
+
+    As in an import, the reader is left out: it would take minutes over a large first sync.
+    """
     if {row.written_by, *row.edited_by} != {joined.role}:
-        approval_policy.check(record, engine.settings(), engine.reader())
+        approval_policy.check(record, engine.settings(), None)
 
 
 def reason_to_wait(engine: Engine, record: Record, row: Row, joined: Membership) -> str | None:

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from harkback.core.proxies import socks_version_named
 from harkback.models.catalogue import ENCODERS, RERANKER
 
 FETCH = """
@@ -83,3 +84,10 @@ def test_a_download_goes_through_a_socks_proxy(tmp_path, scheme):
 def test_every_file_of_the_catalogue_is_pinned():
     for model in (*ENCODERS, RERANKER):
         assert set(model.sha256) == set(model.files) and len(model.revision) == 40
+
+
+def test_the_proxy_variable_is_left_as_it_was(monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")
+    with socks_version_named():
+        assert os.environ["ALL_PROXY"] == "socks5://127.0.0.1:1"
+    assert os.environ["ALL_PROXY"] == "socks://127.0.0.1:1"
