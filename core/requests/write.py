@@ -1,6 +1,6 @@
 """What a caller asks to have written."""
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PrivateAttr
 
 from harkback.core.records import Author, MemoryKind, Role, Scope, Trait
 from harkback.core.requests.change import Act
@@ -40,6 +40,12 @@ class TurnDraft(Request):
     details: dict[str, JsonValue] = Field(
         default_factory=dict, description="For a tool turn: `args`, and `failed` if the call failed."
     )
+    _taken: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def taken(self) -> list[str]:
+        """The secrets that were redacted before the text was cut. No dump or repr holds them."""
+        return self._taken
 
 
 class RememberMany(Act):

@@ -17,6 +17,7 @@ def clean_turns(engine: Engine, session: str, drafts: Sequence[TurnDraft]) -> li
     """Each draft with its redacted text."""
     digest = engine.db.digest
     taken = [take_secrets(without_private(draft.text)) for draft in drafts]
+    taken = [(text, [*draft.taken, *secrets]) for draft, (text, secrets) in zip(drafts, taken, strict=True)]
     # Each mark names the turn that gave it. If that turn is passed again, those before it must come out as they did.
     saved: dict[str, int] = engine.activity.get(session, _KEY) or {}
     again = {digest(text) for text, secrets in taken if secrets}

@@ -52,7 +52,7 @@ def prepare(
     if (scope == "session" and not draft.session) or (scope == "project" and not project):
         raise InputError(f"scope: {scope} needs a {scope}")
     by_user = draft.author == "user"
-    text = redact(without_spans(draft.text)) if by_user else without_recent(engine, redact(without_private(draft.text)))
+    text = without_recent(engine, redact(without_spans(draft.text) if by_user else without_private(draft.text)))
     if not text.strip():
         raise InputError("text: holds nothing but private spans and recalled blocks")
     ceiling = 1.0 if by_user else approval_policy.AGENTS_OWN

@@ -16,7 +16,7 @@ from harkback.memory.formats.logs.boilerplate import output_text
 from harkback.memory.formats.logs.dialogs import is_dialog
 from harkback.memory.formats.logs.tool_results import has_failed, result_text
 from harkback.memory.safety.private_spans import without_private
-from harkback.memory.safety.secrets.redact import redact, redact_json
+from harkback.memory.safety.secrets.redact import redact, redact_json, take_secrets
 
 OUTPUT_CHARS = 2_000
 ARGS_CHARS = 2_000
@@ -118,10 +118,12 @@ def finished_call(call: Call, result: object, *, failed: bool, ref: str | None, 
     output = "" if loaded_skill else _TERMINAL_CODES.sub("", result_text(result))
     if call.tool == "Read" and isinstance(result, str):
         output = _LINE_NUMBER.sub("", output)
-    output = redact(output_text(without_private(output))).strip("\n").rstrip()
-    output = _cut(output, DIALOG_CHARS if is_dialog(call.tool) else OUTPUT_CHARS)
+    output, secrets = take_secrets(output_text(without_private(output)))
+    output = _cut(output.strip("\n").rstrip(), DIALOG_CHARS if is_dialog(call.tool) else OUTPUT_CHARS)
     values = {"role": "tool", "speaker": call.tool, "text": f"{call.summary}\n{output}".rstrip()}
-    return parse(TurnDraft, values | {"ref": ref, "at": at, "details": {"args": call.args, "failed": failed}})
+    turn = parse(TurnDraft, values | {"ref": ref, "at": at, "details": {"args": call.args, "failed": failed}})
+    turn.taken.extend(secrets)
+    return turn
 
 
 def _subject(args: Json) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 import harkback
+from harkback.memory.formats.logs.tool_calls import tool_turn
 
 
 def on_disk(store):
@@ -22,8 +23,19 @@ def test_a_secret_from_a_prompt_is_redacted_when_it_is_repeated(keyword_store, s
         ]
         later.recall(f"Does {secret} still open staging?", session="one")
         later.capture("one", [{"role": "tool", "text": "ok", "details": {"args": {"command": f"connect {secret}"}}}])
-        assert later.remember(f"Staging opens with {secret}.", author="agent").text == "Staging opens with [redacted]."
+        for author in ("agent", "user"):
+            assert (
+                later.remember(f"Staging opens with {secret}.", author=author).text == "Staging opens with [redacted]."
+            )
     assert secret.encode() not in on_disk(keyword_store)
+
+
+def test_a_secret_from_a_tools_output_is_redacted_when_it_is_repeated(keyword_store):
+    turn = tool_turn("Bash", {"command": "cat .env"}, "PORT=80\nDB_PASSWORD=hunter22\n")
+    assert "hunter22" not in repr(turn) + turn.model_dump_json()
+    keyword_store.capture("one", [turn])
+    assert said(keyword_store, "assistant", "I connected with hunter22.") == ["I connected with [redacted]."]
+    assert b"hunter22" not in on_disk(keyword_store)
 
 
 def test_a_password_that_is_a_common_word_does_not_take_that_word_with_it(keyword_store):
