@@ -55,3 +55,18 @@ def test_stored_text_does_not_drive_the_terminal(cli, keyword_store):
 def test_bad_input_gets_one_clear_message(cli, arguments, message):
     done = cli(*arguments, check=False)
     assert done.returncode and message in done.stderr
+
+
+def test_a_dot_excludes_the_working_folder_from_capture(cli, keyword_store, tmp_path):
+    cli("config", "set", "capture_excluded_projects", ".", "--yes")
+    turns = [{"role": "user", "text": "The launch is on Friday."}]
+    assert keyword_store.capture("here", turns, project=tmp_path) == []
+    assert keyword_store.capture("elsewhere", turns, project="shop")
+
+
+def test_an_export_is_imported_into_the_project_that_is_named(cli, keyword_store, tmp_path):
+    keyword_store.remember("Staging deploys need the VPN.", project="shop")
+    cli("export", "shop.jsonl", "--project", "shop", env={"HARKBACK_ENCODER": "none"})
+    other = {"HARKBACK_HOME": str(tmp_path / "other"), "HARKBACK_ENCODER": "none"}
+    cli("import", "shop.jsonl", "--project", ".", env=other)
+    assert "VPN" in cli("list", env=other).stdout
