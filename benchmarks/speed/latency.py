@@ -69,7 +69,7 @@ class Latency:
                 from_text["zvec + fp32 ONNX"] = lambda query: zvec.search(query, in_fp32(query))
                 from_vector["zvec"] = lambda asked: zvec.search(*asked)
                 starts["zvec + sentence-transformers"] = (
-                    "from harkback.benchmarks.peers import *; "
+                    f"from {peers.__name__} import *; "
                     f"Zvec(Path({str(folder)!r})).search('a b', torch_encoder({setting!r})('a b'))"
                 )
                 if len(corpus.texts) <= _SLOW_PEER_RECORDS:
