@@ -1,7 +1,8 @@
 """Which projects `capture_excluded_projects` means, also after they were renamed or cloned."""
 
 import os
-from pathlib import PurePath
+from contextlib import suppress
+from pathlib import Path, PurePath
 
 from harkback.indexing.storage import checkouts
 from harkback.memory import places, projects
@@ -30,6 +31,8 @@ def is_excluded(engine: Engine, project: str) -> bool:
         return False
     place = places.locate(project)
     known_by = {place.name, place.path, *_aliases(place)}
+    if place.path:
+        known_by.update(*map(_on_disk, (place.path, *map(str, PurePath(place.path).parents))))
     known_by.update(checkouts.aliases(engine.db, projects.find(engine.db, project)[1]))
     if not known_by.isdisjoint(checkouts.excluded(engine.db, entries)):
         return True
@@ -37,16 +40,26 @@ def is_excluded(engine: Engine, project: str) -> bool:
 
 
 def follow(engine: Engine, project: str | None = None) -> None:
-    """Note which repositories are excluded now: those that the entries name, and this one if they cover it."""
+    """Note what is excluded now: the folders and repositories that the entries name, and this one if they cover it."""
     db = engine.db
     for entry in engine.settings().capture_excluded_projects:
         for path in filter(None, (entry, project)):
             place = places.locate(path)
-            if place.repository and _covers(entry, place.name):
-                known_by = _aliases(projects.mark(db, path))
-                if not known_by <= checkouts.excluded(db, [entry]):
-                    with db.transaction():
-                        checkouts.exclude(db, entry, known_by)
+            if place.repository:
+                known_by = _aliases(projects.mark(db, path)) if _covers(entry, place.name) else set()
+            else:
+                known_by = _on_disk(place.path) if place.path and path == entry else set()
+            if known_by and not known_by <= checkouts.excluded(db, [entry]):
+                with db.transaction():
+                    checkouts.exclude(db, entry, known_by)
+
+
+def _on_disk(folder: str) -> set[str]:
+    """What a plain folder keeps when it is renamed."""
+    with suppress(OSError, ValueError):
+        found = Path(folder).stat()
+        return {f"folder {found.st_dev} {found.st_ino}"} if found.st_ino else set()
+    return set()
 
 
 def _aliases(place: Place) -> set[str]:

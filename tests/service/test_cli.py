@@ -70,3 +70,13 @@ def test_an_export_is_imported_into_the_project_that_is_named(cli, keyword_store
     other = {"HARKBACK_HOME": str(tmp_path / "other"), "HARKBACK_ENCODER": "none"}
     cli("import", "shop.jsonl", "--project", ".", env=other)
     assert "VPN" in cli("list", env=other).stdout
+
+
+def test_an_excluded_plain_folder_stays_excluded_when_it_is_renamed(cli, keyword_store, tmp_path):
+    for name in ("secret/notes", "open"):
+        (tmp_path / name).mkdir(parents=True)
+    cli("config", "set", "capture_excluded_projects", tmp_path / "secret", "--yes")
+    (tmp_path / "secret").rename(tmp_path / "renamed")
+    turns = [{"role": "user", "text": "The launch is on Friday."}]
+    for name, kept in (("renamed", False), ("renamed/notes", False), ("open", True)):
+        assert bool(keyword_store.capture(name, turns, project=tmp_path / name)) == kept
