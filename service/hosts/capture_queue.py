@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -45,6 +45,7 @@ class _Followed:
     prompt: list[TurnDraft]
     """The latest prompt, in case the log never shows it."""
     log_mark: int
+    since: float = field(default_factory=time.monotonic)
 
 
 class CaptureQueue:
@@ -102,6 +103,9 @@ class CaptureQueue:
 
         def work() -> None:
             for followed in list(self._followed.values()):
+                if followed.prompt:
+                    # A quick model can ask before its host has logged the prompt.
+                    time.sleep(max(0, followed.since + _LAG_S - time.monotonic()))
                 if followed.prompt or _mark(followed.session) != followed.log_mark:
                     self._bring_up_to_date(followed)
             self._read_notes(lag_s=0)
