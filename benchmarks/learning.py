@@ -17,7 +17,7 @@ from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
 from harkback.core.kinds import PROFILE_KINDS
 from harkback.core.records import STATUSES, Record
-from harkback.core.text.relations import content_words
+from harkback.core.text.relations import share_most_words
 from harkback.models.encoders.reader_input import Exchange
 
 _START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -142,9 +142,7 @@ def _learned(store: harkback.Store, project: str | None = None) -> list[Record]:
 
 
 def _holds(memory: Record, chat: Labelled, statement: Statement) -> bool:
-    """Do the two share more than half of the words of the shorter?"""
-    words = set(content_words(memory.text)), set(content_words(_text(chat, statement)))
-    return 2 * len(words[0] & words[1]) > min(map(len, words))
+    return share_most_words(memory.text, _text(chat, statement))
 
 
 def _text(chat: Labelled, statement: Statement) -> str:

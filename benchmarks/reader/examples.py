@@ -14,8 +14,6 @@ from harkback.core.vectors import Floats
 from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS
 from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence
 
-_DEBATABLE = 0.35
-"""The chance of lasting that a debatable label stands for."""
 _PLAIN_SHARE = 0.8
 """How many of the real prompts that have no label are drawn for one pass."""
 _FAMILIES = 500
@@ -81,7 +79,7 @@ class Examples:
             if partly and not said:
                 continue
             if sentence.part == "prompt" and said:
-                example.want(place, "lasting", 1 if said.sure else _DEBATABLE, 2 if said.sure else 1)
+                example.want(place, "lasting", 1 if said.sure else sets.DEBATABLE, 2 if said.sure else 1)
                 example.choose(place, KIND_HEADS, said.kind, 0.3)
                 if earlier := [
                     other

@@ -24,6 +24,9 @@ CHOOSING_OWNERS = frozenset((
 ))  # fmt: skip
 """The reader is not fitted on these either. Its thresholds are chosen by them."""
 
+DEBATABLE = 0.35
+"""The chance of lasting that a debatable label stands for."""
+
 _KINDS: dict[str, StatementKind] = {
     "rule": "instruction", "pref": "preference", "fact": "fact", "decision": "decision", "lesson": "lesson",
 }  # fmt: skip

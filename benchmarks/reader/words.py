@@ -8,12 +8,11 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-from harkback.benchmarks.reader.sets import Family, Labelled
+from harkback.benchmarks.reader.sets import DEBATABLE, Family, Labelled
 from harkback.models.encoders import reader_words
 from harkback.models.encoders.reader_input import typed_sentences
 
 _DECAY = 0.15
-_DEBATABLE = 0.35
 _MOST_SENTENCES = 8
 
 _Line = tuple[str, float, float]
@@ -36,7 +35,7 @@ def _sentences(prompts: Sequence[Labelled], families: Sequence[Family]) -> Itera
             continue
         for start, stop in typed_sentences(prompt := labelled.exchange.prompt)[:_MOST_SENTENCES]:
             owners = [said for said in labelled.statements if any(a < stop and start < b for _, a, b in said.spans)]
-            chance = max((1 if said.sure else _DEBATABLE for said in owners), default=0)
+            chance = max((1 if said.sure else DEBATABLE for said in owners), default=0)
             yield prompt[start:stop], chance, 2 if labelled.project and owners else 1
     for family in families:
         yield from ((text, 1, 0.25) for text in (family.text, *family.lines["r"], *family.lines["w"]))

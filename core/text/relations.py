@@ -78,6 +78,12 @@ def content_words(text: str) -> tuple[str, ...]:
     return read(text).words if len(text) <= COMPARED_CHARS else words_of(text)
 
 
+def share_most_words(one: str, other: str) -> bool:
+    """Do the two share more than half of the words of the shorter?"""
+    words = set(content_words(one)), set(content_words(other))
+    return 2 * len(words[0] & words[1]) > min(map(len, words))
+
+
 def announces_change(text: str) -> bool:
     return len(text) <= COMPARED_CHARS and has_change_wording(text)
 

@@ -9,7 +9,7 @@ from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record, Scope, Vouched
 from harkback.core.requests.write import MemoryDraft
 from harkback.core.text import explicit, mentions
-from harkback.core.text.relations import content_words
+from harkback.core.text.relations import content_words, share_most_words
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import exchanges as queries
 from harkback.indexing.storage.queries import learning
@@ -134,7 +134,7 @@ class _Study:
             for session in reversed(sessions.values())
             for statement, cited in llm_extraction.propose(self._engine.db, self._pace.llm, session)
             if not any(
-                found.cited[-1] in cited and not found.unsure and _overlap(found.statement.text, statement.text)
+                found.cited[-1] in cited and not found.unsure and share_most_words(found.statement.text, statement.text)
                 for found in findings
             )
         ]
@@ -142,7 +142,9 @@ class _Study:
     def _keep(self, finding: Finding, earlier: Sequence[Record]) -> bool:
         """False if it must be tried again. `earlier` are the memories that its turn has already given."""
         engine, report = self._engine, self._report
-        earlier = [memory for memory in earlier if memory.extracted and _overlap(memory.text, finding.statement.text)]
+        earlier = [
+            memory for memory in earlier if memory.extracted and share_most_words(memory.text, finding.statement.text)
+        ]
         # A fragment that was found without the reader gives way to the whole statement.
         fragment = next((memory for memory in earlier if _is_fragment(memory, finding)), None)
         if earlier and not fragment:
@@ -181,11 +183,6 @@ def _is_fragment(memory: Record, finding: Finding) -> bool:
         1,
     )
     return found_before and set(content_words(memory.text)) < set(content_words(finding.statement.text))
-
-
-def _overlap(one: str, other: str) -> bool:
-    words = set(content_words(one)), set(content_words(other))
-    return 2 * len(words[0] & words[1]) > min(map(len, words))
 
 
 def _prepared(engine: Engine, finding: Finding) -> Record:
