@@ -14,8 +14,10 @@ if TYPE_CHECKING:
         "start", "prompt", "call", "tool", "failed tool", "stop", "subagent start", "subagent end", "compaction", "end"
     ]
 else:
-    # Every hook reads the table, and must not wait for `typing` or `dataclasses` to load.
-    from types import SimpleNamespace as Row
+    import sys
+
+    # It is SimpleNamespace. Every hook reads the table, and must not wait for `types` or `dataclasses` to load.
+    Row = type(sys.implementation)
 
 
 class Host(Row):
@@ -39,6 +41,8 @@ class Host(Row):
     """The folder's name, where the variable names the one above it."""
     calls: str = ""
     """A pattern of the tools before which the hook runs, where it need not run before all."""
+    can_exclude: bool = False
+    """Its matchers are JavaScript's patterns, which can name the tools after which the hook need not run."""
     rule_files: tuple[str, ...] = ("AGENTS.md",)
     """What it gives its model from the top of a repository."""
     log_files: str = "*.jsonl*"
@@ -92,6 +96,7 @@ _ROWS = (
         folder=".qwen",
         log_folders=("projects", "$QWEN_RUNTIME_DIR/projects"),
         project_skills=".qwen/skills",
+        can_exclude=True,
         # It drops the context that a PreToolUse hook gives.
         events={
             **{name: step for name, step in _COMMON_EVENTS.items() if name != "PreToolUse"},
@@ -110,6 +115,7 @@ _ROWS = (
         rule_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
         events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
         calls="^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
+        can_exclude=True,
         next_step="Start a new session.",
     ),
     Host(
@@ -133,6 +139,7 @@ _ROWS = (
         folder=".gemini",
         log_folders=("tmp",),
         project_skills=".agents/skills",
+        can_exclude=True,
         # Its PreCompress comes before every request to the model, so it tells nothing.
         events={
             "SessionStart": "start",

@@ -1,7 +1,6 @@
 """Finds a store's service, makes it prove itself, and starts it. Hooks use this, so it imports next to nothing."""
 
-# `socket` and `hmac` wrap these two, and import enough besides to double a hook's own time.
-import _hashlib
+# `socket` wraps this, and imports enough besides to double a hook's own time.
 import _socket
 import os
 import sys
@@ -11,7 +10,14 @@ from harkback import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hashlib import sha256
     from subprocess import Popen
+else:
+    # Loading OpenSSL for `hashlib` or `hmac` takes longer than all of a hook's other imports together.
+    try:
+        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+    except ImportError:
+        from hashlib import sha256
 
 ADDRESS, STARTING, LOCK, LOG = "service.address", "service.starting", "service.lock", "service.log"
 OWNER_TOKEN, ADAPTER_TOKEN = "owner.token", "adapter.token"
@@ -43,7 +49,8 @@ class Link:
             nonce = os.urandom(16).hex()
             answer = self._exchange(f"GET /hello?{nonce} HTTP/1.1\r\n", b"", deadline, _MOST_HELLO_BYTES)[1]
             shown, self.version, pid, self.environment = answer.decode("ascii").split()
-            if not _hashlib.compare_digest(shown, proof(read(home, ADAPTER_TOKEN), self.port, nonce)):
+            # A nonce serves once, so the time that this takes tells a stranger nothing of use.
+            if shown != proof(read(home, ADAPTER_TOKEN), self.port, nonce):
                 raise ValueError
             self.pid = int(pid)
         except (OSError, ValueError, OverflowError) as error:
@@ -92,8 +99,12 @@ def read(home: str, name: str) -> str:
 
 
 def proof(token: str, port: int, nonce: str) -> str:
-    # With the port in it, a stranger on an old port cannot pass the question on to the real service.
-    return _hashlib.hmac_digest(token.encode(), f"{port} {nonce}".encode(), "sha256").hex()
+    """HMAC-SHA256. With the port in it, a stranger on an old port cannot pass the question on to the real service."""
+    key, signed = token.encode(), f"{port} {nonce}".encode()
+    key = (sha256(key).digest() if len(key) > 64 else key).ljust(64, b"\0")
+    for pad in (0x36, 0x5C):
+        signed = sha256(bytes(byte ^ pad for byte in key) + signed).digest()
+    return signed.hex()
 
 
 def environment() -> str:

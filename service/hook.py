@@ -48,6 +48,13 @@ def leave_note(home: str, note: dict[str, object], *, name: str = "") -> str:
     return os.path.join(folder, name)
 
 
+def log_of(host: str, session: object, event: dict[str, object]) -> object:
+    """The log that an event names, or else the session's in the folder that the hook has added to it."""
+    if "transcript_path" in event or not (folder := event.get("host_folder")):
+        return event.get("transcript_path")
+    return os.path.join(str(folder), HOOKED[host].unnamed_log.format(session=event.get("parentAgentId") or session))
+
+
 def _folder(host: str) -> str:
     return os.environ.get(HOOKED[host].variable) or os.path.join(os.path.expanduser("~"), HOOKED[host].folder)
 
@@ -65,7 +72,7 @@ def _relay(home: str, host: str, name: str) -> bytes:
     if len(body) > client.MOST_BODY_BYTES:
         raise ValueError(f"the event is larger than {client.MOST_BODY_BYTES >> 20} MiB")
     if name in HOOKED[host].events:
-        body = _completed(host, name, _event(body))
+        body = _completed(host, name, body)
     began = time.time()
     deadline = began + (_COLD_S if client.is_starting(home) else _WARM_S)
     try:
@@ -91,19 +98,17 @@ def _event(body: bytes) -> dict[str, object]:
     return event
 
 
-def _completed(host: str, name: str, event: dict[str, object]) -> bytes:
-    """Add what the other hosts' events say themselves, so that a note can name the log too."""
-    import json
+def _completed(host: str, name: str, body: bytes) -> bytes:
+    """Add what the other hosts' events say themselves. Parsing the event would take `json`, and so `re`."""
+    from _json import encode_basestring_ascii as quoted
 
-    session = event.pop("sessionId", None)
-    log = HOOKED[host].unnamed_log.format(session=event.get("parentAgentId") or session)
-    known = {"hook_event_name": name, "session_id": session, "transcript_path": os.path.join(_folder(host), log)}
-    return json.dumps(known | event).encode()
+    start = f'{{"hook_event_name": {quoted(name)}, "host_folder": {quoted(_folder(host))}, '
+    return start.encode() + body.partition(b"{")[2]
 
 
 def _note(home: str, host: str, event: dict[str, object]) -> None:
-    if session := event.get("session_id"):
-        log = event.get("agent_transcript_path") or event.get("transcript_path")
+    if session := event.get("session_id") or event.get("sessionId"):
+        log = event.get("agent_transcript_path") or log_of(host, session, event)
         compacted = event.get("source") in ("compact", "clear")
         leave_note(
             home, {"host": host, "session": session, "cwd": event.get("cwd"), "log": log, "compacted": compacted}

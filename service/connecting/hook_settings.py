@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from harkback.core.hosts import HOOKED, Host
 from harkback.memory.formats.json_values import mapping, mappings, sequence, string
+from harkback.memory.formats.logs.tool_calls import BOOKKEEPING
 from harkback.service import client
 from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwiseError
 from harkback.service.connecting.settings_files import SettingsFile, json_change, section
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 TIMEOUT_S, _END_TIMEOUT_S = 10, 3
 _OURS = re.compile(rf"\bharkback\b.* hook (?:{'|'.join(HOOKED)})(?: \w+)?$", re.DOTALL)
+_OWN_TOOLS = "mcp_+(plugin_harkback_)?harkback_+(memory|conversation|skill)_[a-z]+"
 _WINDOWS = sys.platform == "win32"
 
 Handler = Callable[[list[str], "Step"], dict[str, Any]]
@@ -120,11 +122,22 @@ def add_hooks(
             if "args" not in fields(step):
                 hook.pop("args", None)
             hook.update(fields(step))
+        matcher: dict[str, Any] = {"matcher": pattern} if (pattern := _matcher(host, step)) else {}
+        for group in mappings(groups):
+            # A matcher that the user has written stays, and so does one that other hooks share.
+            if present and group.get("hooks") == present and "matcher" not in group:
+                group.update(matcher)
         if not present:
             hook = {"type": "command", **fields(step)}
             hook.setdefault("timeout", _END_TIMEOUT_S if step == "end" else TIMEOUT_S)
-            matcher: dict[str, Any] = {"matcher": host.calls} if step == "call" and host.calls else {}
             groups.append(matcher | (hook if flat else {"hooks": [hook]}))
+
+
+def _matcher(host: Host, step: "Step") -> str:
+    """Skips the tools about which a hook would keep nothing and say nothing."""
+    if step in ("tool", "failed tool") and host.can_exclude:
+        return f"^(?!({'|'.join(sorted(BOOKKEEPING))}|{_OWN_TOOLS})$)"
+    return host.calls if step == "call" else ""
 
 
 def _remove_hooks(settings: dict[str, Any]) -> None:

@@ -16,6 +16,7 @@ from harkback.memory.formats.logs.state import hold
 from harkback.memory.formats.logs.tool_calls import is_own_tool, tool_ref, tool_turn
 from harkback.service.background import Background
 from harkback.service.endpoint import Endpoint
+from harkback.service.hook import log_of
 from harkback.service.hosts import sessions
 from harkback.service.hosts.capture_queue import CaptureQueue
 from harkback.service.hosts.sessions import Session
@@ -71,7 +72,9 @@ class Hooks:
     def answer(self, event: HookEvent, deadline: float | None) -> dict[str, Any]:
         if event.session_id == sessions.PROBE:
             return self.reply(event, sessions.probed(self._store))
-        event = event.model_copy(update=self.translated(event.model_extra or {}))
+        given = event.model_extra or {}
+        log = {"transcript_path": log_of(self._host.name, event.session_id, given)}
+        event = event.model_copy(update=log | self.translated(given))
         given = event.model_extra or {}
         session = self._session(event.session_id, given)
         blocks = self._handle(event.hook_event_name, session, given)

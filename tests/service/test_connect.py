@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import harkback
 from harkback import InputError
 from harkback.core.hosts import HOSTS
+from harkback.memory.formats.logs.tool_calls import OWN_TOOLS, kept_call
 from harkback.service.cli.context import Context
 from harkback.service.cli.hosts import connect
 from harkback.service.connecting import dsh, hook_settings, hosts
@@ -212,6 +213,19 @@ def test_a_connection_from_before_an_upgrade_is_reported_and_mended(change, serv
     assert "answered" in found.probes(str(service.home))["hooks"]()
     (group,) = parsed(path)["hooks"]["PreToolUse"]
     assert re.search(group["matcher"], "apply_patch") and not re.search(group["matcher"], "update_plan")
+
+
+@pytest.mark.parametrize("host", ["claude-code", "qwen-code", "gemini"])
+def test_no_hook_runs_after_a_tool_that_is_not_kept(host):
+    settings, event = {}, next(name for name, step in HOSTS[host].events.items() if step == "tool")
+    hook_settings.add_hooks(HOSTS[host], lambda _: {"command": f"harkback hook {host}"}, settings)
+    (group,) = settings["hooks"][event]
+    matcher = group.pop("matcher")
+    own = [prefix + tool for tool in OWN_TOOLS for prefix in ("mcp__harkback__", "mcp_harkback_")]
+    for tool in (*own, "TodoWrite", "write_todos", "Bash", "Grep", "Task", "TaskGetter", "mcp__harkback_ci__run"):
+        assert bool(re.search(matcher, tool)) == (kept_call(tool, {}) is not None)
+    hook_settings.add_hooks(HOSTS[host], lambda _: {"command": f"harkback hook {host}"}, settings)
+    assert group["matcher"] == matcher
 
 
 def test_claude_codes_plugin_has_the_hooks_that_connect_installs():

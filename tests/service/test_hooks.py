@@ -1,5 +1,6 @@
 """The hooks of Claude Code and Codex, on the payloads that their documentation gives."""
 
+import hmac
 import json
 import os
 import signal
@@ -8,11 +9,13 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from hook_chat import Chat
 from service_fixtures import eventually
 
+from harkback.core.home import default_home
 from harkback.service import client
 
 VPN = "Staging deploys only work from inside the VPN."
@@ -192,20 +195,36 @@ def test_a_hook_exits_0_on_bad_arguments(cli, shared_service, arguments):
     assert cli("hook", *arguments, stdin="{}").stdout == ""
 
 
-def test_a_hook_imports_nothing_heavy_and_none_of_the_projects_modules(shared_service, tmp_path):
-    (tmp_path / "hmac.py").write_text("raise SystemExit(2)")
+@pytest.mark.parametrize("words", [["codex"], ["copilot", "sessionStart"]])
+def test_a_hook_imports_nothing_heavy_and_none_of_the_projects_modules(shared_service, tmp_path, words):
+    (tmp_path / "_socket.py").write_text("raise SystemExit(2)")
     python, *rest = client.command(str(shared_service.home))
     done = subprocess.run(
-        [python, "-X", "importtime", *rest, "hook", "codex"],
+        [python, "-X", "importtime", *rest, "hook", *words],
         input='{"hook_event_name": "UserPromptSubmit", "session_id": "harkback-doctor"}',
         capture_output=True,
         text=True,
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": "."},
     )
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    imported = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+    others = {name for name in imported[imported.index("site") + 1 :] if not name.startswith("harkback")}
     assert "Harkback answers" in done.stdout and "harkback.service.client" in imported
-    assert imported.isdisjoint({"click", "json", "numpy", "platformdirs", "pydantic", "subprocess", "typing"})
+    assert others <= {"_json", "_sha2", "_sha256", "_socket"}
+
+
+@pytest.mark.parametrize("token", ["", "a" * 64, "b" * 65])
+def test_the_proof_is_an_hmac(token):
+    assert client.proof(token, 80, "once") == hmac.new(token.encode(), b"80 once", "sha256").hexdigest()
+
+
+def test_a_store_in_the_usual_place_is_where_platformdirs_puts_it(monkeypatch, tmp_path):
+    for name in ("HARKBACK_HOME", "XDG_DATA_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path(expected := default_home()).mkdir(parents=True)
+    monkeypatch.setitem(sys.modules, "platformdirs", None)
+    assert default_home() == expected
 
 
 def test_with_the_service_stopped_a_hook_starts_it_and_no_capture_is_lost(cold_service, tmp_path):

@@ -27,12 +27,12 @@ OWN_TOOLS = frozenset({
     "memory_search", "conversation_search", "memory_get", "memory_remember", "memory_correct", "memory_forget",
     "skill_manage",
 })  # fmt: skip
-
-_BOOKKEEPING = frozenset({
+BOOKKEEPING = frozenset({
     "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "ToolSearch",
     "todo_write", "get_goal", "update_goal", "update_plan", "tool_search", "todowrite", "todoread", "write_todos",
     "update_topic", "update_todo", "report_intent",
 })  # fmt: skip
+
 _SUBJECT_KEYS = ("command", "cmd", "pattern", "query", "url", "file_path", "notebook_path", "path")
 _FALLBACK_KEYS = ("description", "skill", "name", "input", "plan", "text", "message", "prompt")
 _SERVER_PREFIX = re.compile(r".*__|(?:mcp_)?harkback[-_]|MCP:")
@@ -96,7 +96,7 @@ def tool_turn(
 
 def kept_call(tool: str, args: object) -> Call | None:
     """None for Harkback's own tools and for the host's bookkeeping."""
-    if is_own_tool(tool) or tool in _BOOKKEEPING:
+    if is_own_tool(tool) or tool in BOOKKEEPING:
         return None
     if isinstance(args, str):
         with suppress(ValueError):
