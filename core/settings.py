@@ -15,6 +15,7 @@ from harkback.core.requests.types import describe
 log = logging.getLogger(__name__)
 
 FILE_NAME = "config.toml"
+ONNX_FOLDER = "for-onnxruntime"
 Channel = Literal["keyword", "bigram", "vector"]
 Boost = Literal["neighbours", "session", "speaker", "time", "priors", "newer"]
 Source = Literal["argument", "environment", "file", "default"]
@@ -50,6 +51,9 @@ class Settings(BaseSettings):
         "models",
         "The model behind deep search: the built-in one, a local folder, or none.",
         min_length=1,
+    )
+    runtime: Literal["litert", "onnxruntime"] = setting(
+        "litert", "models", "What runs the models, from the next start on. LiteRT is faster, where it has a build."
     )
     model_cache: str = setting("", "models", "Where compiled models are kept. Empty means the user's cache folder.")
 
@@ -182,7 +186,9 @@ class Settings(BaseSettings):
 
     @property
     def model_folder(self) -> Path:
-        return Path(self.model_cache).expanduser() if self.model_cache else cache_folder() / "models"
+        """A compiled model serves one runtime, so each has its own folder."""
+        folder = Path(self.model_cache).expanduser() if self.model_cache else cache_folder() / "models"
+        return folder / ONNX_FOLDER if self.runtime == "onnxruntime" else folder
 
 
 def cache_folder() -> Path:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from harkback.core.settings import ONNX_FOLDER
 from harkback.core.vectors import Floats
 from harkback.models.compile.onnx_graph import PRECISIONS, Precision
 from harkback.models.compile.onnx_layers import OnnxLayers
@@ -65,6 +66,8 @@ def write_fastest(
     reference = attempt("full")
     np.save(target / "probe.npy", reference[0])
     for way in ways:
+        if way == "lite" and target.parent.name == ONNX_FOLDER:
+            continue
         try:
             if agrees(attempt(way), reference):
                 return

@@ -106,13 +106,16 @@ def test_a_wrapper_around_the_default_encoder_is_given_the_queries(encoder):
     assert seen == ["the logo"]
 
 
-def test_without_litert_onnxruntime_gives_the_same(encoder, tmp_path, monkeypatch):
+def test_onnxruntime_can_be_chosen_and_gives_the_same(encoder, tmp_path, monkeypatch):
     expected = load_reranker(Settings().model_folder).score(SHORT[0], SHORT)
-    monkeypatch.setitem(sys.modules, "harkback.models.compile.litert_layers", None)
+    monkeypatch.setenv("HARKBACK_RUNTIME", "onnxruntime")
     monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
     other = harkback.load_encoder()
-    assert load_reranker.__wrapped__(tmp_path).score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
-    assert [path.read_text() != "lite" for path in tmp_path.glob("*/way")] == [True, True]
+    reranker = load_reranker.__wrapped__(Settings().model_folder)
+    assert reranker.score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
+    assert {path.read_text() != "lite" for path in tmp_path.rglob("way")} == {True}
+    code = "import sys, harkback; harkback.open().search('x y'); print('ai_edge_litert' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
     for texts in (SHORT, LONG, CHINESE):
         assert (encoder.encode(texts) * other.encode(texts)).sum(axis=1).mean() >= 0.995
     assert other.identity == encoder.identity
