@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 _TAIL = 256
 """Readers scan this many passages themselves in less time than a query takes; a commit is not worth it for fewer."""
-_LAYOUT = 4
+_LAYOUT = 5
 """Raise it when the files of an index change, and they are rebuilt."""
 
 
@@ -64,6 +64,9 @@ class Index:
         """A view that holds every acknowledged write. It must not be used outside the block."""
         try:
             with self._lock:
+                if self._db.in_transaction:
+                    yield self._as_committed()
+                    return
                 previous, view = self._view, self._refresh()
                 is_new = previous is None or previous.mirror is not view.mirror
                 if is_new and not view.text.through and view.mirror.position.seq > _TAIL:
@@ -122,19 +125,23 @@ class Index:
                 if view.mirror.position.epoch == position.epoch:
                     self._view = View(view.mirror, fresh)
         if frozen:
-            PassageTable.save(frozen, folder / "mirror.npz")
+            levels = frozen.save(folder / "mirror.npz")
+            with self._lock:
+                view.mirror.use_saved(levels, frozen)
             self._saved_seq = position.seq
 
     def _folder(self, epoch: str) -> Path:
         return self._root / f"{epoch}-v{_LAYOUT}"
 
+    def _as_committed(self) -> View:
+        """What this thread has written may yet be rolled back, so no view that is kept may follow it."""
+        if (view := self._view) is None:
+            raise RuntimeError("The index is first read inside a transaction.")
+        # While the transaction waited for its turn, the passages may have been given other ids.
+        return view if view.mirror.position.epoch == changelog.head(self._db).epoch else self._catch_up() or view
+
     def _refresh(self) -> View:
         view = self._view
-        if self._db.in_transaction:
-            # What this thread has written may yet be rolled back.
-            if view is None:
-                raise RuntimeError("The index is first read inside a transaction.")
-            return view
         if view and view.mirror.position == changelog.head(self._db):
             return view
         while not (view := self._catch_up()):

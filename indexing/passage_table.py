@@ -5,7 +5,7 @@ import logging
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 from zlib import crc32
 
 import numpy as np
@@ -15,6 +15,7 @@ from harkback.core.records import KINDS, ROLES, STATUSES, Scope, Trait
 from harkback.core.text.terms import analyse, topical
 from harkback.core.vectors import Floats, Ints
 from harkback.indexing import growable
+from harkback.indexing.levels import Levels
 from harkback.indexing.sign_bits import SignBits
 from harkback.indexing.storage import changelog, vectors
 from harkback.indexing.storage.changelog import Position
@@ -56,6 +57,26 @@ def is_wide(text: str) -> bool:
     return len(text.encode()) > 1.5 * len(text)
 
 
+class Frozen(NamedTuple):
+    """The terms and the levels are not copies: a later change to them is also in the later log."""
+
+    arrays: dict[str, NDArray[Any]]
+    terms: NDArray[np.uint32]
+    levels: Levels
+    added: int
+
+    def save(self, path: Path) -> Levels:
+        """Return the levels as the file holds them."""
+        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+            for name, array in self.arrays.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, array, allow_pickle=False)
+            archive.writestr("all_terms", self.terms.data.cast("B"))
+            self.levels.save(archive, self.arrays["scale"] > 0)
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            return Levels.load(file, archive, len(self.arrays["scale"]))
+
+
 class PassageTable:
     def __init__(self, epoch: str) -> None:
         self.position = Position(epoch, 0)
@@ -68,18 +89,18 @@ class PassageTable:
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()}
         self._terms = np.zeros(0, np.uint32)
         self.signs: SignBits | None = None
-        self._levels = np.zeros((1, 0), np.int8)
+        self._levels = Levels(0)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
     def vectors(self, ids: Ints) -> Floats:
         """Zero for a passage that has none yet."""
-        found: Floats = self._levels.take(ids, axis=0) * self._columns["scale"][ids, None]
+        found: Floats = self._levels.take(ids) * self._columns["scale"][ids, None]
         return found
 
     def cosines(self, ids: Ints, vector: Floats) -> Floats:
-        found: Floats = (self._levels.take(ids, axis=0).astype(np.float32) @ vector) * self._columns["scale"][ids]
+        found: Floats = (self._levels.take(ids).astype(np.float32) @ vector) * self._columns["scale"][ids]
         return found
 
     def term_counts(self, ids: Ints, hashes: NDArray[np.uint32]) -> Floats:
@@ -105,7 +126,7 @@ class PassageTable:
         sessions: set[int] = set()
         for batch in changelog.batches(db, self.position.seq, through):
             # A passage that has gone since keeps its place, as the text index may still name it.
-            self._grow(max(batch.rows, default=0) + 1)
+            self._grow(max([0, *batch.rows, *batch.vectors]) + 1)
             if facets := changelog.facets(db, batch.rows):
                 self._set_rows(facets)
                 sessions.update(
@@ -118,21 +139,18 @@ class PassageTable:
         self._link(sessions - {0})
         self.position = Position(self.position.epoch, through)
 
-    def frozen(self) -> dict[str, NDArray[Any]]:
-        """What `save` writes. The large arrays are not copied: a later change to them is also in the later log."""
+    def frozen(self) -> Frozen:
         signs = {f"signs {number}": shard for number, shard in enumerate(self.signs.to_bytes() if self.signs else ())}
         speakers = np.unique(self["speaker"][self["speaker"] != 0]).tolist()
-        header = json.dumps([self.position.seq, self.encoder, speakers, list(signs)])
-        large: dict[str, NDArray[Any]] = {
-            "all_terms": self._terms[: self._used_terms],
-            "levels": self._levels[: self.size],
-        }
-        return {"header": np.array(header), **large, **signs, **{name: self[name].copy() for name in _COLUMNS}}
+        header = json.dumps([self.position.seq, self.encoder, speakers, list(signs), self._used_terms])
+        arrays = {"header": np.array(header), **signs, **{name: self[name].copy() for name in _COLUMNS}}
+        return Frozen(arrays, self._terms[: self._used_terms], self._levels, self._levels.added)
 
-    @staticmethod
-    def save(frozen: dict[str, NDArray[Any]], path: Path) -> None:
-        with replacing(path) as file:
-            np.savez(file, allow_pickle=False, **frozen)
+    def use_saved(self, levels: Levels, frozen: Frozen) -> None:
+        """Let go of the vectors that the file now holds."""
+        if self._levels is frozen.levels:
+            levels.put_since(self._levels, frozen.added)
+            self._levels = levels
 
     @classmethod
     def load(cls, path: Path, epoch: str) -> "PassageTable":
@@ -140,12 +158,15 @@ class PassageTable:
         mirror = cls(epoch)
         try:
             with path.open("rb") as file, np.load(file) as saved:
-                seq, mirror.encoder, speakers, signs = json.loads(str(saved["header"]))
+                seq, mirror.encoder, speakers, signs, mirror._used_terms = json.loads(str(saved["header"]))
                 mirror._columns = {name: saved[name] for name in _COLUMNS}
-                mirror._terms, mirror._used_terms = growable.read_with_room(saved.zip, "all_terms")
-                mirror._levels, mirror.size = growable.read_with_room(saved.zip, "levels")
+                mirror.size = len(mirror._columns["scale"])
+                # Without room, the first write would need a second copy of them.
+                mirror._terms = growable.with_room(mirror._terms, mirror._used_terms)
+                growable.read_checked(saved.zip, "all_terms", mirror._terms)
+                mirror._levels = Levels.load(file, saved.zip, mirror.size)
                 if mirror.encoder:
-                    mirror.signs = SignBits(mirror._levels.shape[1], (saved[name] for name in signs))
+                    mirror.signs = SignBits(mirror._levels.width, (saved[name] for name in signs))
         except FileNotFoundError:
             return mirror
         except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
@@ -189,10 +210,10 @@ class PassageTable:
     def _set_vectors(self, ids: Ints, found: Floats) -> None:
         if self.signs is None:
             self.signs = SignBits(found.shape[1])
-            self._levels = np.zeros((len(self._levels), found.shape[1]), np.int8)
+            self._levels = Levels(found.shape[1])
         scales = np.maximum(np.abs(found).max(axis=1), np.float32(1e-9)) / np.float32(127)
         self.signs.put(ids, found)
-        self._levels[ids] = np.rint(found / scales[:, None])
+        self._levels.put(ids, np.rint(found / scales[:, None]).astype(np.int8))
         self._columns["scale"][ids] = scales
 
     def _erase(self, ids: list[int]) -> list[int]:
@@ -201,7 +222,7 @@ class PassageTable:
         for start, count in zip(self._columns["first_term"][ids], self._columns["terms"][ids], strict=True):
             self._terms[start : start + count] = 0
         if ids:
-            for array in (*self._columns.values(), self._levels):
+            for array in self._columns.values():
                 array[ids] = 0
             if self.signs:
                 self.signs.put(np.array(ids), self.vectors(np.array(ids)))
@@ -224,7 +245,6 @@ class PassageTable:
         if size > self.size:
             for name, column in self._columns.items():
                 self._columns[name] = growable.with_room(column, size)
-            self._levels = growable.with_room(self._levels, size)
             self.size = size
 
 

@@ -81,15 +81,15 @@ class Selector:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._position: Position | None = None
+        self._state: tuple[PassageTable, Position] | None = None
         self._kept: dict[Filter, Selection] = {}
         self._expiries = np.zeros(0, np.int64)
         self.passages = 0
         self.mean_words = 1.0
 
     def select(self, mirror: PassageTable, wanted: Filter) -> Selection:
-        if mirror.position != self._position:
-            self._position, self._kept = mirror.position, {}
+        if (mirror, mirror.position) != self._state:
+            self._state, self._kept = (mirror, mirror.position), {}
             present = mirror["status"] != 0
             self._expiries = np.unique(mirror["expires"][present & (mirror["expires"] != NEVER)])
             self.passages = int(np.count_nonzero(present))

@@ -92,6 +92,14 @@ def drop(db: Database, ids: Sequence[int]) -> None:
         db.connection.executemany("DELETE FROM vectors WHERE rowid = ?", zip(ids))
 
 
+def move(db: Database, moves: Sequence[tuple[int, int]]) -> None:
+    """Each is a new id and an old one. sqlite-vec cannot change a row's id."""
+    for new, old in moves if encoder_of(db) else ():
+        if vector := db.value("SELECT embedding FROM vectors WHERE rowid = ?", (old,)):
+            db.rows("DELETE FROM vectors WHERE rowid = ?", (old,))
+            db.rows("INSERT INTO vectors (rowid, embedding) VALUES (?, ?)", (new, vector))
+
+
 def read(db: Database, ids: Sequence[int]) -> tuple[Ints, Floats]:
     """Those of the passages that have a vector, and their vectors."""
     rows = db.connection.executemany("SELECT rowid, embedding FROM vectors WHERE rowid = ?", zip(ids)).fetchall()

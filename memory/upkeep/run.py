@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS, Record
-from harkback.indexing.storage import backups, reads
+from harkback.indexing.storage import backups, compaction, reads
 from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.admin import purge
@@ -77,6 +77,7 @@ def run(
         engine.activity.put(STORE_WIDE, _LAST, clock.to_ticks(started))
         engine.activity.trim(started - _ACTIVITY_KEPT)
         backups.sweep_scratch(engine.home, older_than_s=86_400)
+        compaction.compact(engine.db)
         engine.index.tidy()
     return tending.report
 

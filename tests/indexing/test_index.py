@@ -1,14 +1,15 @@
 import shutil
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import apsw
 import numpy as np
 import pytest
+from workloads import open_hashed
 
 import harkback
 from harkback.core.vectors import unit
-from harkback.indexing import growable, text_index
-from harkback.indexing.storage import database, vectors
+from harkback.indexing import levels, passage_table, text_index
+from harkback.indexing.storage import changelog, compaction, database, vectors
 from harkback.retrieval import vector_channel
 from harkback.retrieval.filters import Filter, Selector
 
@@ -47,14 +48,79 @@ def test_damaged_index_mends_itself(home, pattern, damage):
     assert_whole(home)
 
 
-def test_one_changed_byte_in_a_saved_array_is_noticed(tmp_path):
-    np.savez(path := tmp_path / "saved.npz", rows=np.full((3000, 400), 7, np.int8))
+@pytest.fixture(params=["held", "mapped"])
+def hashed(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(levels, "_HELD_BYTES", 1 << 30 if request.param == "held" else 0)
+    monkeypatch.setattr(levels, "_ROWS_TOUCHED", 50)
+    monkeypatch.setattr(compaction, "_SLACK", 0)
+    with open_hashed(tmp_path / "hashed", background=False) as store:
+        store.remember_many({"text": f"entry word{n}x", "ref": str(n)} for n in range(300))
+        store.wait_indexed()
+        yield store
+
+
+def assert_mirrored(store):
+    ids, stored = vectors.read(store.engine.db, changelog.passage_ids(store.engine.db)[0].tolist())
+    with store.engine.index.reading() as view:
+        assert len(ids) and np.allclose(view.mirror.vectors(ids), stored, atol=0.01)
+    assert all(check.ok for check in store.doctor())
+
+
+def test_vectors_are_whole_before_and_after_a_save_and_in_another_process(hashed, monkeypatch):
+    real = passage_table.Frozen.save
+
+    def save_beside_a_write(frozen, path):
+        hashed.remember("It is written during the save.")
+        assert_mirrored(hashed)
+        return real(frozen, path)
+
+    monkeypatch.setattr(passage_table.Frozen, "save", save_beside_a_write)
+    hashed.engine.index.rebuild()
+    assert_mirrored(hashed)
+    with open_hashed(hashed.home, background=False) as other:
+        assert_mirrored(other)
+
+
+def test_one_changed_byte_in_a_saved_vector_is_noticed(hashed):
+    (path,) = hashed.home.glob("index/*/mirror.npz")
     with ZipFile(path) as archive:
-        rows, length = growable.read_with_room(archive, "rows")
-    assert length == 3000 < len(rows) and (rows[:length] == 7).all() and not rows[length:].any()
-    path.write_bytes(path.read_bytes().replace(bytes([7] * 9), bytes([7] * 8 + [8]), 1))
-    with ZipFile(path) as archive, pytest.raises(BadZipFile):
-        growable.read_with_room(archive, "rows")
+        place = archive.getinfo("levels").header_offset + 5000
+    data = bytearray(path.read_bytes())
+    data[place] ^= 0x80
+    path.unlink()
+    path.write_bytes(data)
+    with open_hashed(hashed.home, background=False) as other:
+        assert_mirrored(other)
+
+
+def test_the_log_does_not_grow_with_every_change(hashed):
+    with open_hashed(hashed.home, background=False) as behind:
+        assert_mirrored(behind)
+        for value in (0.6, 0.7):
+            hashed.remember_many({"text": f"entry word{n}x", "ref": str(n), "importance": value} for n in range(300))
+        hashed.upkeep()
+        assert hashed.engine.db.value("SELECT count(*) FROM changes") == 600
+        with behind.engine.index.reading() as view:
+            assert np.allclose(view.mirror["importance"][1:], 0.7)
+    shutil.rmtree(hashed.home / "index")
+    with open_hashed(hashed.home, background=False) as fresh:
+        assert_mirrored(fresh)
+
+
+def test_the_mirror_does_not_grow_with_what_has_gone(hashed):
+    hashed.remember_many({"text": f"gone {n}"} for n in range(400))
+    hashed.rollback(hashed.runs()[0].id)
+    hashed.remember("The kiln is fired with oak.")
+    hashed.wait_indexed()
+    with open_hashed(hashed.home, background=False) as waiting:
+        assert_mirrored(waiting)
+        hashed.upkeep()
+        with waiting.engine.db.transaction():
+            assert "The kiln is fired with oak." in [hit.text for hit in waiting.search("kiln oak")]
+    with hashed.engine.index.reading() as view:
+        assert view.mirror.size == 302
+    hashed.remember("It comes after them all.")
+    assert_mirrored(hashed)
 
 
 def test_deleted_index_is_rebuilt_by_the_next_search(home):
