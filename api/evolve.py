@@ -20,6 +20,7 @@ from harkback.core.requests.learning import (
 )
 from harkback.core.requests.read import ListRequest
 from harkback.indexing.embedder import Progress
+from harkback.indexing.storage.queries import learning
 from harkback.learning import evolve
 from harkback.learning.cases import check
 from harkback.learning.cases import store as cases
@@ -56,7 +57,12 @@ class Evolve(StoreBase):
         progress: Progress | None = None,
     ) -> EvolveReport:
         """Learn from what was captured, now. A run that makes a frozen case worse is rolled back."""
-        return evolve.evolve(self.engine, **dict(request(EvolveRequest, locals(), but=["progress"])), progress=progress)
+        asked = request(EvolveRequest, locals(), but=["progress"])
+        report = evolve.evolve(self.engine, **dict(asked), progress=progress)
+        if report.run:
+            self.engine.embedder.follow(learning.written_by(self.engine.db, report.run), wait=True)
+            self.engine.index.tidy()
+        return report
 
     @public(Scenes)
     def scenes(self, *, project: Project = None, all_projects: bool = False) -> list[Record]:

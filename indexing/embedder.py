@@ -79,13 +79,13 @@ class Embedder:
         self._ahead = (encoder.identity, passage, vector)
         return vector
 
-    def follow(self, uids: Sequence[str]) -> None:
-        """See to the vectors of records that were just written."""
+    def follow(self, uids: Sequence[str], *, wait: bool = False) -> None:
+        """See to the vectors of records that were just written. Without `wait`, many are left to the background."""
         try:
             epoch = changelog.head(self._db).epoch
-            waiting = vectors.waiting_in(self._db, uids) if len(uids) <= _AT_ONCE else {}
-            if 0 < len(waiting) <= _AT_ONCE and (encoder := self.encoder()):
-                self._fill(encoder, epoch, waiting, workers=1)
+            waiting = vectors.waiting_in(self._db, uids) if wait or len(uids) <= _AT_ONCE else {}
+            if waiting and (wait or len(waiting) <= _AT_ONCE) and (encoder := self.encoder()):
+                self._fill(encoder, epoch, waiting, workers=threads.FOR_BULK if len(waiting) > _AT_ONCE else 1)
         except SQL_FAILURES as error:
             log.warning("The write is saved, and its vector will follow: %s", error)
         self.resume()

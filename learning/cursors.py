@@ -15,13 +15,12 @@ class Rounds:
     Losing this costs only time.
     """
 
-    def __init__(self, engine: Engine, step: str, kinds: Sequence[Kind]) -> None:
-        self._engine, self._key = engine, f"visited by {step}"
-        terms = f"{changelog.head(engine.db).epoch} {engine.settings()!r}"
-        self._now = {
-            project: engine.db.digest(f"{terms} {project} {state}")
-            for project, state in learning.project_states(engine.db, kinds).items()
-        }
+    def __init__(self, engine: Engine, step: str, kinds: Sequence[Kind], *, makes: Sequence[Kind] = ()) -> None:
+        """`makes` are the kinds that the step writes. Its own changes to them do not make a project due again."""
+        self._engine, self._key, self._makes = engine, f"visited by {step}", makes
+        self._terms = f"{changelog.head(engine.db).epoch} {engine.settings()!r}"
+        self._sources = learning.project_states(engine.db, kinds)
+        self._now = self._marks()
         self._done = set(engine.activity.get(STORE_WIDE, self._key) or ()).intersection(self._now.values())
 
     def due(self) -> list[str | None]:
@@ -31,5 +30,14 @@ class Rounds:
         self._done.clear()
 
     def finish(self, projects: Sequence[str | None]) -> None:
-        self._done.update(self._now[project] for project in projects)
+        marks = self._marks() if projects else {}
+        self._done.update(marks[project] for project in projects if project in marks)
         self._engine.activity.put(STORE_WIDE, self._key, sorted(self._done))
+
+    def _marks(self) -> dict[str | None, int]:
+        db = self._engine.db
+        made = learning.project_states(db, self._makes, vectors=False)
+        return {
+            project: db.digest(f"{self._terms} {project} {self._sources.get(project)} {made.get(project)}")
+            for project in self._sources | made
+        }

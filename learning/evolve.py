@@ -59,7 +59,10 @@ def evolve(
     stopping: Callable[[], bool] = bool,
     progress: Progress | None = None,
 ) -> EvolveReport:
-    """`ended` is a session to wrap up. Runs on one store take turns, whichever process starts them."""
+    """`ended` is a session to wrap up. Runs on one store take turns, whichever process starts them.
+
+    The caller sees to the vectors of the scenes and personas, which can be thousands.
+    """
     settings = engine.settings()
     if not (settings.enabled and settings.learning_enabled):
         return EvolveReport(depth, enabled=False)
@@ -114,12 +117,13 @@ def _sum_up(engine: Engine, pace: Pace, report: EvolveReport, *, again: bool) ->
         for project in dict.fromkeys(record.project for record in reads.by_ids(engine.db, written)):
             _refresh(engine, project, pace, report)
         return
-    rounds = cursors.Rounds(engine, "summaries", (*SCENE_KINDS, *SUMMARY_KINDS))
+    rounds = cursors.Rounds(engine, "summaries", SCENE_KINDS, makes=SUMMARY_KINDS)
     if again:
         rounds.start_over()
     finished = []
     for project in rounds.due():
-        _refresh(engine, project, pace, report)
+        with running(engine, "evolve", "evolve", bulk=True):
+            _refresh(engine, project, pace, report)
         if pace.stopping():
             break
         # Only in manual mode does a summary need room in the queue, and so another try.

@@ -14,6 +14,7 @@ from harkback.learning.summaries import clustering, keywords, titles, write
 from harkback.learning.summaries.write import Assembled
 from harkback.memory.engine import Engine
 from harkback.memory.write import quoted_lines
+from harkback.memory.write.transaction import batch
 
 _CONSIDERED = 1_000
 _MOST_SCENES = 50
@@ -53,13 +54,18 @@ def refresh(engine: Engine, project: str | None, pace: Pace, report: Assembled) 
     features = np.hstack([vectors, words * vectors.any(axis=1, keepdims=True)])
     grown = clustering.grow(features, groups, threshold=_ALIKE, largest=_LARGEST, most=most)
     refs = {scene.ref for scene in scenes}
+    named = []
     for old, group in zip([*own, *[None] * len(grown)], grown, strict=False):
         chosen = sorted((pool[row] for row in group), key=lambda memory: (memory.at, memory.id))
         if len(chosen) < quoted_lines.LEAST_MEMBERS["scene"] or _is_current(old, chosen) or pace.stopping():
             continue
         ref = old.ref if old else next((key for it in chosen if (key := f"scene:{it.id}") not in refs), None)
         if ref:
-            write.write(engine, "scene", ref, titles.name(chosen, everywhere, pace.llm), chosen, old, report)
+            named.append((ref, titles.name(chosen, everywhere, pace.llm), chosen, old))
+    if named:
+        with batch(engine, "remember", "evolve"):
+            for ref, title, chosen, old in named:
+                write.write(engine, "scene", ref, title, chosen, old, report)
 
 
 def _is_current(scene: Record | None, members: Sequence[Record]) -> bool:

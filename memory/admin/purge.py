@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import call
 
 from filelock import FileLock
 
+from harkback.core import threads
 from harkback.core.errors import InputError, NotFoundError, StoreError
 from harkback.core.kinds import DERIVED_KINDS, SUMMARY_KINDS
 from harkback.core.records import Record
@@ -153,9 +155,7 @@ def _scrub(engine: Engine, uids: list[str] | None, project: str | None) -> None:
         return
     tombstones.save_copy(db)
     backup_files.sweep_scratch(engine.home)
-    engine.index.rebuild()
-    engine.activity.scrub()
-    db.scrub()
+    threads.spread(call, [db.scrub, engine.index.rebuild, engine.activity.scrub])
     backup_files.sweep_partial(engine.home)
     for path in backup_files.known(engine.home):
         if backup_files.is_own(engine.home, path) and (uids is None or purges > 1 or backup_files.may_hold(path, uids)):

@@ -10,11 +10,12 @@ from datetime import datetime
 from itertools import combinations
 from typing import Any
 
+from harkback import __version__
 from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record
 from harkback.core.text.relations import COMPARED_CHARS, is_equal
 from harkback.core.text.statements import essential
-from harkback.indexing.storage import reads
+from harkback.indexing.storage import changelog, reads
 from harkback.indexing.storage.queries import upkeep
 from harkback.memory.engine import Engine
 from harkback.memory.review import conflicts, scope
@@ -31,14 +32,23 @@ _DISTINCT_WORDINGS = 8
 _PROMOTED_AT = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Findings:
     suggestions: list[Plan] = field(default_factory=list)
     conflicts: dict[str, list[str]] = field(default_factory=dict)
     """The older rivals of each memory that is not flagged for them yet."""
+    is_whole: bool = True
+    """False if it had to do without the reader."""
 
     def flagged(self, record: Record) -> dict[str, Any]:
         return {"conflicts": tuple(dict.fromkeys((*record.conflicts, *self.conflicts[record.id])))}
+
+
+def grounds(engine: Engine, cold: Sequence[str]) -> int:
+    """Stays the same for as long as a survey would find the same."""
+    db = engine.db
+    changes = changelog.head(db).epoch, upkeep.last_change(db, STATEMENT_KINDS), len(upkeep.dismissed(db))
+    return db.digest(f"{__version__} {engine.settings()!r} {changes} {sorted(cold)}")
 
 
 def survey(engine: Engine, cold: Sequence[str]) -> Findings:
@@ -56,6 +66,7 @@ def survey(engine: Engine, cold: Sequence[str]) -> Findings:
     latest = sorted(ordered.values(), key=lambda pair: _age(pair[1]))[-_MOST_COMPARED:]
     for pair, relation in zip(latest, relate(engine, [(old.text, new.text) for old, new in latest]), strict=True):
         _confront(*pair, relation, found)
+    found.is_whole = not latest or engine.reader() is not None
     for record in reads.by_ids(db, [uid for uid in cold if uid not in merged]):
         found.suggestions.append(plan("archive", record, safe=record.importance < approval_policy.HIGH_IMPORTANCE))
     for record in reads.by_ids(db, upkeep.well_worn(db, _KINDS, _PROMOTED_AT)[:MOST]):

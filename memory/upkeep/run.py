@@ -20,7 +20,7 @@ Mode = Literal["manual", "suggest", "tidy"]
 
 _BATCH = 500
 _ACTIVITY_KEPT = timedelta(days=90)
-_LAST = "upkeep: last"
+_LAST, _SURVEYED = "upkeep: last", "upkeep: surveyed"
 
 
 @dataclass(slots=True)
@@ -125,6 +125,10 @@ class _Tending:
 
     def consolidate(self, cold: Sequence[str], *, tidy: bool) -> None:
         engine = self._engine
+        grounds = [consolidation.grounds(engine, cold), tidy]
+        if engine.activity.get(STORE_WIDE, _SURVEYED) == grounds:
+            self.report.suggestions = len(suggestions.kept(engine))
+            return
         found = consolidation.survey(engine, cold)
         self._change(list(found.conflicts), "flag", "it may contradict another", found.flagged)
         self.report.conflicts = sum(map(len, found.conflicts.values()))
@@ -138,6 +142,7 @@ class _Tending:
         self.report.suggestions = min(len(left), suggestions.MOST)
         if not self._dry_run:
             suggestions.keep(engine, left)
+            engine.activity.put(STORE_WIDE, _SURVEYED, grounds if found.is_whole else None)
 
     def _archived(self, old: Record) -> dict[str, Any]:
         return {"status": "archived", "ended": max(self._now, old.at)}

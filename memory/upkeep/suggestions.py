@@ -69,7 +69,7 @@ def undismissed(engine: Engine, plans: Sequence[Plan]) -> list[Plan]:
 
 def listed(engine: Engine, *, limit: int = 50, offset: int = 0) -> list[Suggestion]:
     """Those of the last pass that still apply."""
-    plans = undismissed(engine, _kept(engine))
+    plans = undismissed(engine, kept(engine))
     uids = [uid for its_plan in plans for uid in (its_plan.record, its_plan.other) if uid]
     records = {record.id: record for record in reads.by_ids(engine.db, uids)}
     found = (_suggestion(its_plan, records) for its_plan in plans)
@@ -136,12 +136,12 @@ def _records(engine: Engine, its_plan: Plan) -> dict[str, Record]:
     return {record.id: record for record in reads.by_ids(engine.db, [its_plan.record, its_plan.other or ""])}
 
 
-def _kept(engine: Engine) -> list[Plan]:
+def kept(engine: Engine) -> list[Plan]:
     return [Plan(*row) for row in engine.activity.get(STORE_WIDE, _KEPT) or ()]
 
 
 def _named(engine: Engine, ids: Sequence[str]) -> list[Plan]:
-    plans = {its_plan.id: its_plan for its_plan in _kept(engine)}
+    plans = {its_plan.id: its_plan for its_plan in kept(engine)}
     if unknown := [name for name in ids if name not in plans]:
         raise NotFoundError(f"No suggestion has the id {unknown[0][:40]!r}. `harkback suggestions` lists them.")
     return [plans[name] for name in dict.fromkeys(ids)]

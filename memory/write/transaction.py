@@ -94,7 +94,11 @@ class Writer:
 def running(engine: Engine, action: str, source: str, *, bulk: bool = False) -> Iterator[Run]:
     """Make one run of all that this thread writes in the block, over any number of transactions."""
     if outer := getattr(engine.local, "run", None):
-        yield outer
+        was_bulk, outer.bulk = outer.bulk, outer.bulk or bulk
+        try:
+            yield outer
+        finally:
+            outer.bulk = was_bulk
         return
     engine.local.run = Run(action, source, bulk=bulk)
     try:

@@ -6,6 +6,7 @@ from harkback.learning.skills import generate
 from harkback.learning.summaries import persona
 from harkback.memory.admin import connected_hosts
 from harkback.memory.formats.logs.tool_calls import tool_turn
+from harkback.memory.upkeep import consolidation
 
 
 def opened():
@@ -65,6 +66,20 @@ def test_a_run_visits_only_the_projects_that_changed(keyword_store, monkeypatch)
     keyword_store.remember("Posts are written in Markdown.", kind="decision", project="blog")
     keyword_store.evolve()
     assert visited == ["blog", "blog"]
+
+
+def test_a_second_run_with_nothing_new_reads_no_memories(store, monkeypatch):
+    texts = [f"Staging is deployed {how}." for how in ("with Helm", "from the main branch", "on port 80", "on port 81")]
+    store.remember_many({"text": text, "kind": "fact", "project": "shop", "ref": text} for text in texts)
+    first = store.evolve()
+    assert first.scenes.created and not store.status().unembedded
+    read = []
+    for module, name in ((persona, "refresh"), (consolidation, "_groups")):
+        monkeypatch.setattr(module, name, lambda *_, name=name: read.append(name) or ([], []))
+    assert store.evolve().tended.suggestions == first.tended.suggestions and not read
+    store.forget(store.records(project="shop", kinds=["fact"])[0].id)
+    store.evolve()
+    assert read == ["_groups", "refresh"]
 
 
 def test_mining_that_is_stopped_goes_on_where_it_was(keyword_store, monkeypatch):

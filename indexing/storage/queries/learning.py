@@ -29,16 +29,16 @@ def reply_before(db: Database, uid: str) -> str:
     return text or ""
 
 
-def project_states(db: Database, kinds: Sequence[Kind]) -> dict[str | None, str]:
+def project_states(db: Database, kinds: Sequence[Kind], *, vectors: bool = True) -> dict[str | None, str]:
     """For each place with active or waiting records of these kinds, sums that change when one does or is embedded."""
     rows = db.rows(
         f"""SELECT (SELECT name FROM projects WHERE id = project), concat_ws(' ', count(*), sum(id),
                    sum(status = 'active'), sum(updated % 1000003), sum(digest % 1000003),
                    total(importance + confidence + observations + pinned),
                    total(octet_length(concat(details, vouched, conflicts, stale, stale_since, applies_to, breadth))),
-                   sum(id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
+                   sum(? AND id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
             FROM records WHERE status IN ('active', 'pending') AND kind IN {_EACH} GROUP BY project""",
-        (json.dumps(kinds),),
+        (vectors, json.dumps(kinds)),
     )
     return dict(rows)
 

@@ -58,6 +58,16 @@ def statements(db: Database, kinds: Sequence[Kind], longest: int) -> Iterator[tu
     )
 
 
+def last_change(db: Database, kinds: Sequence[Kind]) -> int | None:
+    """The latest change to a record of these kinds, or to one that has gone, other than a flag."""
+    found: int | None = db.value(
+        f"""SELECT h.id FROM history h LEFT JOIN records r ON r.id = h.record
+            WHERE action != 'flag' AND (kind IS NULL OR kind IN {_EACH}) ORDER BY h.id DESC LIMIT 1""",
+        (json.dumps(kinds),),
+    )
+    return found
+
+
 def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tuple[str, str, str, str]]:
     """The id, text, paths and stale paths (as JSON) of a project's active memories that may name a file."""
     return db.rows(
