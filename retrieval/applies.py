@@ -24,6 +24,7 @@ JUDGED = 4
 """How many of the best hits are judged."""
 
 _COSINE_SCALE = 3
+_CAUTION = 1.0
 _USEFUL = {"useful": 1.0, "chore": -1.0}
 
 
@@ -34,8 +35,9 @@ def is_at_work(prompt: str, turns: Sequence[Found]) -> bool:
     )
 
 
-def chances(judge: Judge, rows: Floats) -> list[float]:
-    found: list[float] = probability(_shipped()[judge](rows)).tolist() if len(rows) else []
+def chances(judge: Judge, rows: Floats, *, under_way: bool = False) -> list[float]:
+    """A session that is `under_way` has its own context, and is interrupted only for what is likelier to help."""
+    found: list[float] = probability(_shipped()[judge](rows) - _CAUTION * under_way).tolist() if len(rows) else []
     return found
 
 

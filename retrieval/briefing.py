@@ -23,6 +23,7 @@ _WORDS: dict[Language, dict[str, str]] = {
         "last": "The last session ({}):",
         "branch": "{}, branch {}",
         "goal": "- The user asked:",
+        "later": "- Later:",
         "reply": "- The agent's last report:",
         "files": "- Files changed: {}",
         "waiting": "{} of the agent's notes wait for the user's approval (`harkback pending`).",
@@ -39,13 +40,14 @@ _WORDS: dict[Language, dict[str, str]] = {
         "last": "上一次会话（{}）：",
         "branch": "{}，分支 {}",
         "goal": "- 用户的要求：",
+        "later": "- 后来又说：",
         "reply": "- 代理最后的汇报：",
         "files": "- 改动的文件：{}",
         "waiting": "有 {} 条代理写的记忆在等用户批准（`harkback pending`）。",
         "write": "做出决定、找到根因或被用户纠正时，请调用 memory_remember。",
     },
 }
-_GOAL_CHARS, _REPLY_CHARS = 160, 520
+_GOAL_CHARS, _REPLY_CHARS = 130, 480
 _BESIDE_RULES = 0.3
 """The share of the profile that the last session, the stack and the commands may take."""
 _LEAST_CUT = 100
@@ -53,14 +55,15 @@ _LEAST_CUT = 100
 
 @dataclass(frozen=True, slots=True)
 class Handover:
-    goal: Hit | None
+    requests: tuple[Hit, ...]
+    """The first, and the one that the reply is about if that is another."""
     reply: Hit
     files: tuple[str, ...]
     branch: str | None = None
 
     @property
     def hits(self) -> list[Hit]:
-        return [hit for hit in (self.goal, self.reply) if hit]
+        return [*self.requests, self.reply]
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,8 +153,8 @@ def _handover_lines(handover: Handover, language: Language) -> list[str]:
             words["branch"].format(when, render.inert_line(handover.branch)) if handover.branch else when
         )
     ]
-    if handover.goal:
-        lines.append(render.entry(words["goal"], _ends(handover.goal.text, _GOAL_CHARS, 1)))
+    for label, request in zip(("goal", "later"), handover.requests, strict=False):
+        lines.append(render.entry(words[label], _ends(request.text, _GOAL_CHARS, 1)))
     # A report opens with what was done, and closes with what is open.
     lines.append(render.entry(words["reply"], _ends(handover.reply.text, _REPLY_CHARS, 0.35)))
     return lines + [words["files"].format(render.inert_line(", ".join(handover.files)))] * bool(handover.files)

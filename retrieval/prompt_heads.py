@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from harkback.core.text.sentences import sentence_spans
+from harkback.core.text.sentences import sentences
 from harkback.core.vectors import Floats
 from harkback.models.encoder import Encoder
 from harkback.models.encoders import reader_words
@@ -17,7 +17,6 @@ Head = Literal["resumes", "topical"]
 topical: it has a matter of its own, unlike "commit and push" or "still not working"."""
 HEADS: tuple[Head, ...] = get_args(Head)
 FILE, ERRANDS_FILE = WEIGHTS / "prompts.json", WEIGHTS / "errands.npy"
-_MOST_SENTENCES = 12
 
 
 def chance(head: Head, encoder: Encoder | None, vector: Floats | None) -> float | None:
@@ -30,8 +29,7 @@ def chance(head: Head, encoder: Encoder | None, vector: Floats | None) -> float 
 
 def is_errand(prompt: str) -> bool:
     """Does each sentence only order, ask or complain? That shows in its letters more than in its vector."""
-    sentences = sentence_spans(prompt)[:_MOST_SENTENCES]
-    return all(reader_words.odds(_errands(), prompt[start:stop])[0] > 0 for start, stop in sentences)
+    return all(reader_words.odds(_errands(), sentence)[0] > 0 for sentence in sentences(prompt))
 
 
 @cache

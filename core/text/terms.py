@@ -31,7 +31,7 @@ _HUMP = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z
 _NUMBERED = re.compile(r"([a-z]+)(\d+)|(\d+)([a-z]+)")
 _PARTICLE = re.compile("(?<=..)(?:에서|으로|에게|부터|까지|은|는|이|가|을|를|의|에|로|와|과|도)$")
 
-_stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), Lock()
+_english, _russian, _stemmer_lock = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0), Lock()
 
 
 class Terms(NamedTuple):
@@ -140,7 +140,7 @@ def _stem(word: str) -> str:
     if not word.isalpha():
         return word
     with _stemmer_lock:
-        return str(_stemmer.stemWord(word))
+        return str((_russian if "\u0430" <= word[-1] <= "\u044f" else _english).stemWord(word))
 
 
 def _add_chinese(run: str, words: list[str], pairs: list[str]) -> None:

@@ -15,6 +15,7 @@ import sqlite_vec
 from filelock import FileLock
 
 from harkback.core.errors import StoreDamagedError, StoreError, StoreTooNewError
+from harkback.core.text.terms import analyse
 from harkback.indexing.storage import old_activity
 from harkback.indexing.storage.errors import damaged
 from harkback.indexing.storage.files import private_file, private_folder
@@ -189,6 +190,7 @@ def _create(path: Path) -> None:
 def _apply_migrations(connection: apsw.Connection, version: int) -> None:
     with _savepoint(connection):
         connection.pragma("application_id", _APPLICATION_ID)
+        connection.create_scalar_function("terms", lambda text, field: " ".join(getattr(analyse(text), field)), 2)
         for migration in MIGRATIONS[version:]:
             connection.execute(migration.read_text("utf-8")).fetchall()
         connection.pragma("user_version", len(MIGRATIONS))

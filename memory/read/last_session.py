@@ -15,7 +15,7 @@ from harkback.retrieval.briefing import Handover
 from harkback.retrieval.filters import Filter
 
 _LOOKED_AT = 5
-_LAST_TURNS, _FIRST_PROMPTS, _LAST_EXCHANGES = 300, 5, 3
+_LAST_TURNS, _PROMPTS, _LAST_EXCHANGES = 300, 5, 3
 _LEAST_REPLY_BYTES = 60
 """A shorter reply is a goodbye or an acknowledgement."""
 _MOST_FILES = 6
@@ -53,9 +53,14 @@ def _of(engine: Engine, session: int, wanted: Filter, root: str | None) -> Hando
     )
     if reply is None:
         return None
-    prompts = sessions.first_prompts(engine.db, session, _FIRST_PROMPTS)
-    goal = next((turn for turn in prompts if not is_small_talk(turn.text) and may_show(turn)), None)
-    return Handover(visibility.as_hit(goal) if goal else None, visibility.as_hit(reply), _changed(turns, root))
+    # A long session moves on from its first request, and the report is about the last.
+    latest = [turn for turn in said[: said.index(reply)][::-1] if (turn.role, turn.author) == ("user", "user")]
+    ends = (
+        next((turn for turn in prompts if not is_small_talk(turn.text) and may_show(turn)), None)
+        for prompts in (sessions.first_prompts(engine.db, session, _PROMPTS), latest[:_PROMPTS])
+    )
+    requests = {turn.id: visibility.as_hit(turn) for turn in ends if turn}
+    return Handover(tuple(requests.values()), visibility.as_hit(reply), _changed(turns, root))
 
 
 def _changed(turns: Sequence[Record], root: str | None) -> tuple[str, ...]:

@@ -98,7 +98,9 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     chosen = chooser.answering(memories)
     answers = [item for item in memories if item.why.get("stopped") in (None, "repeat")]
     if turns and applies.is_at_work(prompt, turns):
-        chances = applies.chances("exchange", applies.of_exchanges(engine.ranker, prompt, vector, turns))
+        under_way = bool(request.session and engine.activity.get(request.session, "prompt"))
+        rows = applies.of_exchanges(engine.ranker, prompt, vector, turns)
+        chances = applies.chances("exchange", rows, under_way=under_way)
         chosen += chooser.applying(turns, chances, beside=answers)
     else:
         chosen += chooser.answering(turns, beside=answers)

@@ -3,8 +3,10 @@
 import json
 import lzma
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 from pydantic_core import to_jsonable_python
 
@@ -130,3 +132,14 @@ def test_a_purge_reaches_the_backup_that_the_migration_made(released):
         assert b"wildcard" in (folder / "backups/before-format-2.db").read_bytes()
         assert store.purge(memory["id"]).backups == []
     assert b"wildcard" not in (folder / "backups/before-format-2.db").read_bytes()
+
+
+def test_russian_in_a_released_store_is_found_by_other_endings(released):
+    folder, _ = released
+    with closing(apsw.Connection(str(folder / database.FILE_NAME))) as old:
+        row = old.execute("SELECT id FROM records WHERE kind = 'fact' AND status = 'active'").fetchall()[0]
+        old.execute("UPDATE records SET text = 'Пароли хешируем' WHERE id = ?", row)
+        old.execute("UPDATE passages SET start = 0, stop = 15, words = 'пароли хешируем' WHERE record = ?", row)
+    with harkback.open(folder, encoder="none", background=False) as store:
+        for query in ("пароли", "пароль"):
+            assert [hit.text for hit in store.search(query, all_projects=True)] == ["Пароли хешируем"]

@@ -227,3 +227,25 @@ def test_a_rule_that_the_prompt_restates_is_not_given(store):
 def test_a_reply_that_only_announces_a_step_is_not_given(store, said, given):
     store.capture("earlier", [{"role": "assistant", "text": said}])
     assert bool(store.recall("is the legacy collision system used?")) == given
+
+
+def test_a_session_under_way_needs_more_evidence_for_an_exchange(store):
+    fix = "nginx capped bodies at 1 MB. I raised client_max_body_size to 20m in the ingress and it works."
+    turns = [{"role": "user", "text": "The avatar upload returns 413 on staging."}, {"role": "assistant", "text": fix}]
+    store.capture("earlier", turns)
+    store.evolve("review")
+    store.recall("rename the billing module", session="busy")
+    new, busy = (store.recall("avatar upload returns 413 again", session=name).hits[0] for name in ("new", "busy"))
+    assert busy.why["applies"] < new.why["applies"]
+
+
+def test_russian_endings_do_not_silence_a_memory(store):
+    store.remember_many([*OTHERS, {"text": "Пароли хешируем через argon2."}])
+    assert texts(store.recall("чем хешировать пароль?")) == ["Пароли хешируем через argon2."]
+
+
+def test_a_fact_at_the_end_of_many_orders_is_news(store):
+    store.capture(
+        "earlier", [{"role": "user", "text": "Fix it. " * 14 + "The dashboard query count is capped at four."}]
+    )
+    assert store.recall("what is the dashboard query count capped at?")

@@ -158,3 +158,9 @@ CREATE TABLE rule_lines (
     PRIMARY KEY (file, uid)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX rule_lines_by_record ON rule_lines (uid);
+
+-- Format 1 did not stem Russian.
+UPDATE passages SET (words, pairs) = (
+    SELECT terms(said, 'words'), terms(said, 'pairs')
+    FROM (SELECT substr(text, start + 1, stop - start) AS said FROM records WHERE id = record)
+) WHERE words GLOB '*[а-я]*' AND record IN (SELECT id FROM records);

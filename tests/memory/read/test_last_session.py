@@ -33,6 +33,14 @@ def test_the_profile_says_where_this_branchs_last_session_stopped(keyword_store,
     assert "admin UI" not in keyword_store.profile(session="refunds", project=repository).text
 
 
+def test_the_last_report_comes_with_the_request_that_it_is_about(keyword_store):
+    for goal in ("start on partial refunds", "now rename the ledger columns", "then add a search box"):
+        work(keyword_store, "main", goal, f"the rest of it ({len(goal)})")
+    text = keyword_store.profile(project="shop").text
+    assert text.index("partial refunds") < text.index("search box") < text.index("Still open")
+    assert "ledger" not in text
+
+
 def test_a_forgotten_report_is_not_handed_over(keyword_store):
     work(keyword_store, "refunds", "start on partial refunds", "the admin UI")
     keyword_store.forget(keyword_store.search("admin UI", project="shop")[0].id)
