@@ -242,7 +242,9 @@ class LiveSettings:
         if section := next((name for name, value in written.items() if isinstance(value, dict)), None):
             raise SettingsError(f"{self.path} takes no sections. Delete [{section}], and keep the lines below it.")
         if unknown := [name for name in values if name not in Settings.model_fields]:
-            raise SettingsError(f"{unknown[0]} is not a setting. Check {self.path}; `harkback config` lists them all.")
+            raise SettingsError(
+                f"{unknown[0]} is not a setting. Check {self.path}; `harkback config --all` lists them."
+            )
         try:
             return Settings(**values)
         except ValidationError as error:

@@ -122,7 +122,7 @@ def _known(name: str) -> str:
     if (plain := name.strip().lower().replace("-", "_").replace(".", "_")) in Settings.model_fields:
         return plain
     near = difflib.get_close_matches(plain, list(Settings.model_fields), 1)
-    hint = f"Did you mean {near[0]}?" if near else "`harkback config` lists them all."
+    hint = f"Did you mean {near[0]}?" if near else "`harkback config --all` lists them."
     raise SettingsError(f"{name[:80]} is not a setting. {hint}")
 
 

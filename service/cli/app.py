@@ -11,7 +11,7 @@ from harkback import __version__
 from harkback.core.errors import HarkbackError
 from harkback.service.cli.context import NOT_IN_A_CHAT, Context
 
-# By section of the help: each command's name, and the module and function behind it. Only the one that runs is loaded.
+# By section of the full help: each command, and the module and function behind it. Only the one that runs is loaded.
 COMMANDS = {
     "Remember and find": {
         "remember": "records:remember",
@@ -91,8 +91,16 @@ COMMANDS = {
     "Try it": {
         "demo": "demo:demo",
         "bench": "bench:bench",
+        "help": "app:help_",
     },
 }
+FIRST_WEEK = {
+    "Get started": ("demo", "connect", "ui"),
+    "Work with memories": ("remember", "search", "list", "forget", "pending", "approve"),
+    "Check and adjust": ("status", "doctor", "config"),
+}
+"""What `--help` lists."""
+_LIST_ALL = "harkback.list_all"
 
 
 def _in_a_chat(ctx: click.Context) -> bool:
@@ -119,12 +127,16 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         refused = NOT_IN_A_CHAT if _in_a_chat(ctx) else ()
-        for title, section in COMMANDS.items():
+        sections = COMMANDS if ctx.meta.get(_LIST_ALL) else FIRST_WEEK
+        for title, section in sections.items():
             commands = {name: self.get_command(ctx, name) for name in section if name not in refused}
             shown = {name: found for name, found in commands.items() if found and not found.hidden}
             if shown:
                 with formatter.section(title):
                     formatter.write_dl([(name, found.get_short_help_str(100)) for name, found in shown.items()])
+        formatter.write_paragraph()
+        every = "" if sections is COMMANDS else f"`{ctx.info_name} help --all` lists every command. "
+        formatter.write_text(f"{every}`{ctx.info_name} help COMMAND` explains one.")
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -142,6 +154,21 @@ def app(ctx: click.Context, home: str | None) -> None:
     if ctx.obj is None:
         ctx.obj = Context(home)
         ctx.call_on_close(ctx.obj.close)
+
+
+@click.command("help")
+@click.argument("words", metavar="[COMMAND]...", nargs=-1)
+@click.option("--all", "list_all", is_flag=True, help="List every command.")
+@click.pass_context
+def help_(ctx: click.Context, /, words: tuple[str, ...], list_all: bool) -> None:
+    """List the commands, or explain one."""
+    ctx.meta[_LIST_ALL] = list_all
+    asked = ctx.find_root()
+    for word in words:
+        if not (isinstance(asked.command, click.Group) and (command := asked.command.get_command(asked, word))):
+            raise click.ClickException(f"`{asked.command_path}` has no command {word!r}.")
+        asked = click.Context(command, asked, word)
+    click.echo(asked.get_help())
 
 
 def run() -> None:

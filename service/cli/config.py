@@ -2,7 +2,10 @@
 
 import json
 import re
+import sys
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +16,39 @@ from harkback.service.cli import consent, render
 from harkback.service.cli.consent import yes_option
 from harkback.service.cli.context import Context, json_option, pass_context
 
+MAIN_SETTINGS = (
+    "enabled",
+    "language",
+    "capture_excluded_projects",
+    "approval_mode",
+    "recall_min_relevance",
+    "llm_provider",
+)
+
 
 @click.group(invoke_without_command=True)
+@click.option("--all", "list_all", is_flag=True, help="List every setting. That is the default in a pipe.")
 @json_option
 @click.pass_context
-def config(ctx: click.Context, /, as_json: bool) -> None:
-    """Show each setting with its source, or get, set or reset one."""
+def config(ctx: click.Context, /, list_all: bool, as_json: bool) -> None:
+    """Show and change settings. It lists the main ones, and those that you have changed."""
     if ctx.invoked_subcommand:
         return
-    settings = _call(ctx.obj, "config")
+    settings = {setting["name"]: setting for setting in _call(ctx.obj, "config")}
     if as_json:
-        render.as_json(settings)
+        render.as_json([*settings.values()])
         return
-    group, width = None, max(len(setting["name"]) for setting in settings)
-    for setting in settings:
-        if setting["group"] != group:
-            click.echo(f"{chr(10) if group else ''}[{(group := setting['group'])}]")
-        click.echo(_line(setting, width))
+    for setting in map(settings.pop, MAIN_SETTINGS):
+        choices = f" One of {', '.join(setting['choices'])}." if setting["choices"] else ""
+        click.echo(f"{_line(setting, 0)}\n    {render.dim(setting['explanation'] + choices)}")
+    list_all = list_all or not (sys.stdout.isatty() or ctx.obj.typed_in_chat)
+    others = [setting for setting in settings.values() if list_all or setting["source"] != "default"]
+    for group, members in groupby(others, itemgetter("group")):
+        click.echo(f"\n[{group}]")
+        for setting in members:
+            click.echo(_line(setting, max(map(len, settings))))
+    if hidden := len(settings) - len(others):
+        click.echo(f"\n`harkback config set NAME VALUE` changes one. `harkback config --all` lists {hidden} more.")
 
 
 @config.command()

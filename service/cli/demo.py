@@ -1,43 +1,59 @@
-"""A first look, in a scratch store."""
+"""A first look: two made-up sessions go through the same capture, learning and recall as real ones."""
 
 import tempfile
-import time
+from typing import TYPE_CHECKING
 
 import click
 
 from harkback.service.cli import render
 
-_MEMORIES = [
-    ("fact", "Staging deploys only work from inside the VPN."),
-    ("decision", "We keep prices as integer cents, because floats caused rounding errors on invoices."),
-    ("lesson", "If the checkout tests hang, a Redis container from an earlier run is still holding port 6379."),
-    ("preference", "Commit messages should be short and imperative."),
-    ("fact", "订单数据库每天凌晨三点自动备份，备份保留三十天。"),
-    ("lesson", "连接池泄漏是因为导出任务出错时没有关闭连接。"),
-    ("todo", "Move the product images to the new CDN before March."),
-]
-_PROMPTS = [
-    ("A paraphrase", "what data type do we use for money amounts?"),
-    ("Across languages", "how long are the order database backups kept?"),
-    ("Nothing to say", "write a haiku about autumn"),
-]
+if TYPE_CHECKING:
+    from harkback.store import Store
+
+_PROJECT = "shop"
+_RULE = "Add a refund endpoint. We always use a 30 second timeout in src/payments/."
+_CHANGE = "Fix the rounding bug. From now on we use a 10 second timeout in src/payments/."
+_FILE = "src/payments/invoice.ts"
+_UNRELATED = "Make the logo on the login page bigger."
 
 
 @click.command()
 def demo() -> None:
-    """Fill a scratch store with a small example, and recall from it."""
+    """Watch a rule being learned, changed and given to an agent."""
     import harkback
 
-    with tempfile.TemporaryDirectory() as folder, harkback.open(folder) as store:
-        for kind, text in _MEMORIES:
-            store.remember(text, kind=kind, project="shop")  # type: ignore[arg-type]
-        click.echo(f"A scratch store holds {len(_MEMORIES)} memories, in English and Chinese.")
-        # A service loads its parts once, when it starts. Here that is done before the clock runs.
-        for _, text in _MEMORIES:
-            store.recall(text, project="shop")
-        for title, prompt in _PROMPTS:
-            started = time.perf_counter()
-            block = store.recall(prompt, project="shop")
-            took = (time.perf_counter() - started) * 1000
-            click.echo(f"\n{click.style(title, bold=True)}: {prompt}  {render.dim(f'({took:.1f} ms)')}")
-            click.echo(block.text or "(silence)")
+    with tempfile.TemporaryDirectory() as folder, harkback.open(folder, background=False) as store:
+        if not store.serving.load_encoder():
+            raise click.ClickException("The demo needs the model. `harkback doctor` says why there is none.")
+        _step("1. You state a rule in passing.", f"You: {_RULE}")
+        _learn(store, "first", _RULE)
+        _step("\n2. In a later session, you change it.", f"You: {_CHANGE}")
+        _learn(store, "second", _CHANGE)
+        _step("\n3. In a new session, the agent is about to edit a file there.", f"Agent: Edit {_FILE}")
+        _given(store.before_call("third", tool="Edit", args={"file_path": _FILE}, project=_PROJECT).text)
+        _step("\n4. In another session, you ask for something unrelated.", f"You: {_UNRELATED}")
+        _given(store.recall(_UNRELATED, session="fourth", project=_PROJECT).text)
+    click.echo(
+        "\nA connected agent also starts each session with your standing rules, which this demo leaves out."
+        "\nYour own store was not touched. Run `harkback connect` to begin."
+    )
+
+
+def _step(title: str, line: str) -> None:
+    click.echo(f"{click.style(title, bold=True)}\n   {line}")
+
+
+def _learn(store: "Store", session: str, prompt: str) -> None:
+    turns = [{"role": "user", "text": prompt}, {"role": "assistant", "text": "Done, and the tests pass."}]
+    store.capture(session, turns, project=_PROJECT)
+    found = store.evolve("review", ended=session).memories
+    lines = [f"Learned: {store.get(uid).text}" for uid in found.added]
+    lines += [f"Retired: {store.get(uid).text}" for uid in found.replaced]
+    for line in lines or ["Harkback learned nothing."]:
+        click.secho(f"   {line}", fg="green")
+
+
+def _given(block: str) -> None:
+    click.secho(f"   Harkback {'tells the agent:' if block else 'stays silent.'}", fg="green")
+    for line in block.splitlines():
+        click.echo(f"   {render.safe(line)}")

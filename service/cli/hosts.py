@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harkback.core import clock
 from harkback.core.errors import InputError, ModelError
 from harkback.core.hosts import HOOKED, HOSTS
 from harkback.service import client
 from harkback.service.cli import render
 from harkback.service.cli.context import Context, json_option, pass_context, project_option
 from harkback.service.cli.import_export import show_import
+from harkback.service.cli.learning.history import learn_from_history
 
 if TYPE_CHECKING:
     from harkback.service.connecting.hosts import Installation
@@ -41,11 +43,18 @@ def connect(context: Context, /, name: str | None, dry_run: bool, yes: bool, imp
             failed = True
     if any(connected):
         _fetch_models(context)
+        began, imported = clock.now(), False
         for found in filter(None, connected):
-            _offer_history(context, found, import_history)
+            imported |= _offer_history(context, found, import_history)
             _offer_model(context, found)
             click.echo(f"{found.host.title} is connected. {found.host.next_step}")
         click.echo(render.dim("What is recalled goes to the host's model provider with your prompt."))
+        if imported:
+            try:
+                learn_from_history(context, began)
+            finally:
+                # It makes the vectors, and finishes learning that was interrupted.
+                client.ensure(context.home)
     if failed:
         raise SystemExit(1)
 
@@ -170,9 +179,10 @@ def _fetch_models(context: Context) -> None:
             click.echo(f"Search works without the reranker, which could not be had: {error}", err=True)
 
 
-def _offer_history(context: Context, found: "Installation", wanted: bool | None) -> None:
+def _offer_history(context: Context, found: "Installation", wanted: bool | None) -> bool:
+    """Return whether it was imported."""
     if wanted is False or not (history := found.history()):
-        return
+        return False
     logs = f"{found.host.title} has {render.plural(sum(history.values()), 'session log')} on this machine."
     if wanted is None and not context.interactive:
         click.echo(f"{logs} `harkback connect {found.host.name} --import-history` imports them.")
@@ -182,8 +192,9 @@ def _offer_history(context: Context, found: "Installation", wanted: bool | None)
             with render.progress_bar("Reading") as update:
                 report = context.store.import_path(folder, progress=update)
             show_import(asdict(report), time.monotonic() - started, dry_run=False)
-        client.ensure(context.home)
         click.echo("They are found by keyword now, and by meaning as the service works through them.")
+        return True
+    return False
 
 
 def _offer_model(context: Context, found: "Installation") -> None:

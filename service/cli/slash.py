@@ -40,8 +40,8 @@ def split(line: str) -> list[str]:
     """Words, where the text of `remember` and `correct` needs no quotes and stays as it was typed."""
     found = list(_WORD.finditer(line))
     words = ["".join(match.groups("")) for match in found]
-    if words in ([], ["help"]):
-        return ["--help" if words else "status"]
+    if not words:
+        return ["status"]
     if (start := _FREE_TEXT_FROM.get(words[0])) and not any(word.startswith("--") for word in words[:start]):
         text = list(takewhile(lambda match: not match[0].startswith("--"), found[start:]))
         if len(text) > 1:

@@ -1,11 +1,54 @@
 import json
+import re
 
 import pytest
+from click.testing import CliRunner
+
+from harkback.core.settings import Settings
+from harkback.service.cli.app import COMMANDS, app
+from harkback.service.cli.config import MAIN_SETTINGS
 
 
-def test_demo_finds_two_answers_and_is_silent_once(cli):
-    paraphrase, across, unrelated = cli("demo").stdout.split("\n\n")[1:]
-    assert "integer cents" in paraphrase and "备份" in across and unrelated.endswith("ms)\n(silence)\n")
+def test_demo_learns_a_rule_changes_it_gives_it_before_a_call_and_is_silent_otherwise(cli, scratch_home):
+    said, changed, called, unrelated, _ = cli("demo").stdout.split("\n\n")
+    assert said.endswith("Learned: We always use a 30 second timeout in src/payments/.")
+    assert "Learned: From now on we use a 10 second" in changed and "Retired: We always use a 30 second" in changed
+    assert "10 second" in called and "30 second" not in called
+    assert unrelated.endswith("stays silent.") and not (scratch_home / "store").exists()
+
+
+def test_demo_says_so_when_it_has_no_model(cli):
+    assert "needs the model" in cli("demo", env={"HARKBACK_ENCODER": "none"}, check=False).stderr
+
+
+def listed(*arguments):
+    return re.findall(r"^  ([a-z][a-z-]*)  ", CliRunner().invoke(app, arguments).output, re.MULTILINE)
+
+
+def test_help_lists_a_dozen_commands_and_the_rest_on_request():
+    assert len(listed("--help")) == 12 and listed("help") == listed("--help")
+    assert "help --all" in CliRunner().invoke(app, "--help").output
+    every = {name for section in COMMANDS.values() for name in section}
+    assert set(listed("--help")) < set(listed("help", "--all")) == every - {"slash", "dsh-manifest"}
+
+
+def test_help_explains_one_command():
+    assert CliRunner().invoke(app, "help sync join").output == CliRunner().invoke(app, "sync join --help").output
+    for unknown in ("help nonsense", "help sync nonsense", "help search nonsense"):
+        refused = CliRunner().invoke(app, unknown)
+        assert refused.exit_code == 1 and "no command 'nonsense'" in refused.output
+
+
+def test_config_shows_a_person_the_main_and_changed_settings_and_a_pipe_all(keyword_store):
+    def shown(*arguments, stdin=None):
+        output = CliRunner().invoke(app, arguments, input=stdin).output
+        return re.findall(r"^(\w+) += ", output, re.MULTILINE)
+
+    keyword_store.config_set("nightly_hour", 4)
+    assert shown("slash", stdin="config") == [*MAIN_SETTINGS, "model_cache", "nightly_hour"]
+    every = shown("config")
+    assert every[:6] == [*MAIN_SETTINGS] and sorted(every) == sorted(Settings.model_fields)
+    assert shown("slash", stdin="config --all") == every
 
 
 def test_remember_search_show_forget(cli, tmp_path):

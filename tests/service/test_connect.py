@@ -12,6 +12,7 @@ import harkback
 from harkback import InputError
 from harkback.core.hosts import HOSTS
 from harkback.memory.formats.logs.tool_calls import OWN_TOOLS, kept_call
+from harkback.service import client
 from harkback.service.cli.context import Context
 from harkback.service.cli.hosts import connect
 from harkback.service.connecting import dsh, hook_settings, hosts
@@ -157,6 +158,41 @@ def test_connect_offers_the_history_and_doctor_tries_each_adapter(cli, cold_serv
     shutil.rmtree(scratch_home / ".dsh/harkback")
     failed = [line for line in cli("doctor", check=False).stdout.splitlines() if line.startswith("FAIL")]
     assert len(failed) == 3 and all("harkback connect" in line for line in failed)
+
+
+@pytest.fixture
+def connect_with_history(scratch_home, monkeypatch):
+    """Connects Claude Code, whose log holds these prompts, and gives what was printed after that."""
+    monkeypatch.setenv("HARKBACK_ENCODER", "none")
+    monkeypatch.setattr(client, "ensure", lambda home: None)
+    (folder := scratch_home / ".claude/projects/shop").mkdir(parents=True)
+
+    def run(*prompts):
+        line = {"type": "user", "sessionId": "s", "cwd": "/src/shop"}
+        lines = [json.dumps(line | {"uuid": text, "message": {"content": text}}) + "\n" for text in prompts]
+        (folder / "s.jsonl").write_text("".join(lines))
+        shown = CliRunner().invoke(connect, ["claude-code", "--import-history"], obj=(context := Context(None)))
+        context.close()
+        assert shown.exit_code == 0, shown.output
+        return shown.output.rpartition("\n\n")[2]
+
+    return run
+
+
+def test_connect_ends_with_what_it_learned_from_the_history(connect_with_history, keyword_store):
+    keyword_store.remember("Staging needs the VPN.")
+    prompts = ("Fix the login bug.", "Add a cart. Never mock the database in tests.")
+    ending = connect_with_history(*prompts)
+    [rule] = keyword_store.records(all_projects=True, kinds="instruction")
+    assert f"learned 1 memory:\n  {rule.id}  shop  Never mock the database in tests.\n`harkback list" in ending
+    assert "nothing new" in connect_with_history(*prompts)
+    keyword_store.config_set("learning_enabled", False)
+    assert "switched off" in connect_with_history(*prompts, "Always squash the commits.")
+
+
+def test_connect_also_shows_what_a_running_service_learned_first(connect_with_history, keyword_store, monkeypatch):
+    monkeypatch.setattr("harkback.service.cli.hosts._offer_model", lambda *_: keyword_store.evolve("review"))
+    assert "Never mock the database" in connect_with_history("Never mock the database in tests.")
 
 
 def test_what_is_connected_outlasts_the_activity_log(cli, cold_service, tmp_path):

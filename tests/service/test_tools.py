@@ -96,8 +96,8 @@ def test_a_chat_command_that_destroys_needs_yes(shared_service, cli, tmp_path):
 
 
 def test_chat_help_offers_only_what_a_chat_can_run(cli):
-    offered = {line.split()[0] for line in cli("slash", stdin="help").stdout.splitlines() if line.startswith("  ")}
-    assert "remember" in offered and not offered & {"serve", "mcp", "hook", "ui", "bench", "demo", "--home"}
+    offered = {line.split()[0] for line in cli("slash", stdin="help --all").stdout.splitlines() if line[:2] == "  "}
+    assert "purge" in offered and not offered & {"serve", "mcp", "hook", "ui", "bench", "demo", "--home"}
 
 
 def test_a_flag_within_a_chat_commands_text_is_refused_with_the_remedy(cli):
