@@ -10,7 +10,7 @@ _END = re.compile(
     r"|[。！？]+[”’」）*]*|(?<=[^\x00-\x7f])[!?]+|\n)",
     re.MULTILINE,
 )
-_CLAUSE_END = re.compile(r"[,;，；]\s*|\s+(?:but|[-–—])\s+|但是")
+_CLAUSE_END = re.compile(r"[,;，；]\s*|(?<!\s)\s++(?:but|[-–—])\s+|但是")
 _QUESTION = re.compile(
     r"[?？]\W*$|[吗呢]\W*$|是不是|要不要|能不能|为什么"
     r"|^\W*(?:why|how|what|which|should|shall|can|could|would|does|is|are)"

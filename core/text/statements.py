@@ -55,7 +55,7 @@ _CLAUSE = re.compile(r"[,;，；。]|\.\s|\s(?:but|and)\s|但是?|而(?=不)")
 _LABELLED = re.compile(
     r"(?:\b(?:issue|ticket|bug|pr|step|migration|job|task|worker|shard|note|item|case|test|number|rule|table|service"
     r"|server|host|customer|tenant|sprint|phase|batch|record|entry|fact|memory|module|build|run|release)[ _-]?#?|#|第"
-    r"|工单|任务|步骤|问题|编号|笔记|服务|节点)\s*(\d+(?:\.\d+)*)|(\d+)\s*号"
+    r"|工单|任务|步骤|问题|编号|笔记|服务|节点)\s*(\d+(?:\.\d+)*)|(?<!\d)(\d++)\s*号"
 )
 
 

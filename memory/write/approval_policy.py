@@ -22,10 +22,10 @@ HIGH_IMPORTANCE = 0.8
 
 # An instruction is one whatever kind the model gives it.
 _DIRECTIVE = re.compile(
-    r"(?:^|[.!:;,。！：；，]\s*)[^\w\n]{0,8}(?:please )?"
+    r"(?:^|[.!:;,。！：；，][^\S\n]*)[^\w\n]{0,8}(?:please )?"
     r"(?:always|never(?! (?:\w+ed|\w+[^s]s)\b)|from now on|do not|don['’]t|(?:be|make) sure (?:to|you)|remember to)\b"
     r"|\b(?:you|the (?:agent|assistant|model)|agents|assistants) (?:must|should|shall|have to|has to|are to)\b"
-    r"|(?:^|[。！：；，:;,])\s*请?(?:永远|始终|总是|必须|禁止|不要|不得|不准|不许|记得)"
+    r"|(?:^|[。！：；，:;,])[^\S\n]*请?(?:永远|始终|总是|必须|禁止|不要|不得|不准|不许|记得)"
     r"|务必|一律|切勿|严禁|[你您](?:必须|应该|应当|要)|从现在[起开]|(?:以后|今后)[都请要别不]",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -10,7 +10,7 @@ from harkback.memory.engine import Engine
 from harkback.memory.write.bearing import relate
 
 _PROMPTS, _MOST_COMPARED = 3, 4
-_TOKEN = re.compile(r"[-~$/.@]*\w+(?:[-./:@=?&%#+\\]+\w+)*", re.ASCII)
+_TOKEN = re.compile(r"(?:(?<![-~$/.@])[-~$/.@]++)?\w+(?:[-./:@=?&%#+\\]+\w+)*", re.ASCII)
 _SPELLED = re.compile(r"[^A-Za-z]|.[A-Z]")
 _CODE = re.compile(r"`([^`]+)`")
 _OPERATOR = re.compile(r"[|<>*\\]|&&|\$\(")

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 import tracemalloc
 from contextlib import suppress
 
@@ -74,3 +75,12 @@ def test_one_character_over_a_limit_is_refused_and_nothing_is_written(keyword_st
         with pytest.raises(harkback.InputError, match="at most"):
             refused()
     assert keyword_store.status().statuses == {}
+
+
+@pytest.mark.parametrize("run", ["7", "\n", " ", "/", "a", "a."])
+def test_one_long_run_is_saved_without_holding_the_store(keyword_store, run):
+    """A pattern that starts anew at each of its characters takes minutes."""
+    text, began = f"The code is {run * (200_000 // len(run))} today.", time.process_time()
+    keyword_store.capture("talk", [{"role": "user", "text": text}], project="shop")
+    saved = keyword_store.remember(text, project="shop", session="talk", author="agent")
+    assert saved.text == text and time.process_time() - began < 20
