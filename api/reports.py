@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harkback.core.records import Kind, Record, Status
-from harkback.core.requests.change import ById, Several
+from harkback.core.requests.change import ById, ProjectPage, Several
 from harkback.core.requests.reports import (
     ActivityRequest,
     EventKind,
@@ -30,6 +30,7 @@ class Reports(StoreBase):
         project: Project = None,
         all_projects: bool = False,
         session: str | None = None,
+        unseen: bool = False,
         limit: int = 10,
     ) -> Explanation:
         """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage."""
@@ -55,6 +56,16 @@ class Reports(StoreBase):
     ) -> list[Record]:
         """Records that hold each of the words literally, newest first. Unlike `search`, it sees any status."""
         return stats.sift(self.engine, request(SiftRequest, locals()))
+
+    @public(Within)
+    def tags(self, *, project: Project = None) -> list[str]:
+        """The tags that are in use, in lower case."""
+        return stats.tags(self.engine, request(Within, locals()))
+
+    @public(ProjectPage)
+    def undone(self, *, project: Project = None, limit: int = 50, offset: int = 0) -> list[Record]:
+        """Records whose creation was rolled back. The history keeps their text until they are purged."""
+        return stats.undone(self.engine, request(ProjectPage, locals()))
 
     @public(ActivityRequest)
     def activity(
@@ -88,7 +99,7 @@ class Reports(StoreBase):
 
     @public(ById)
     def links(self, id: str) -> Links:
-        """The memories and conversations that a record came from, and what was made of it."""
+        """The memories and conversations that a record came from, what was made of it, and what it replaced."""
         return provenance.links(self.engine, id)
 
     @public(Several)

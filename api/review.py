@@ -67,6 +67,11 @@ class Review(StoreBase):
         """Pairs of active memories that may contradict each other, newest first."""
         return conflicts.unresolved(self.engine, **dict(request(change.ProjectPage, locals())))
 
+    @public(change.Pair)
+    def mark_conflict(self, id: str, other: str, *, reason: str | None = None, source: str = "library") -> Conflict:
+        """Say that two memories contradict each other, so that `conflicts` lists them."""
+        return conflicts.mark(self.engine, request(change.Pair, locals()))
+
     @public(change.Resolution)
     def resolve(
         self,

@@ -73,7 +73,7 @@ class Skills(StoreBase):
         """Write the next version, changing only what is given. A file whose text is None is removed."""
         asked = request(requests.Edit, locals())
         changes: dict[str, Any] = {name: getattr(asked, name) for name in ("description", "body", "files", "manual")}
-        return self._change(asked, "edit", partial(edit.edit, **changes), asked.author)
+        return self._change(asked, "edit", partial(edit.edit, named=asked.name, **changes), asked.author)
 
     @public(requests.Patch)
     def patch_skill(

@@ -5,6 +5,9 @@ import sys
 
 _USUAL = {"linux": ".local/share", "darwin": "Library/Application Support"}
 
+ADDRESS = "service.address"
+"""The file in a store that holds its running service's port and process id."""
+
 
 def default_home() -> str:
     if chosen := os.environ.get("HARKBACK_HOME"):

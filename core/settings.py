@@ -1,12 +1,13 @@
 """Every setting. A value comes from an argument, else a HARKBACK_* variable, else the store's config.toml."""
 
 import logging
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from harkback.core.errors import SettingsError
@@ -23,6 +24,14 @@ Source = Literal["argument", "environment", "file", "default"]
 
 def _listed(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _endpoint(url: str) -> str:
+    if url and not url.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://, as in http://127.0.0.1:8080/v1")
+    if url and not re.fullmatch(r"https?://[^\s@?#]+", url):
+        raise ValueError("must be a host and a path, with no space, password, query or fragment")
+    return url
 
 
 COMMAS = BeforeValidator(_listed)
@@ -119,11 +128,10 @@ class Settings(BaseSettings):
     llm_provider: Literal["none", "openai", "host"] = setting(
         "none", "llm", "Who helps with learning: nobody, an OpenAI-compatible endpoint, or the host's own model."
     )
-    llm_url: str = setting(
+    llm_url: Annotated[str, AfterValidator(_endpoint)] = setting(
         "",
         "llm",
         "The endpoint, such as http://127.0.0.1:8080/v1. Its key goes in the variable HARKBACK_LLM_API_KEY.",
-        pattern=r"^(https?://[^\s@?#]+)?$",
     )
     llm_model: str = setting("", "llm", "The name of the endpoint's model.")
     llm_timeout_s: float = setting(60, "llm", "How long one call may take.", unit="seconds", gt=0, le=600)

@@ -7,6 +7,7 @@ import sys
 import time
 
 from harkback import __version__
+from harkback.core.home import ADDRESS as ADDRESS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ else:
     except ImportError:
         from hashlib import sha256
 
-ADDRESS, STARTING, LOCK, LOG = "service.address", "service.starting", "service.lock", "service.log"
+STARTING, LOCK, LOG = "service.starting", "service.lock", "service.log"
 OWNER_TOKEN, ADAPTER_TOKEN = "owner.token", "adapter.token"
 
 _START_S, _RETRY_S = 10, 30

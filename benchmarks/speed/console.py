@@ -19,7 +19,10 @@ from harkback.store import Store, open
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
-PAGES = ("search", "memories", "review", "activity", "persona", "scenes", "experiences", "skills", "settings")
+PAGES = (
+    "search", "profile", "memories", "review", "activity", "persona", "scenes", "experiences", "skills", "sync",
+    "settings",
+)  # fmt: skip
 
 _RECALLS, _PENDING = 200, 25
 _PATIENCE_MS = 120_000

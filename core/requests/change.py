@@ -90,6 +90,10 @@ class Verdict(Several, Reasoned):
     pass
 
 
+class Pair(OnRecord):
+    other: Name = Field(description="The memory that contradicts it.")
+
+
 class Resolution(OnRecord):
     other: Name | None = Field(default=None, description="The rival. Default: every one that it conflicts with.")
     both: bool = Field(default=False, description="Keep both, as they do not contradict each other.")

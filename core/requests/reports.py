@@ -22,8 +22,9 @@ EventKind = Literal["recall", "silence", "profile", "call", "fix", "stuck", "fai
 class ExplainRequest(Request):
     prompt: FilledQueryText = Field(description="What a user might say.")
     project: ProjectName | None = Field(default=None, description="A path or a name.")
-    all_projects: bool = Field(default=False, description="Search everywhere, and recall in the best hit's project.")
-    session: Name | None = Field(default=None, description="Take account of what this session has said and been given.")
+    all_projects: bool = Field(default=False, description="Search everywhere, and recall in a good hit's project.")
+    session: Name | None = Field(default=None, description="Allow for what it has said and had. It may be short.")
+    unseen: bool = Field(default=False, description="Also list good hits of other projects, and those not in force.")
     limit: int = Field(default=10, ge=1, le=100, description="Most hits to return, beside those in the block.")
 
 

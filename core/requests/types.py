@@ -13,6 +13,8 @@ MAX_RECORD_CHARS = 2_000_000
 MAX_QUERY_CHARS = 1_000_000
 MAX_NAME_CHARS = 4_096
 
+_PLAINER = {"extra_forbidden": "is not a known field", "string_pattern_mismatch": "has a character that is not allowed"}
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -99,7 +101,7 @@ def describe(error: ValidationError) -> str:
     faults = []
     for fault in error.errors(include_input=False)[:5]:
         place = ".".join(str(part) for part in fault["loc"])
-        message = "is not a known field" if fault["type"] == "extra_forbidden" else fault["msg"]
+        message = _PLAINER.get(fault["type"], fault["msg"])
         faults.append(f"{place}: {message}".removeprefix(": ").replace("Value error, ", ""))
     return "; ".join(faults)
 

@@ -83,6 +83,17 @@ def note_change(
     )
 
 
+def note_undone(db: Database, changes: Sequence[int], run: int) -> None:
+    db.rows("UPDATE history SET undone_by = ? WHERE id IN (SELECT value FROM json_each(?))", (run, json.dumps(changes)))
+
+
+def is_undone(db: Database, run: int, change: int | None = None) -> bool:
+    """Was all of a run, or this one change of it, rolled back by runs that still stand?"""
+    sql = "SELECT DISTINCT undone_by FROM history WHERE run = ?1 AND (?2 IS NULL OR id = ?2)"
+    undoing = db.column(sql, (run, change))
+    return bool(undoing) and all(later and later > run and not is_undone(db, later) for later in undoing)
+
+
 def row_of(db: Database, uid: str) -> int | None:
     """Where a record's history is filed, even if its creation was taken back."""
     row: int | None = db.value("SELECT id FROM records WHERE uid = ?", (uid,)) or removed_row(db, uid)

@@ -125,6 +125,14 @@ def turns(db: Database, session: int, *, first: int = 0, last: int = 1 << 62) ->
     )
 
 
+def next_turns(db: Database, session: int, position: int, count: int) -> list[Record]:
+    """So many active turns after a position or, for a negative count, before it. They are in order."""
+    sign, order = ("<", "DESC") if count < 0 else (">", "ASC")
+    near = f"r.session = ? AND r.session != 0 AND r.position {sign} ? AND +r.status = 'active'"
+    found = _select(db, f"{near} ORDER BY r.position {order} LIMIT ?", [session, position, abs(count)])
+    return found[::-1] if count < 0 else found
+
+
 def next_position(db: Database, session: int) -> int:
     return int(
         db.value("SELECT ifnull(max(position) + 1, 0) FROM records WHERE session = ? AND session != 0", (session,))

@@ -26,9 +26,15 @@ def edit(
     body: str | None = None,
     files: Mapping[str, str | None] | None = None,
     manual: bool | None = None,
+    named: str | None = None,
 ) -> Record:
-    """Change the parts that are given. A file whose text is None is removed."""
-    old = latest(engine, skill, hand).bundle
+    """Change the parts that are given. A file whose text is None is removed.
+
+    If the skill was `named` by the id of its waiting refinement, that is changed, and goes on waiting.
+    """
+    refinement = queries.waiting(engine, skill)
+    base = refinement if refinement and refinement.record.id == named else latest(engine, skill, hand)
+    old, amend = base.bundle, base is refinement
     if missing := [path for path, text in (files or {}).items() if text is None and path not in old.files]:
         raise _no_file(old, missing[0])
     new = replace(
@@ -38,7 +44,7 @@ def edit(
         body=old.body if body is None else body,
         files={path: text for path, text in {**old.files, **(files or {})}.items() if text is not None},
     )
-    return revise(engine, skill, new, hand, details={"origin": "user"} if hand.author == "user" else None)
+    return revise(engine, skill, new, hand, details={"origin": "user"} if hand.author == "user" else None, amend=amend)
 
 
 def patch(engine: Engine, skill: Skill, hand: Hand, *, old: str, new: str, path: str | None) -> Record:

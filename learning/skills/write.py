@@ -63,13 +63,17 @@ def revise(
     *,
     cites: Sequence[str] = (),
     details: Mapping[str, Any] | None = None,
+    amend: bool = False,
 ) -> Record:
-    """Write the next version of a skill that was read in this transaction. A skill has one waiting refinement."""
+    """Write the next version of a skill that was read in this transaction.
+
+    A skill has one waiting refinement. An agent's change goes into that, and with `amend` so does the user's.
+    """
     old = skill.record
     if old.status not in ("active", "pending"):
         raise InputError(f"{skill.name} is {old.status}. The user can bring it back with `harkback skills restore`.")
     proposal = queries.waiting(engine, skill)
-    base = proposal if proposal and hand.author == "agent" else skill
+    base = proposal if proposal and (amend or hand.author == "agent") else skill
     if bundle == base.bundle:
         return base.record
     values = {name: getattr(old, name) for name in ("scope", "session", "tags", "importance", "compatibility")}
@@ -83,8 +87,8 @@ def revise(
         record = replace(record, waiting=old.waiting)
     with batch(engine, "skill", hand.source, vectors=False) as writer:
         if base is proposal:
-            amended = skill_files.follow(old, record).details
-            return writer.change(base.record, "update", "agent", text=record.text, details=amended, cites=record.cites)
+            fields = {"text": record.text, "details": skill_files.follow(old, record).details, "cites": record.cites}
+            return writer.change(base.record, "update", hand.author, **fields)
         writer.change(old, "update", hand.author, ref=record.ref)
         saved = _admit(engine, record)
         if proposal:

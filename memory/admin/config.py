@@ -18,8 +18,8 @@ from harkback.core.errors import SettingsError
 from harkback.core.requests.types import describe
 from harkback.core.settings import FILE_NAME, Settings, Source, read_file
 from harkback.indexing.storage.files import private_folder, replacing
+from harkback.memory.admin import setting_faults
 from harkback.memory.safety.guard import scan
-from harkback.memory.write import exclusions
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ def assign(home: Path, name: str, value: Any) -> None:
         raise SettingsError(f"{name}: {describe(error)}. Nothing was changed.") from None
     if name == "guard_exempt_rules" and (unknown := sorted(set(parsed) - set(_rule_names()))):
         raise SettingsError(f"The guard has no rule {unknown[0]!r}. Its rules are {', '.join(_rule_names())}.")
-    if name == "capture_excluded_projects" and (fault := exclusions.relative_fault(parsed)):
+    if fault := setting_faults.of(home, name, parsed):
         raise SettingsError(f"{fault} Nothing was changed.")
     _edit(home, lambda document: document.pop(name, None) if parsed is None else document.__setitem__(name, parsed))
 

@@ -93,8 +93,8 @@ def around(engine: Engine, turn: Record, *, before: int, after: int) -> list[Rec
     if turn.position is None:
         return [turn]
     session = project_ids.session_id(engine.db, turn.session, project_ids.project_id(engine.db, turn.project))
-    near = reads.turns(engine.db, session, first=turn.position - before, last=turn.position + after)
-    return [other for other in near if other.status == "active" or other.id == turn.id]
+    earlier, later = (reads.next_turns(engine.db, session, turn.position, count) for count in (-before, after))
+    return [*earlier, turn, *later]
 
 
 def _withdrawn(engine: Engine, turns: Sequence[str]) -> set[str]:

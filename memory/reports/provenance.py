@@ -7,15 +7,15 @@ from datetime import datetime
 
 from harkback.core.records import Author, Record
 from harkback.indexing.storage import project_ids, reads
-from harkback.indexing.storage.history import Change
+from harkback.indexing.storage.history import Change, is_undone
 from harkback.indexing.storage.queries import stats
 from harkback.memory.engine import Engine
-from harkback.memory.review import history
+from harkback.memory.review import conflicts, history
 from harkback.memory.write import skill_files, versions
 
 _MOST_STEPS = 50
 _MOST_NODES = 40
-_SHOWN_FIELDS = ("status", "kind", "scope", "pinned", "tags", "importance", "confidence")
+_SHOWN_FIELDS = ("status", "kind", "scope", "pinned", "tags", "applies_to", "importance", "confidence")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,7 @@ class Step:
     after: str | None
     """The whole text. Both are None if it stayed the same."""
     fields: dict[str, tuple[object, object]]
+    undone: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,11 @@ class Links:
     used_by: list[Record]
     left_out: int
     """How many further memories and conversations there are."""
+    replaced: list[Record]
+    """Those whose place it took."""
+    replaced_by: Record | None
+    conflicts: list[Record]
+    """The active memories that may contradict it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +109,8 @@ def links(engine: Engine, uid: str) -> Links:
     used_by = [each for each in reads.citing(db, [record.id]) if each.status == "active"]
     conversations = list(found.values())[:_MOST_NODES]
     left_out = len(cited) - len(memories) + len(found) - len(conversations)
-    return Links(memories, conversations, used_by[:_MOST_NODES], left_out)
+    rivals = reads.by_ids(db, conflicts.rivals(engine, record))
+    return Links(memories, conversations, used_by[:_MOST_NODES], left_out, *_succession(engine, record), rivals)
 
 
 def evidence(engine: Engine, uid: str) -> Evidence:
@@ -111,6 +118,21 @@ def evidence(engine: Engine, uid: str) -> Evidence:
     old = reads.by_id(engine.db, record.supersedes) if record.supersedes else None
     rivals = reads.by_ids(engine.db, record.conflicts)
     return Evidence(old and versions.latest(engine, old), rivals, links(engine, record.id))
+
+
+def _succession(engine: Engine, record: Record) -> tuple[list[Record], Record | None]:
+    """What it replaced, and what replaced it. Only the history knows of a memory that replaced several."""
+    db = engine.db
+    older = stats.superseded_for(db, versions.REPLACED_BY + record.id)
+    if record.supersedes and record.supersedes not in older and versions.was_believed(record):
+        older.append(record.supersedes)
+    replaced = [each for each in reads.by_ids(db, older) if each.status == "superseded"]
+    if record.status != "superseded":
+        return replaced, None
+    reasons = (each.reason for each in history.changes(engine, record=record.id) if each.action == "supersede")
+    named = reads.by_id(db, (next(reasons, None) or "").removeprefix(versions.REPLACED_BY))
+    successor = named or versions.latest(engine, record)
+    return replaced, None if successor is record else successor
 
 
 def _step(engine: Engine, changes: Sequence[Change]) -> Step:
@@ -133,6 +155,7 @@ def _step(engine: Engine, changes: Sequence[Change]) -> Step:
         before=None if before == after else before,
         after=None if before == after else after,
         fields={name: pair for name, pair in fields.items() if pair[0] != pair[1]},
+        undone=is_undone(engine.db, main.run, main.id),
     )
 
 

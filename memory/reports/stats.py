@@ -8,14 +8,17 @@ from itertools import accumulate
 import numpy as np
 
 from harkback.core import clock, language
+from harkback.core.hosts import HOSTS
 from harkback.core.kinds import RULES, KindRules
 from harkback.core.language import Language
 from harkback.core.records import MEMORY_KINDS, Kind, Record
+from harkback.core.requests.change import ProjectPage
 from harkback.core.requests.reports import ActivityRequest, SiftRequest, TrendsRequest, Within
-from harkback.indexing.storage import project_ids, reads
+from harkback.indexing.storage import history, project_ids, reads
 from harkback.indexing.storage.activity import Event
 from harkback.indexing.storage.queries import stats, upkeep
 from harkback.memory import projects
+from harkback.memory.admin import connected_hosts
 from harkback.memory.engine import Engine
 from harkback.memory.upkeep import suggestions
 
@@ -31,6 +34,8 @@ class Overview:
     waiting: int
     """Pending writes, conflicts and suggestions."""
     kinds: dict[Kind, KindRules]
+    hosts: dict[str, str]
+    """The title of each connected host, by its name. With none connected, of every host."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +43,10 @@ class Happening:
     event: Event
     records: dict[str, Record]
     """Those that it gave, as they stand now."""
+    texts: dict[str, str]
+    """What each of them said at the time."""
+    undone: bool
+    """It is a learning run that has been rolled back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +70,18 @@ def overview(engine: Engine, request: Within) -> Overview:
         + len(upkeep.conflicts(db, rows, suggestions.MOST, 0))
         + sum(name is None or each.record.project in (None, name) for each in suggested)
     )
-    tongue = language.resolve(settings.language)
-    return Overview(tongue, settings.enabled, not stats.has_records(db), project_ids.project_names(db), waiting, RULES)
+    tongue, known = language.resolve(settings.language), project_ids.project_names(db)
+    hosts = {host: HOSTS[host].title for host in connected_hosts.connected(engine) or HOSTS if host in HOSTS}
+    return Overview(tongue, settings.enabled, not stats.has_records(db), known, waiting, RULES, hosts)
+
+
+def tags(engine: Engine, request: Within) -> list[str]:
+    return stats.tags(engine.db, _place(engine, request.project)[1])
+
+
+def undone(engine: Engine, request: ProjectPage) -> list[Record]:
+    removals = stats.removals(engine.db, _place(engine, request.project)[1], request.limit, request.offset)
+    return [change.before for change in history.changes(engine.db, removals) if change.before]
 
 
 def sift(engine: Engine, request: SiftRequest) -> list[Record]:
@@ -84,12 +103,14 @@ def activity(engine: Engine, request: ActivityRequest) -> list[Happening]:
     events = engine.activity.events(
         request.kinds, session=request.session, project=name, before=request.before, limit=request.limit
     )
-    given = [[hit["id"] for hit in event.details.get("hits", ())] for event in events]
-    records = {record.id: record for record in reads.by_ids(engine.db, [uid for uids in given for uid in uids])}
-    return [
-        Happening(event, {uid: records[uid] for uid in uids if uid in records})
-        for event, uids in zip(events, given, strict=True)
-    ]
+    return [_happening(engine, event) for event in events]
+
+
+def _happening(engine: Engine, event: Event) -> Happening:
+    db, run = engine.db, event.details.get("run") or 0
+    given = reads.by_ids(db, [hit["id"] for hit in event.details.get("hits", ())])
+    texts = {record.id: stats.text_at(db, record.id, clock.to_ticks(event.at)) or record.text for record in given}
+    return Happening(event, {record.id: record for record in given}, texts, bool(run) and history.is_undone(db, run))
 
 
 def trends(engine: Engine, request: TrendsRequest) -> list[Point]:

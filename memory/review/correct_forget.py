@@ -8,6 +8,7 @@ from harkback.core.errors import InputError, RefusedError
 from harkback.core.kinds import SUMMARY_KINDS
 from harkback.core.records import Author, Record
 from harkback.core.requests.write import MemoryDraft
+from harkback.core.text import mentions
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
 from harkback.memory.review import edited_lines
@@ -41,7 +42,7 @@ def correct(
     draft = MemoryDraft(
         text=text,
         kind=old.kind,
-        applies_to=old.applies_to if applies_to is None else applies_to,
+        applies_to=_still_applies_to(old, text) if applies_to is None else applies_to,
         scope=old.scope,
         session=old.session if old.scope == "session" else session,
         author=author,
@@ -67,6 +68,12 @@ def correct(
         if quotes:
             new = replace(new, cites=correct_members(engine, old, new.text, source))
         return remember.admit(engine, [new], "single", action="correct", reason=reason)[0].saved()
+
+
+def _still_applies_to(old: Record, text: str) -> tuple[str, ...]:
+    """What was only read from the old words follows the new ones."""
+    was_read = old.applies_to and old.applies_to == mentions.named(old.text)
+    return (was_read and mentions.named(text)) or old.applies_to
 
 
 def correct_members(engine: Engine, summary: Record, text: str, source: str) -> tuple[str, ...]:

@@ -81,6 +81,8 @@ def rollback(
             for old in history.changes(engine.db, page):
                 undoing.undo(old)
         touched = list(dict.fromkeys(writer.written[start:]))
+        if touched and writer.run.id:
+            history.note_undone(engine.db, found, writer.run.id)
         return Rollback(writer.run.id if touched else None, touched)
 
 

@@ -262,7 +262,7 @@ class Deduplicator:
             fields |= {name: fields[name] or getattr(old, name) for name in ("conflicts", "compatible", "breadth")}
         elif old.status in ("active", "archived") and old.kind not in DERIVED_KINDS:
             copy = versions.earlier_copy(old, record)
-            self._writer.add([copy], action="supersede", author=record.author, reason=f"replaced by {old.id}")
+            self._writer.add([copy], action="supersede", author=record.author, reason=versions.REPLACED_BY + old.id)
             fields["supersedes"] = copy.id
             if self._way == "single":
                 mute_turns.mute(self._engine, self._writer, copy, record.author)

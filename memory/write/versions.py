@@ -8,12 +8,15 @@ from harkback.memory.engine import Engine
 from harkback.memory.write.proposals import is_proposal
 from harkback.memory.write.transaction import Writer
 
+REPLACED_BY = "replaced by "
+"""With an id, the reason that the history gives. A memory may replace several, and `supersedes` names only one."""
+
 
 def supersede(writer: Writer, old: Record, new: Record, by: Author) -> Record:
     """Retire the old version. It gives up its ref if the new one is to have it."""
     ref = None if new.ref == old.ref else old.ref
     ended = max(new.at, old.at)
-    return writer.change(old, "supersede", by, f"replaced by {new.id}", status="superseded", ended=ended, ref=ref)
+    return writer.change(old, "supersede", by, REPLACED_BY + new.id, status="superseded", ended=ended, ref=ref)
 
 
 def earlier_copy(old: Record, new: Record) -> Record:
@@ -34,7 +37,7 @@ def latest(engine: Engine, record: Record) -> Record:
     """The version that took this one's place, or itself."""
     seen = {record.id}
     while record.status == "superseded":
-        later = [new for new in reads.successors(engine.db, record.id) if _was_believed(new) and new.id not in seen]
+        later = [new for new in reads.successors(engine.db, record.id) if was_believed(new) and new.id not in seen]
         if not later:
             break
         record = later[-1]
@@ -50,5 +53,5 @@ def chain(engine: Engine, uid: str) -> list[Record]:
     return list(reversed(versions.values()))
 
 
-def _was_believed(record: Record) -> bool:
+def was_believed(record: Record) -> bool:
     return record.status not in ("pending", "rejected") and not is_proposal(record)

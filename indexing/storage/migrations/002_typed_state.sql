@@ -164,3 +164,11 @@ UPDATE passages SET (words, pairs) = (
     SELECT terms(said, 'words'), terms(said, 'pairs')
     FROM (SELECT substr(text, start + 1, stop - start) AS said FROM records WHERE id = record)
 ) WHERE words GLOB '*[а-я]*' AND record IN (SELECT id FROM records);
+
+-- The run that last rolled a change back. That run may have been rolled back in turn.
+ALTER TABLE history ADD COLUMN undone_by INTEGER;
+UPDATE history SET undone_by = undoing.run
+FROM (SELECT record, reason, max(run) AS run FROM history WHERE reason GLOB 'undoes *' GROUP BY 1, 2) undoing
+WHERE undoing.record = history.record AND undoing.reason IN ('undoes run ' || history.run, 'undoes change ' || history.id);
+
+CREATE INDEX replaced_records ON history (reason) WHERE action = 'supersede';

@@ -7,6 +7,7 @@ from itertools import pairwise
 from harkback.core.records import KINDS
 from harkback.indexing.storage.activity import Activity
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.history import REMOVE
 
 _IN_PROJECTS = "(?1 = 'null' OR project IN (SELECT value FROM json_each(?1)))"
 
@@ -22,6 +23,47 @@ def has_records(db: Database) -> bool:
 
 def run_size(db: Database, run: int) -> int:
     return int(db.value("SELECT count(*) FROM history WHERE run = ?", (run,)))
+
+
+def tags(db: Database, projects: Sequence[int] | None) -> list[str]:
+    sql = f"SELECT DISTINCT tag FROM tags CROSS JOIN records ON id = record WHERE {_IN_PROJECTS} ORDER BY tag"
+    return db.column(sql, (json.dumps(projects),))
+
+
+def removals(db: Database, projects: Sequence[int] | None, limit: int, offset: int) -> list[int]:
+    """The changes that took back the creation of a record that has not been made again, newest first."""
+    return db.column(
+        f"""SELECT max(id) FROM (SELECT id, before ->> 'uid' AS uid, before ->> 'project' AS project
+                                 FROM history INDEXED BY removed_records WHERE action = '{REMOVE}') gone
+            WHERE {_IN_PROJECTS} AND NOT EXISTS (SELECT 1 FROM records WHERE uid = gone.uid)
+            GROUP BY uid ORDER BY 1 DESC LIMIT ?2 OFFSET ?3""",
+        (json.dumps(projects), limit, offset),
+    )
+
+
+def superseded_for(db: Database, reason: str) -> list[str]:
+    return db.column(
+        """SELECT DISTINCT uid FROM history h CROSS JOIN records r ON r.id = h.record
+           WHERE action = 'supersede' AND reason = ?""",
+        (reason,),
+    )
+
+
+def text_at(db: Database, uid: str, moment: int) -> str | None:
+    """What a record said at a tick, if it has been reworded since."""
+    text: str | None = db.value(
+        """SELECT h.before ->> 'text' FROM records r CROSS JOIN history h ON h.record = r.id
+           CROSS JOIN runs ON runs.id = h.run
+           WHERE r.uid = ? AND runs.at > ? AND h.before ->> 'text' IS NOT NULL ORDER BY h.id LIMIT 1""",
+        (uid, moment),
+    )
+    return text
+
+
+def sessions_like(db: Database, activity: Activity, pattern: str) -> set[str]:
+    """The sessions that have said or been given something, and whose names fit a GLOB pattern."""
+    said = db.column("SELECT name FROM sessions WHERE name GLOB ?", (pattern,))
+    return {*said, *activity.column("SELECT DISTINCT session FROM given WHERE session GLOB ?", (pattern,))}
 
 
 def arrivals(db: Database, projects: Sequence[int] | None, edges: Sequence[int], *, turns: bool) -> list[int]:

@@ -18,18 +18,18 @@ async function post(path, headers, body) {
   return answer;
 }
 
-/** Spend the link's code, if the address has one, and return the project that the link was made in. */
+/** Spend the link's code, if the address has one. The answer has the link's `project`, or says that it was `spent`. */
 export async function signIn() {
   const code = location.hash.match(/^#code=([\w-]*)/)?.[1];
-  if (code === undefined) return undefined;
+  if (code === undefined) return {};
   history.replaceState(null, "", "#/search");
   try {
     const { token, project } = await post("sign-in", { "X-Code": code });
     localStorage.setItem(TOKEN, token);
-    return project;
+    return { project };
   } catch (error) {
     // The first operation shows whether an earlier token still holds.
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof Refusal) return { spent: true };
     throw error;
   }
 }

@@ -1,18 +1,33 @@
 // What the pages share.
 
-const PROJECT = "harkback.project";
+/** Each tab has its own, and a new tab starts with the last one that was set. */
+function ownValue(key) {
+  if (sessionStorage.getItem(key) === null) sessionStorage.setItem(key, localStorage.getItem(key) ?? "");
+  return {
+    get: () => sessionStorage.getItem(key) || null,
+    set: (value) => [sessionStorage, localStorage].forEach((storage) => storage.setItem(key, value ?? "")),
+  };
+}
 
-export const state = {
-  overview: null,
-  /** Null means every project. */
-  get project() {
-    return localStorage.getItem(PROJECT);
+export const state = Object.defineProperties(
+  {
+    overview: null,
+    /** What a page wants to find again when Back returns to it. */
+    visit: {},
+    /** The words that the next page is opened for. */
+    passage: null,
   },
-  set project(name) {
-    if (name) localStorage.setItem(PROJECT, name);
-    else localStorage.removeItem(PROJECT);
+  {
+    /** Null means every project. */
+    project: ownValue("harkback.project"),
+    /** The project in which `harkback ui` ran. The store may not know it yet. */
+    opened: ownValue("harkback.opened"),
   },
-};
+);
+
+export const projects = () => [...new Set([...state.overview.projects, state.opened].filter(Boolean))];
+
+export const isBusy = () => document.querySelector("main").ariaBusy === "true";
 
 /** For the operations that look in one project unless told otherwise. */
 export const where = () => ({ project: state.project, all_projects: !state.project });

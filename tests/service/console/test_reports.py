@@ -1,5 +1,8 @@
 from datetime import timedelta
 
+import pytest
+
+from harkback import InputError
 from harkback.core import clock
 
 PROMPT = "do staging deploys need the VPN?"
@@ -124,3 +127,37 @@ def test_evidence_names_what_a_waiting_write_would_replace_or_contradict(keyword
     successor = keyword_store.correct(job.id, "The job runs at three.", author="agent")
     found = keyword_store.evidence([rival.id, successor.id])
     assert [(each.replaces, each.contradicts) for each in found] == [(None, [port]), (job, [])]
+
+
+def test_a_run_counts_as_undone_while_its_rollback_stands(keyword_store):
+    memory = keyword_store.pin(keyword_store.remember("The job runs at two.").id)
+    run = keyword_store.runs()[0].id
+    for is_undone in (True, False, True):
+        run = keyword_store.rollback(run, reason="my own words").run
+        assert [step.undone for step in keyword_store.timeline(memory.id).steps[-2:]] == [is_undone, False]
+
+
+def test_a_memory_that_replaced_several_is_linked_with_each(keyword_store):
+    *old, kept = (keyword_store.remember(text) for text in ("Ship by sea.", "Hire a lorry.", "Nothing is delivered."))
+    for each in old:
+        assert keyword_store.mark_conflict(each.id, kept.id) == keyword_store.mark_conflict(kept.id, each.id)
+    assert len(keyword_store.conflicts()) == 2
+    keyword_store.resolve(kept.id)
+    assert {each.id for each in keyword_store.links(kept.id).replaced} == {each.id for each in old}
+    assert [keyword_store.links(each.id).replaced_by.id for each in old] == [kept.id] * 2
+
+
+def test_only_memories_that_meet_can_conflict(keyword_store):
+    shop, blog = (keyword_store.remember("Ship by sea.", project=name).id for name in ("shop", "blog"))
+    for other in (shop, blog):
+        with pytest.raises(InputError, match="same project"):
+            keyword_store.mark_conflict(shop, other)
+
+
+def test_the_start_of_a_sessions_name_must_be_its_alone(keyword_store):
+    for session in ("ab12", "ab12/helper", "ab34"):
+        keyword_store.capture(session, [{"role": "user", "text": "Good morning."}])
+    names = [keyword_store.explain("morning", session=short).session for short in ("ab1…", "ab…/h", "ab1", "*…")]
+    assert names == ["ab12", "ab12/helper", None, None]
+    with pytest.raises(InputError, match="Several sessions"):
+        keyword_store.explain("morning", session="ab…")

@@ -11,6 +11,7 @@ from harkback.memory.write import approval_policy
 from harkback.service.console.site import STATIC
 
 CHINESE = json.loads((STATIC / "zh.json").read_text("utf-8"))
+SERVICE = json.loads((STATIC / "zh-service.json").read_text("utf-8"))
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in STATIC.rglob("*.js"))
 LIBRARY = "\n".join(
     path.read_text("utf-8")
@@ -50,6 +51,8 @@ def test_no_sentence_outlives_its_english():
 def test_a_translation_fills_in_the_same_values():
     for english, chinese in CHINESE.items():
         assert set(re.findall(r"\{\w+\}", english)) == set(re.findall(r"\{\w+\}", chinese)), english
+    for english, chinese in SERVICE.items():
+        assert set(re.findall(r"\{\w+\}", english)) >= set(re.findall(r"\{\w+\}", chinese)), english
 
 
 def test_no_script_turns_text_into_markup():

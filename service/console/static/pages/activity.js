@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { feedback } from "../parts/actions.js";
 import { chart } from "../parts/chart.js";
-import { ask, toast } from "../parts/notices.js";
+import { ask, rollBack, toast } from "../parts/notices.js";
 import { ranking } from "../parts/ranking.js";
 import {
   badge,
@@ -21,14 +21,15 @@ import {
 } from "../parts/widgets.js";
 import { call, change } from "../service.js";
 import { refresh, state } from "../state.js";
-import { date, milliseconds, number, percent, t } from "../words.js";
+import { date, milliseconds, number, percent, said, t } from "../words.js";
 
 const PAGE = 15;
+const FOLDED = 4;
 const STEPS = { hour: 24, day: 30, week: 52 };
 const FEEDS = { given: ["recall", "profile", "call", "fix", "stuck"], silent: ["silence"], learning: ["evolve"] };
-const view = { step: "day", feed: "given", session: null, shown: PAGE };
+const view = { step: "day", feed: "given", session: null, project: null };
 
-const show = (changes) => refresh(Object.assign(view, { shown: PAGE }, changes));
+const show = (changes) => refresh(Object.assign(view, changes));
 
 function charts(points) {
   const style = {
@@ -72,18 +73,22 @@ function charts(points) {
   );
 }
 
-function given(hit, record) {
+function given(hit, record, words) {
   if (!record) return h(".gift", h("p.faint", t("It is no longer there.")));
+  const entry = record.applies_to[hit.why?.applies_to];
   const scores = [
-    hit.relevance && `${t("Relevance")} ${percent(hit.relevance)}`,
+    hit.relevance < 1 && `${t("Relevance")} ${percent(hit.relevance)}`,
     `${t("Confidence")} ${percent(record.confidence)}`,
+    entry && t("The call touches {entry}.", { entry }),
   ];
+  // A verdict on these words would fall on other words.
+  const reworded = words !== record.text && badge(t("Reworded since"), "warn");
   return h(
     ".gift",
     h(
       "a.grow",
       { href: recordLink(record) },
-      text(record.text, 300),
+      text(words, 300),
       h(
         ".facts",
         kindBadge(record),
@@ -91,7 +96,7 @@ function given(hit, record) {
         hit.why?.rrf && ranking(hit.why),
       ),
     ),
-    h(".actions", record.status === "active" ? feedback(record, "quiet") : badge(t(record.status), "bad")),
+    h(".actions", record.status === "active" ? reworded || feedback(record, "quiet") : badge(t(record.status), "bad")),
   );
 }
 
@@ -110,12 +115,21 @@ function cause({ kind, details }) {
   return `${seen} ${details.injected ? t("It was told so.") : t("It was not told.")}`;
 }
 
-function injection({ event, records }) {
+/** A profile has dozens. */
+function folded(event, gifts) {
+  const unfolded = (state.visit.unfolded ??= new Set());
+  if (gifts.length <= FOLDED || unfolded.has(event.id)) return gifts;
+  const more = t("and {n} more", { n: gifts.length - FOLDED });
+  return [gifts.slice(0, FOLDED), button(more, () => refresh(unfolded.add(event.id)), { style: "link" })];
+}
+
+function injection({ event, records, texts }) {
   const { kind, session, details } = event;
   const names = {
     recall: t("Recall"),
     silence: t("Silence"),
     profile: t("Profile"),
+    call: t("Tool call"),
     fix: t("Known fix"),
     stuck: t("Stuck"),
   };
@@ -125,33 +139,32 @@ function injection({ event, records }) {
     { "data-row": true, tabindex: -1 },
     h(
       ".facts",
-      badge(names[kind], { recall: "good", fix: "good", stuck: "warn" }[kind]),
+      badge(names[kind], { recall: "good", call: "good", fix: "good", stuck: "warn" }[kind]),
       session && h("button.link", only, sessionName(session)),
       event.project && placeOf(event),
       time(event.at),
       details.ms && h("span", milliseconds(details.ms)),
     ),
     h("p.text.cause", { dir: "auto" }, cause(event)),
-    details.hits?.map((hit) => given(hit, records[hit.id])),
+    folded(event, details.hits?.map((hit) => given(hit, records[hit.id], texts[hit.id])) ?? []),
   );
 }
 
 async function undoRun(run) {
-  if (
-    !(await ask(t("Undo the whole run"), h("p", t("All that it learned is taken back.")), [
-      ["undo", t("Undo"), "primary"],
-    ]))
-  )
-    return;
-  toast((await change("rollback", { run })).run ? t("Undone") : t("That was undone already"));
+  const warning = h("p", t("All that it learned is taken back."));
+  const sure = await ask(t("Undo the whole run"), warning, [["undo", t("Undo"), "primary"]]);
+  const undone = sure && (await rollBack({ run }));
+  if (!undone) return;
+  toast(undone.run ? t("Undone") : t("That was undone already"), { run: undone.run });
   refresh();
 }
 
-function learning({ event: { at, details } }) {
+function learning({ event: { at, details }, undone }) {
   const { memories, experiences, scenes, personas, skills, tended, gate, llm, run } = details;
   const counts = [
     [memories.turns, t("prompts read")],
     [memories.added.length, t("new memories")],
+    [memories.replaced?.length, t("replaced")],
     [memories.reinforced.length, t("reinforced")],
     [
       memories.pending.length + scenes.pending.length + personas.pending.length + (skills.pending ?? 0),
@@ -168,18 +181,18 @@ function learning({ event: { at, details } }) {
   const depths = { full: t("Full run"), review: t("Session review"), upkeep: t("Upkeep") };
   return h(
     "article.row.event",
-    { "data-row": true, tabindex: -1 },
+    { "data-row": true, tabindex: -1, class: (undone || gate.rolled_back) && "undone" },
     h(
       ".line",
       h(
         ".facts.grow",
-        badge(depths[details.depth], "good"),
+        badge(depths[details.depth], !undone && "good"),
         time(at),
         gate.cases && h("span", t("{passed_after} of {cases} frozen cases pass", gate)),
-        gate.rolled_back && badge(t("Rolled back: it harmed a frozen case"), "bad"),
-        llm.trouble && badge(llm.trouble, "warn"),
+        gate.rolled_back ? badge(t("Rolled back: it harmed a frozen case"), "bad") : undone && badge(t("Undone"), "bad"),
+        llm.trouble && badge(said(llm.trouble), "warn"),
       ),
-      run && !gate.rolled_back && button(t("Undo"), () => undoRun(run), { picture: "undo", style: "quiet" }),
+      run && !undone && !gate.rolled_back && button(t("Undo"), () => undoRun(run), { picture: "undo", style: "quiet" }),
     ),
     counts.length
       ? h(
@@ -193,16 +206,8 @@ function learning({ event: { at, details } }) {
 function feed() {
   const learns = view.feed === "learning";
   const values = { kinds: FEEDS[view.feed], ...(!learns && { project: state.project, session: view.session }) };
-  // A redraw after feedback brings back as many events as were in view.
-  const load = async (shown) => {
-    const page = await call("activity", {
-      ...values,
-      before: shown.at(-1)?.event.id,
-      limit: shown.length ? PAGE : view.shown,
-    });
-    view.shown = Math.min(Math.max(PAGE, shown.length + page.length), 1000);
-    return page;
-  };
+  const load = (shown) => call("activity", { ...values, before: shown.at(-1)?.event.id, limit: PAGE });
+  const filtered = empty("activity", t("Nothing matches"), t("Only one session is shown."));
   const nothing = learns
     ? empty(
         "activity",
@@ -215,7 +220,7 @@ function feed() {
         t("Each prompt of a connected agent is listed here."),
         "harkback connect HOST",
       );
-  return paged(PAGE, load, learns ? learning : injection, nothing);
+  return paged(PAGE, values, load, learns ? learning : injection, values.session ? filtered : nothing);
 }
 
 async function learn() {
@@ -226,6 +231,7 @@ async function learn() {
 }
 
 export async function activity() {
+  if (view.project !== state.project) Object.assign(view, { project: state.project, session: null });
   const [points, events] = await Promise.all([
     call("trends", { project: state.project, step: view.step, steps: STEPS[view.step] }),
     feed(),
@@ -251,6 +257,7 @@ export async function activity() {
       ".bar",
       tabs(t("Activity"), feeds, view.feed, (name) => show({ feed: name })),
       view.session &&
+        view.feed !== "learning" &&
         button(sessionName(view.session), () => show({ session: null }), { picture: "cross", style: "chip" }),
       h(".grow"),
       button(t("Learn now"), learn, { picture: "experiences" }),

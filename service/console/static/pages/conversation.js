@@ -2,24 +2,39 @@
 
 import { h } from "../dom.js";
 import { action, purge } from "../parts/actions.js";
-import { badge, button, header, kindBadge, placeOf, recordRow, section, sessionName, time } from "../parts/widgets.js";
+import {
+  badge,
+  button,
+  header,
+  kindBadge,
+  marked,
+  placeOf,
+  recordLink,
+  recordList,
+  sessionName,
+  time,
+} from "../parts/widgets.js";
 import { call } from "../service.js";
-import { refresh } from "../state.js";
+import { refresh, state } from "../state.js";
 import { clip, t } from "../words.js";
 
 const REACH = 12;
+const MOST = 999;
 const FOLDED_CHARS = 700;
-let view = {};
 
-function words(turn, whole) {
+function words(turn, chosen) {
+  const { unfolded } = state.visit.view;
   const tag = turn.role === "tool" ? "pre" : "p.text";
-  const most = whole ? 4 * FOLDED_CHARS : turn.role === "tool" ? FOLDED_CHARS / 3 : FOLDED_CHARS;
-  const shown = h(tag, { dir: "auto" }, clip(turn.text, most));
+  const most = chosen ? 4 * FOLDED_CHARS : turn.role === "tool" ? FOLDED_CHARS / 3 : FOLDED_CHARS;
+  const whole = (chosen && marked(turn.text)) || (unfolded.has(turn.id) && turn.text);
+  const shown = h(tag, { dir: "auto" }, whole || clip(turn.text, most));
   const unfold = () => {
+    unfolded.add(turn.id);
     shown.textContent = turn.text;
+    shown.parentElement.focus({ preventScroll: true });
     more.remove();
   };
-  const more = turn.text.length > most && button(t("Show all"), unfold, { style: "quiet" });
+  const more = !whole && turn.text.length > most && button(t("Show all"), unfold, { style: "quiet" });
   return [shown, more];
 }
 
@@ -30,7 +45,14 @@ function bubble(turn, chosen) {
       : action(t("Restore"), t("Restored"), "unforget", turn, { picture: "undo" });
   return h(
     "article.turn",
-    { "data-role": turn.role, "data-row": true, tabindex: -1, class: chosen && "chosen", "data-start": chosen },
+    {
+      id: `turn-${turn.id}`,
+      class: chosen && "chosen",
+      tabindex: -1,
+      "data-role": turn.role,
+      "data-row": true,
+      "data-start": chosen,
+    },
     h(
       ".facts",
       kindBadge(turn),
@@ -44,26 +66,32 @@ function bubble(turn, chosen) {
 }
 
 export async function conversation(id) {
-  if (view.id !== id) view = { id, before: REACH, after: REACH };
-  const [turns, links] = await Promise.all([call("around", view), call("links", { id })]);
-  const chosen = turns.find((turn) => turn.id === id);
-  const widen = (side) => () => refresh((view[side] = Math.min(view[side] + 3 * REACH, 1000)));
-  const later = turns.at(-1).position - chosen.position === view.after;
+  const view = (state.visit.view ??= { before: REACH, after: REACH, unfolded: new Set() });
+  // One more on each side shows whether there are more.
+  const [around, links] = await Promise.all([
+    call("around", { id, before: view.before + 1, after: view.after + 1 }),
+    call("links", { id }),
+  ]);
+  const place = around.findIndex((turn) => turn.id === id);
+  const [first, last] = [Math.max(place - view.before, 0), place + view.after];
+  const chosen = around[place];
+  const bubbles = around.slice(first, last + 1).map((turn) => bubble(turn, turn === chosen));
+  const widen = (side, label, next) => {
+    if (!next) return null;
+    if (view[side] === MOST) return h("a.button.more", { href: recordLink(next) }, label);
+    const act = () => refresh(Object.assign(view, { [side]: Math.min(view[side] + 3 * REACH, MOST), next: next.id }));
+    return button(label, act, { style: "more" });
+  };
+  bubbles.find((each) => each.id === `turn-${view.next}`)?.setAttribute("data-fresh", "");
+  view.next = null;
   return [
     header(t("Conversation"), h("span.facts", chosen.session && sessionName(chosen.session), placeOf(chosen))),
     h(
       ".thread",
-      links.used_by.length &&
-        section(
-          t("Learned from the marked turn"),
-          h(
-            ".card.rows",
-            links.used_by.map((made) => recordRow(made)),
-          ),
-        ),
-      chosen.position > view.before && button(t("Earlier turns"), widen("before"), { style: "more", id: "earlier" }),
-      turns.map((turn) => bubble(turn, turn === chosen)),
-      later && button(t("Later turns"), widen("after"), { style: "more", id: "later" }),
+      recordList(t("Learned from the marked turn"), links.used_by),
+      widen("before", t("Earlier turns"), around[first - 1]),
+      bubbles,
+      widen("after", t("Later turns"), around[last + 1]),
     ),
   ];
 }

@@ -39,6 +39,6 @@ export async function experiences() {
       ".bar",
       tabs(t("Kind"), [["", t("All kinds")], ...Object.entries(types())], type, (chosen) => refresh((type = chosen))),
     ),
-    await paged(PAGE, load, row, empty("experiences", t("No experiences yet"), advice, "harkback evolve")),
+    await paged(PAGE, type, load, row, empty("experiences", t("No experiences yet"), advice, "harkback evolve")),
   ];
 }

@@ -13,20 +13,18 @@ export async function persona() {
   found.sort((one, other) => Boolean(one.project) - Boolean(other.project));
   const key = `persona of ${project}`;
   const save = async ({ text }) => done(t("Saved"), (await change("edit_persona", { project, text })).id);
+  const fields = (value) => [{ name: "text", label: t("How do you like to work?"), rows: 6, value }];
+  const reread = async () => fields((await call("persona", { project }))?.text ?? "");
   const write = button(t("Write one"), () => startEditing(key), { picture: "edit", style: "primary", key: "n" });
   const card = (record) =>
     summaryCard(record, record.project ? folder(record.project) : t("Every project"), linesOf(record), 12);
   return [
     header(
       t("Persona"),
-      t("How you like to work. Each session is told at its start."),
+      t("How you like to work. If you write or edit it, every session is given it."),
       !found.some((each) => each.project === project) && write,
     ),
-    isEditing(key) &&
-      h(
-        ".card.padded",
-        editor(key, [{ name: "text", label: t("How do you like to work?"), rows: 6, value: "" }], save),
-      ),
+    isEditing(key) && h(".card.padded", editor(key, fields(""), save, reread)),
     found.length
       ? h(".tiles", found.map(card))
       : empty(

@@ -1,76 +1,39 @@
 // One memory, scene, persona, experience or skill: its text, where it came from, and its history.
 
 import { h, icon } from "../dom.js";
-import { action, feedback, purge } from "../parts/actions.js";
-import { editor, isEditing, kindField, listOf, startEditing, tagsField } from "../parts/editor.js";
+import { action, feedback, markConflict, purge } from "../parts/actions.js";
+import { isEditing, startEditing } from "../parts/editor.js";
 import { graph } from "../parts/graph.js";
 import { history } from "../parts/history.js";
-import { done } from "../parts/notices.js";
-import { button, facts, header, meter, section, sessionName, skillText } from "../parts/widgets.js";
-import { call, change } from "../service.js";
-import { address, go, state } from "../state.js";
-import { date, number, t } from "../words.js";
-
-const isSkill = ({ kind, details }) => kind === "skill" && typeof details.body === "string";
-
-function reword({ id, kind, project }, text) {
-  if (kind === "persona") return change("edit_persona", { project, text });
-  return change({ scene: "edit_scene", experience: "edit_experience" }[kind] ?? "correct", { id, text });
-}
-
-async function saved(old, { id }) {
-  await done(t("Saved"), id, () => go("record", old.id));
-  return () => go("record", id);
-}
-
-function textEditor(record) {
-  if (isSkill(record)) {
-    const fields = [
-      { name: "description", label: t("Description"), rows: 2, value: record.details.description },
-      { name: "body", label: t("Instructions"), rows: 16, value: record.details.body, class: "mono" },
-    ];
-    return editor(record.id, fields, async (values) =>
-      saved(record, await change("edit_skill", { name: record.id, ...values })),
-    );
-  }
-  const fields = [
-    { name: "text", label: t("Text"), rows: Math.min(record.text.split("\n").length + 3, 18), value: record.text },
-  ];
-  return editor(record.id, fields, async ({ text }) => saved(record, await reword(record, text)));
-}
-
-function fieldsEditor(record) {
-  const share = (name) => ({
-    name,
-    label: t(name),
-    type: "number",
-    min: 0,
-    max: 1,
-    step: 0.05,
-    value: String(record[name]),
-  });
-  const plain = !state.overview.kinds[record.kind].derived;
-  const fields = [
-    plain && kindField(record.kind),
-    tagsField(record.tags),
-    share("importance"),
-    share("confidence"),
-  ].filter(Boolean);
-  return editor(`${record.id} fields`, fields, async (values) => {
-    const changed = fields.filter(({ name, value }) => values[name] !== value);
-    const given = changed.map(({ name }) => [name, name === "tags" ? listOf(values.tags) : values[name]]);
-    return given.length ? saved(record, await change("edit", { id: record.id, ...Object.fromEntries(given) })) : null;
-  });
-}
+import { rollBack } from "../parts/notices.js";
+import { fieldsEditor, isSkill, textEditor } from "../parts/record-editors.js";
+import {
+  button,
+  facts,
+  header,
+  marked,
+  meter,
+  properties,
+  recordList,
+  section,
+  sessionName,
+  skillText,
+  through,
+} from "../parts/widgets.js";
+import { call } from "../service.js";
+import { address, refresh, state } from "../state.js";
+import { date, number, said, t } from "../words.js";
 
 function actions(record) {
   const { id, status, kind, project } = record;
   const named = { values: { name: id } };
+  const edit = button(t("Edit"), () => startEditing(id), { picture: "edit", key: "e" });
   if (status === "pending") {
     const values = { ids: [id] };
     return [
       action(t("Approve"), t("Approved"), "approve", record, { values, picture: "check", style: "primary", key: "a" }),
       action(t("Reject"), t("Rejected"), "reject", record, { values, picture: "cross", key: "r" }),
+      isSkill(record) && edit,
     ];
   }
   if (status === "forgotten" || status === "archived") {
@@ -81,37 +44,35 @@ function actions(record) {
   const handBack = kind === "persona" && record.author === "user";
   return (
     status === "active" && [
-      button(t("Edit"), () => startEditing(id), { picture: "edit", key: "e" }),
+      edit,
       action(...pin, record, { picture: "pin", key: "p", id: "pin" }),
       isSkill(record) && action(t("Archive"), t("Archived"), "archive_skill", record, { ...named, picture: "review" }),
       handBack &&
         action(t("Hand back to learning"), t("Handed back"), "reset_persona", record, { values: { project } }),
       action(t("Forget"), t("Forgotten"), "forget", record, { picture: "hide", key: "f" }),
+      !state.overview.kinds[kind].derived && markConflict(record),
     ]
   );
 }
 
-function properties(record) {
+function particulars(record) {
   const { details } = record;
   const rows = [
     [t("Id"), h("span.mono", record.id)],
     [t("Holds in"), record.scope === "session" ? t("One session") : (record.project ?? t("Every project"))],
     [t("Session"), record.session && sessionName(record.session)],
-    [t("Written"), [writer(record), " · ", t("through {source}", record)]],
+    [t("Written"), [writer(record), " · ", through(record)]],
     [t("Date"), date(record.at)],
     [t("Times seen"), number(details.occurrences ?? record.observations)],
     [t("Only for"), Object.values(record.compatibility).join(", ")],
     [t("Expires"), record.expires && date(record.expires)],
-    [t("Waits because"), record.waiting && t(record.waiting)],
+    [t("Waits because"), record.waiting && said(record.waiting)],
   ];
   const key = `${record.id} fields`;
   if (isEditing(key)) return h(".padded.properties", fieldsEditor(record));
   return h(
     ".padded.properties",
-    h(
-      "dl",
-      rows.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
-    ),
+    properties(rows),
     h(
       ".actions",
       meter(t("Confidence"), record.confidence),
@@ -125,8 +86,28 @@ function properties(record) {
   );
 }
 
-export async function record(id) {
-  const [found, timeline, links] = await Promise.all(["get", "timeline", "links"].map((name) => call(name, { id })));
+const wording = (record) =>
+  isSkill(record) ? skillText(record.details) : h("p.text.statement", { dir: "auto" }, marked(record.text) ?? record.text);
+
+/** A record whose creation was undone lives on in the history alone. */
+async function undone(id, error) {
+  const [last] = error.status === 404 ? await call("history", { id, limit: 1 }) : [];
+  if (!last || last.after) throw error;
+  const gone = { ...last.before, status: "undone" };
+  const restore = button(t("Restore"), () => rollBack({ change: last.id }).then(refresh), { picture: "undo" });
+  return [
+    header(t(gone.kind)),
+    h("p.banner", t("This was undone. No agent is given it, but the history keeps its text until you purge it.")),
+    h(".card.padded.subject", wording(gone), facts(gone), h(".actions", restore, h(".grow"), purge(gone))),
+  ];
+}
+
+export const record = (id) =>
+  Promise.all(["get", "timeline", "links"].map((name) => call(name, { id }))).then(standing, (error) =>
+    undone(id, error),
+  );
+
+function standing([found, timeline, links]) {
   const [source] = links.conversations;
   const linked = links.memories.length + links.conversations.length + links.used_by.length;
   const jump =
@@ -134,16 +115,15 @@ export async function record(id) {
     h("a.button", { href: address("conversation", source.turn.id) }, icon("chat"), t("Open the conversation"));
   const content = isEditing(found.id)
     ? textEditor(found)
-    : [
-        isSkill(found) ? skillText(found.details) : h("p.text.statement", { dir: "auto" }, found.text),
-        facts(found),
-        h(".actions", actions(found), h(".grow"), purge(found)),
-      ];
+    : [wording(found), facts(found), h(".actions", actions(found), h(".grow"), purge(found))];
   return [
     header(t(found.kind), null, jump),
     timeline.latest !== found.id &&
       h("a.banner", { href: address("record", timeline.latest) }, t("This version was replaced. Open the latest one.")),
-    h(".card", h(".padded.subject", content), properties(found)),
+    h(".card", h(".padded.subject", content), particulars(found)),
+    recordList(t("Replaced by"), links.replaced_by ? [links.replaced_by] : []),
+    recordList(t("It replaced"), links.replaced),
+    recordList(t("It may contradict"), links.conflicts),
     linked && section(t("Links"), graph(found, links)),
     section(t("History"), history(found, timeline)),
   ];

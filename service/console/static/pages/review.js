@@ -5,13 +5,12 @@ import { diff } from "../parts/diff.js";
 import { done, toast } from "../parts/notices.js";
 import { badge, button, empty, facts, header, recordLink, skillText, tabs, text } from "../parts/widgets.js";
 import { call, change } from "../service.js";
-import { refresh, state } from "../state.js";
-import { number, t } from "../words.js";
+import { isBusy, refresh, state } from "../state.js";
+import { number, said, t } from "../words.js";
 
 const SHOWN = 25;
 const QUOTED = 3;
 const MOST = 1000;
-let chosen = null;
 
 const whole = (record) => h("p.text", { dir: "auto" }, record.text);
 const open = (record) => h("a.link", { href: recordLink(record) }, t("Details"));
@@ -27,7 +26,11 @@ function proposed(record, old) {
     "promote to project": t("Share with its project"),
     "promote to user": t("Share with every project"),
   };
-  if (record.proposal) return [h("b", proposals[record.proposal]), whole(record)];
+  if (record.proposal) {
+    const [, quoted, reason] = record.text.match(/^[^:]*: (“.*”)(?: Reason: (.*))?$/s) ?? [null, record.text];
+    const why = reason && h("p.reason", t("Reason: {reason}", { reason: said(reason) }));
+    return [h("b", proposals[record.proposal]), whole({ text: quoted }), why];
+  }
   if (typeof record.details.body !== "string") return old ? diff(old.text, record.text) : whole(record);
   return [
     typeof old?.details.body === "string" && diff(old.details.body, record.details.body),
@@ -40,7 +43,7 @@ function pendingItem(record, { replaces, contradicts, links }) {
   return [
     proposed(record, replaces),
     facts(record, open(record)),
-    record.waiting && h("p.reason", t("Waits because"), " ", h("b", t(record.waiting))),
+    record.waiting && h("p.reason", t("Waits because"), " ", h("b", said(record.waiting))),
     quotes(t("It contradicts"), contradicts),
     quotes(t("Evidence"), [...links.memories, ...turns(true)]),
     quotes(t("It cites nothing. This was said just before it"), turns(false)),
@@ -59,12 +62,13 @@ function suggestionItem({ action, reason, record, other }) {
   ];
 }
 
+const keyOf = ({ id, newer, older }) => id ?? newer.id + older.id;
 const ids = (items) => ({ ids: items.map(({ id }) => id) });
 
-function settle(operation, said) {
+function settle(operation, outcome) {
   return async (items) => {
     const [first] = await change(operation, ids(items));
-    await done(said, first.id);
+    await done(outcome, first.id);
   };
 }
 
@@ -118,18 +122,20 @@ const queues = () => ({
 function verdictButtons({ verdicts }, items, style) {
   const carryOut = (act) => async () => {
     // A row that is on its way out must not take a second verdict.
-    if (document.querySelector("main").ariaBusy === "true") return;
+    if (isBusy()) return;
+    items.forEach((item) => state.visit.picked.delete(keyOf(item)));
     await act(items).finally(refresh);
   };
   return verdicts.map(([key, label, act]) => button(label, carryOut(act), { key, style: key === "a" && style }));
 }
 
 async function list(queue, items) {
-  const batch = h(".actions");
-  const box = (label, key, onchange) =>
-    h("input", { type: "checkbox", "aria-label": label, "data-key": key, onchange });
+  const [{ visit }, batch] = [state, h(".actions")];
+  const box = (label, key, onchange, checked) =>
+    h("input", { type: "checkbox", "aria-label": label, "data-key": key, onchange, checked });
   const update = () => {
     const picked = items.filter((_, place) => boxes[place].checked);
+    visit.picked = new Set(picked.map(keyOf));
     all.checked = picked.length === items.length;
     all.indeterminate = picked.length > 0 && !all.checked;
     fill(
@@ -137,8 +143,9 @@ async function list(queue, items) {
       picked.length && [h("b", t("{n} selected", { n: picked.length })), verdictButtons(queue, picked, "primary")],
     );
   };
-  const boxes = items.map(() => box(t("Select"), "x", update));
+  const boxes = items.map((item) => box(t("Select"), "x", update, visit.picked?.has(keyOf(item))));
   const all = box(t("Select all"), "*", () => update(boxes.forEach((each) => (each.checked = all.checked))));
+  update();
   const evidence = await queue.evidence?.(items);
   const row = (item, place) =>
     h(
@@ -151,7 +158,7 @@ async function list(queue, items) {
 }
 
 export async function review() {
-  const { project } = state;
+  const { project, visit } = state;
   const [pending, conflicts, suggested] = await Promise.all([
     call("pending", { project, limit: MOST }),
     call("conflicts", { project, limit: MOST }),
@@ -160,15 +167,14 @@ export async function review() {
   const suggestions = suggested.filter(({ record }) => !project || [null, project].includes(record.project));
   const [all, kinds] = [{ pending, conflicts, suggestions }, queues()];
   // A queue that has just been emptied stays in view, so that a key meant for it does not fall on the next.
-  if (document.querySelector("main").dataset.page !== "review") chosen = null;
-  chosen ??= Object.keys(all).find((name) => all[name].length) ?? "pending";
+  const chosen = (visit.queue ??= Object.keys(all).find((name) => all[name].length) ?? "pending");
   const [queue, items] = [kinds[chosen], all[chosen]];
   const options = Object.keys(all).map((name) => [name, [kinds[name].title, h("b.count", number(all[name].length))]]);
   return [
     header(t("Review"), t("Decide what your agents may believe.")),
     h(
       ".bar",
-      tabs(t("Review"), options, chosen, (name) => refresh((chosen = name))),
+      tabs(t("Review"), options, chosen, (name) => refresh((visit.queue = name))),
     ),
     items.length
       ? await list(queue, items.slice(0, SHOWN))

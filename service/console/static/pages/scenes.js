@@ -22,6 +22,6 @@ export async function scenes() {
   );
   return [
     header(t("Scenes"), t("Memories that belong together.")),
-    await paged(PAGE, load, card, nothing, h(".tiles")),
+    await paged(PAGE, null, load, card, nothing, h(".tiles")),
   ];
 }

@@ -1,13 +1,14 @@
-// The playground: what a prompt would be given, and what kept the rest out.
+// The playground: what a prompt or a tool call would be given, and what kept the rest out.
 
 import { h, icon } from "../dom.js";
+import { blockCard } from "../parts/block.js";
 import { ranking } from "../parts/ranking.js";
-import { empty, facts, header, live, meter, recordLink, searchField, section, text } from "../parts/widgets.js";
+import { empty, facts, header, live, meter, opening, searchField, section, tabs, text } from "../parts/widgets.js";
 import { call } from "../service.js";
-import { state, where } from "../state.js";
+import { refresh, state, where } from "../state.js";
 import { clip, folder, milliseconds, t } from "../words.js";
 
-const asked = { prompt: "", session: "" };
+const asked = { occasion: "prompt", prompt: "", session: "", path: "", code: "", command: "" };
 
 /** Each filter's name, and what it means. */
 const filters = () => ({
@@ -21,6 +22,12 @@ const filters = () => ({
   session: [t("Another session's"), t("It is kept to the session that wrote it.")],
   "in context": [t("Still in context"), t("The session said it, and can still read it.")],
   project: [t("Another project's"), t("An agent sees only its own project and what holds everywhere.")],
+  pending: [t("Waits for approval"), t("It is given once you approve it in Review.")],
+  expired: [t("Expired"), t("Its time is up.")],
+  forgotten: [t("Forgotten"), t("Open it to restore it.")],
+  archived: [t("Archived"), t("Open it to restore it.")],
+  superseded: [t("Replaced"), t("A newer memory has taken its place.")],
+  rejected: [t("Rejected"), t("You turned it down in Review.")],
   withdrawn: [t("Withdrawn"), t("A memory that came from it was forgotten, replaced or rejected.")],
   summary: [t("Only a summary"), t("It quotes other memories, which are recalled in its place.")],
   rank: [t("Ranked too low"), t("It did not reach recall's shortlist.")],
@@ -35,8 +42,10 @@ const filters = () => ({
   "switched off": [t("Recall is off"), t("Switch it on in the settings.")],
 });
 
-function verdict(stopped) {
-  if (!stopped) return h("span.verdict.good", icon("check"), t("Injected"));
+/** With All projects chosen, it says where the agent would have to be. */
+function verdict(stopped, { project }) {
+  const only = project && !state.project && t("Injected only in {project}", { project: folder(project) });
+  if (!stopped) return h("span.verdict.good", icon("check"), only || t("Injected"));
   const [name, rule] = stopped.split(": ");
   const [label, meaning] = filters()[name] ?? [name];
   return h(
@@ -48,31 +57,23 @@ function verdict(stopped) {
   );
 }
 
-const hitRow = ({ hit, stopped }) =>
-  h(
+function hitRow({ hit, stopped }) {
+  const entry = hit.applies_to[hit.why.applies_to];
+  return h(
     "a.row.hit",
-    { href: recordLink(hit), "data-row": true, class: stopped ? "stopped" : "given" },
-    h(".grow", text(hit.text), facts(hit), ranking(hit.why)),
+    { ...opening(hit, hit.text), class: stopped ? "stopped" : "given" },
+    h(
+      ".grow",
+      text(hit.text),
+      facts(hit),
+      entry ? h("p.faint", t("The call touches {entry}.", { entry })) : ranking(hit.why),
+    ),
     h(
       ".scores",
-      verdict(stopped),
-      meter(t("Relevance"), hit.relevance),
+      verdict(stopped, hit),
+      !entry && meter(t("Relevance"), hit.relevance),
       meter(t("Confidence"), hit.confidence, "plain"),
     ),
-  );
-
-function blockCard({ block, max_chars, project, silenced }) {
-  const line = (words) => {
-    const [, label, rest] = words.match(/^(- \[.*?\])(.*)/s) ?? [];
-    return label ? [h("span.label", label), rest] : h("span.frame", words);
-  };
-  const place = project ? t("in {project}", { project: folder(project) }) : t("outside any project");
-  const silence = silenced ? filters()[silenced][1] : t("No hit cleared the filters, so the agent is not disturbed.");
-  return h(
-    ".card.block",
-    h(".line", h("h2.grow", t("What the agent gets")), h("span.faint", { title: project }, place)),
-    block ? h("pre", block.split(/(?<=\n)/).map(line)) : h(".silence", h("b", t("Nothing")), h("p", silence)),
-    block && h("p.faint", t("{n} of {most} characters", { n: [...block].length, most: max_chars })),
   );
 }
 
@@ -96,7 +97,7 @@ function stagesCard(stages) {
   return total > 0 && h(".card.stages", title, h(".waterfall", Object.entries(stages).map(stage)));
 }
 
-async function opening(use) {
+async function invitation(use) {
   if (state.overview.empty) {
     const advice = t(
       "Connect an agent, and its conversations will be found here. Or write a first memory under Memories.",
@@ -112,32 +113,81 @@ async function opening(use) {
   ];
 }
 
-async function results() {
-  const explanation = await call("explain", {
-    prompt: asked.prompt,
-    session: asked.session.trim() || null,
-    ...where(),
-  });
-  const hits = explanation.hits.length
-    ? h(".card.rows", explanation.hits.map(hitRow))
-    : empty("search", t("Nothing was found"), t("Try other words, or choose another project."));
-  return h(".playground", hits, h(".beside", blockCard(explanation), stagesCard(explanation.stages)));
+function playground(hits, advice, ...beside) {
+  const rows = hits.length ? h(".card.rows", hits.map(hitRow)) : empty("search", t("Nothing was found"), advice);
+  return h(".playground", rows, h(".beside", beside));
+}
+
+async function forPrompt() {
+  const session = asked.session.trim() || null;
+  const found = await call("explain", { prompt: asked.prompt, session, unseen: true, ...where() });
+  const { project, silenced } = found;
+  const silence = silenced ? filters()[silenced][1] : t("No hit cleared the filters, so the agent is not disturbed.");
+  return [
+    session && !found.session && h("p.banner", t("No session has that name, so this is what a new one would get.")),
+    playground(
+      found.hits,
+      t("Try other words, or choose another project."),
+      blockCard(found.block, { project, silence, most: found.max_chars }),
+      stagesCard(found.stages),
+    ),
+  ];
+}
+
+async function forCall() {
+  const { project } = state;
+  const [tool, args] =
+    asked.occasion === "path"
+      ? ["Edit", { file_path: asked.path.trim(), new_string: asked.code }]
+      : ["Bash", { command: asked.command }];
+  const block = await call("before_call", { tool, args, project, dry_run: true });
+  return playground(
+    block.hits.map((hit) => ({ hit })),
+    t("To tie a memory to a path or a command, open it and choose Adjust."),
+    blockCard(block.text, { project, silence: t("No memory applies to this call, so the agent is not disturbed.") }),
+  );
 }
 
 export async function search() {
-  const found = h("div");
-  const update = live(found, () => (asked.prompt.trim() ? results() : opening(use)));
-  const set = (name) => (value) => update((asked[name] = value));
-  const field = searchField(t("Type a prompt"), asked.prompt, set("prompt"), { id: "prompt", "data-start": true });
-  const use = (prompt) => set("prompt")((field.control.value = prompt));
-  const session = h("input", {
-    id: "session",
-    value: asked.session,
-    placeholder: t("In session (optional)"),
-    "aria-label": t("In session (optional)"),
-    autocomplete: "off",
-    oninput: (event) => set("session")(event.target.value),
+  const { occasion } = asked;
+  const [label, optional, hint] = {
+    prompt: [t("Type a prompt"), "session", t("In session (optional)")],
+    path: [t("Type a file's path"), "code", t("New code (optional)")],
+    command: [t("Type a shell command")],
+  }[occasion];
+  const found = h(".found");
+  const update = live(found, async () => {
+    if (asked[occasion].trim()) return occasion === "prompt" ? forPrompt() : forCall();
+    if (occasion === "prompt") return invitation(use);
+    const advice = t("Before a tool call, an agent is given what is known of the file, the command or the code.");
+    return empty("experiences", t("Try a tool call"), advice);
   });
+  const set = (name) => (value) => update((asked[name] = value));
+  const field = searchField(label, asked[occasion], set(occasion), { id: occasion, "data-start": true });
+  const use = (prompt) => set("prompt")((field.control.value = prompt));
+  const second =
+    optional &&
+    h("input", {
+      id: optional,
+      value: asked[optional],
+      placeholder: hint,
+      "aria-label": hint,
+      autocomplete: "off",
+      oninput: (event) => set(optional)(event.target.value),
+    });
+  const occasions = [
+    ["prompt", t("A prompt")],
+    ["path", t("A file edit")],
+    ["command", t("A command")],
+  ];
   await update();
-  return [header(t("Search"), t("See what an agent would be told, and why.")), h(".bar.large", field, session), found];
+  return [
+    header(
+      t("Search"),
+      t("See what an agent would be told, and why."),
+      tabs(t("Occasion"), occasions, occasion, (chosen) => refresh((asked.occasion = chosen))),
+    ),
+    h(".bar.large", field, second),
+    found,
+  ];
 }

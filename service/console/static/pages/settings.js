@@ -1,12 +1,11 @@
 // Made from the settings model, so a new setting appears here by itself.
 
 import { fill, h } from "../dom.js";
-import { cause } from "../parts/causes.js";
 import { explained, toast } from "../parts/notices.js";
 import { badge, button, empty, header, searchField, section, select } from "../parts/widgets.js";
 import { call } from "../service.js";
 import { refresh } from "../state.js";
-import { t } from "../words.js";
+import { inPercent, said, shareOf, t } from "../words.js";
 
 /** What was typed and refused, and why, by the setting's name. */
 const refused = new Map();
@@ -14,6 +13,7 @@ const MOST_CHIPS = 8;
 let words = "";
 
 const isOverridden = ({ source }) => source === "environment" || source === "argument";
+const isShare = ({ type, minimum, maximum }) => type === "number" && minimum === 0 && maximum === 1;
 const choiceName = ({ name }, choice) => (name === "guard_exempt_rules" ? choice : t(choice));
 
 function toggles(setting, save) {
@@ -66,17 +66,18 @@ function control(setting, save) {
     inputmode: numeric && "decimal",
     autocomplete: "off",
     spellcheck: "false",
-    value: refused.get(name)?.typed ?? [value].flat().join(", "),
+    value: refused.get(name)?.typed ?? (isShare(setting) && !setting.fault ? inPercent(value) : [value].flat().join(", ")),
     onchange: ({ target }) => save(target.value),
   });
-  return [input, numeric && h("span.unit", setting.unit && t(setting.unit))];
+  return [input, numeric && h("span.unit", isShare(setting) ? "%" : setting.unit && t(setting.unit))];
 }
 
 function row(setting) {
   const { name, source } = setting;
   const apply = async (operation, values) => {
     try {
-      Object.assign(setting, await call(operation, { name, ...values }));
+      const share = values && isShare(setting) && { value: shareOf(values.value) };
+      Object.assign(setting, await call(operation, { name, ...values, ...share }));
       refused.delete(name);
       toast(t("Saved"));
     } catch (error) {
@@ -95,7 +96,9 @@ function row(setting) {
     argument: t("argument"),
   };
   const reset = button(t("Reset"), () => apply("config_reset"), { style: "link" });
-  reset.title = t("Default: {value}", { value: JSON.stringify(setting.default) });
+  reset.title = t("Default: {value}", {
+    value: isShare(setting) ? `${inPercent(setting.default)}%` : JSON.stringify(setting.default),
+  });
   const made = h(
     ".row.setting",
     { "data-setting": name },
@@ -109,7 +112,7 @@ function row(setting) {
         source === "file" && reset,
       ),
       isOverridden(setting) && h("p.faint", t("A HARKBACK_* variable overrides this setting.")),
-      h("p.fault", { role: "alert" }, refused.get(name)?.why ?? (setting.fault && `${cause(setting.fault) ?? ""} ${setting.fault}`)),
+      h("p.fault", { role: "alert" }, refused.get(name)?.why ?? (setting.fault && said(setting.fault))),
     ),
     h(
       "fieldset",

@@ -4,8 +4,9 @@ import { h } from "../dom.js";
 import { call, change } from "../service.js";
 import { go, refresh } from "../state.js";
 import { t } from "../words.js";
+import { plainKinds } from "./editor.js";
 import { ask, done, toast } from "./notices.js";
-import { button, text } from "./widgets.js";
+import { button, facts, live, searchField, text } from "./widgets.js";
 
 /** A button that runs one operation on a record, and offers to undo it. */
 export function action(label, said, operation, record, { values = { id: record.id }, ...options } = {}) {
@@ -23,6 +24,34 @@ export function feedback(record, style) {
     action(t("Helpful"), t("Its confidence was raised"), "feedback", record, { ...verdict("helpful"), picture: "up" }),
     action(t("Wrong"), t("It will not be given again"), "feedback", record, { ...verdict("wrong"), picture: "down" }),
   ];
+}
+
+/** The memories that are most like it are offered first. */
+export function markConflict(record) {
+  const choice = (hit) =>
+    h(
+      "button.quote",
+      { onclick: ({ target }) => target.closest("dialog").close(hit.id) },
+      text(hit.text, 300),
+      facts(hit),
+    );
+  const act = async () => {
+    const [found, place] = [h(".choices"), { project: record.project, all_projects: !record.project }];
+    let words = "";
+    const update = live(found, async () => {
+      const hits = await call("search", { query: words || record.text, kinds: plainKinds(), limit: 6, ...place });
+      const others = hits.filter(({ id }) => id !== record.id);
+      return others.length ? others.map(choice) : h("p.faint", t("Nothing matches"));
+    });
+    update();
+    const field = searchField(t("Find the other memory"), "", (typed) => update((words = typed.trim())));
+    const other = await ask(t("Which memory contradicts it?"), [field, found], []);
+    if (!other) return;
+    const { newer } = await change("mark_conflict", { id: record.id, other });
+    await done([t("Marked as a conflict."), " ", h("a.link", { href: "#/review" }, t("Review"))], newer.id);
+    refresh();
+  };
+  return button(t("Mark a conflict"), act, { picture: "conflict" });
 }
 
 export function purge(record) {

@@ -3,11 +3,12 @@
 import { fill, h } from "../dom.js";
 import { refresh, state } from "../state.js";
 import { t } from "../words.js";
+import { diff } from "./diff.js";
 import { explained } from "./notices.js";
 import { button, select } from "./widgets.js";
 
 /** The kinds that a person writes by hand. */
-const plainKinds = () =>
+export const plainKinds = () =>
   Object.entries(state.overview.kinds)
     .filter(([kind, { derived, pointer }]) => !derived && !pointer && kind !== "turn")
     .map(([kind]) => kind);
@@ -31,19 +32,33 @@ function control({ name, label, rows, options, ...attributes }, value) {
   return h(rows ? "textarea" : "input", { ...attributes, id, rows, value, dir: "auto", autocomplete: "off" });
 }
 
-/** `save` gets each field's text by its name. If it throws, the form stays as it is and says why. */
-export function editor(key, fields, save) {
+const valuesOf = (fields) => Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+
+/**
+ * `save` gets each field's text by its name, and the names of those that the user has changed. If it throws, the form
+ * stays as it is and says why. `reread` gives the fields as the store has them now.
+ */
+export function editor(key, fields, save, reread) {
   const draft = drafts.get(key);
-  const controls = fields.map((field) => control(field, draft.values[field.name] ?? field.value));
+  const base = (draft.base ??= valuesOf(fields));
+  const controls = fields.map((field) => control(field, draft.values[field.name] ?? base[field.name]));
   const read = () => Object.fromEntries(fields.map((field, place) => [field.name, controls[place].value]));
-  const fault = h("p.fault", { role: "alert" });
+  const fault = h(".fault", { role: "alert" });
   const cancel = () => {
     drafts.delete(key);
     refresh();
   };
   const submit = async () => {
     try {
-      const next = await save(read());
+      const [typed, now] = [read(), reread ? valuesOf(await reread()) : base];
+      const changed = Object.keys(typed).filter((name) => typed[name] !== base[name]);
+      const clashes = changed.filter((name) => ![base[name], typed[name]].includes(now[name]));
+      if (clashes.length) {
+        const warning = t("This was changed elsewhere while you were editing. Save again to replace that change.");
+        fill(fault, warning, ...clashes.map((name) => diff(base[name], now[name])));
+        return clashes.forEach((name) => (base[name] = now[name]));
+      }
+      const next = await save({ ...now, ...Object.fromEntries(changed.map((name) => [name, typed[name]])) }, changed);
       drafts.delete(key);
       (next ?? refresh)();
     } catch (error) {
@@ -75,8 +90,17 @@ export const kindField = (value) => ({
 
 export const tagsField = (tags) => ({ name: "tags", label: t("Tags, separated by commas"), value: tags.join(", ") });
 
-export const listOf = (typed) =>
+/** A glob may have commas in it. */
+export const appliesField = (entries) => ({
+  name: "applies_to",
+  label: t("Applies to these paths, globs and commands, one on each line"),
+  rows: 2,
+  class: "mono",
+  value: entries.join("\n"),
+});
+
+export const listOf = (typed, separator = /[,，]/) =>
   typed
-    .split(/[,，]/)
+    .split(separator)
     .map((item) => item.trim())
     .filter(Boolean);

@@ -1,35 +1,40 @@
 // A record's steps, each as a diff that can be undone.
 
 import { h } from "../dom.js";
-import { call, change } from "../service.js";
+import { call } from "../service.js";
 import { go } from "../state.js";
-import { clip, percent, t } from "../words.js";
+import { clip, percent, said, t } from "../words.js";
 import { diff } from "./diff.js";
-import { ask, toast } from "./notices.js";
-import { button, time } from "./widgets.js";
+import { ask, rollBack, toast } from "./notices.js";
+import { badge, button, through, time } from "./widgets.js";
 
 async function target(step) {
-  if (!step.others) return { run: step.run };
-  const choice = await ask(
-    t("Undo more than this?"),
-    h("p", t("The same run made {n} other change.|The same run made {n} other changes.", { n: step.others })),
-    [["run", t("Undo the whole run")], step.change && ["change", t("Undo only this"), "primary"]].filter(Boolean),
-  );
+  const made = step.action === "create" || (step.after && !step.before);
+  if (!step.others && !made) return { run: step.run };
+  const body = [
+    made && h("p", t("This step made the record. Its text stays under Memories, Undone, until you purge it.")),
+    step.others &&
+      h("p", t("The same run made {n} other change.|The same run made {n} other changes.", { n: step.others })),
+  ];
+  const choices = step.others
+    ? [["run", t("Undo the whole run")], step.change && ["change", t("Undo only this"), "primary"]].filter(Boolean)
+    : [["run", t("Take it back"), "primary"]];
+  const choice = await ask(made ? t("Take the record back?") : t("Undo more than this?"), body, choices);
   return choice && { [choice]: step[choice] };
 }
 
-/** Undoing the step that made this version leaves the one before it, or nothing. */
+/** Undoing the step that made this version leaves the one before it, if there is one. */
 async function undo(record, step) {
   const chosen = await target(step);
-  if (!chosen) return;
-  const { run } = await change("rollback", chosen);
+  const undone = chosen && (await rollBack(chosen));
+  if (!undone) return;
   const remains = await call("get", { id: record.id }).then(
     ({ id }) => id,
     () => record.supersedes,
   );
-  const redo = () => change("rollback", { run }).then(() => go("record", record.id));
-  toast(run ? t("Undone") : t("That was undone already"), { undo: run && redo });
-  go(...(remains ? ["record", remains] : ["memories"]));
+  const afterUndo = () => go("record", record.id);
+  toast(undone.run ? t("Undone") : t("That was undone already"), { run: undone.run, afterUndo });
+  go("record", remains ?? record.id);
 }
 
 function shown(value) {
@@ -42,7 +47,7 @@ function body({ before, after, fields, reason }) {
   const field = ([name, [old, now]]) => h("span", `${t(name)}: `, h("del", shown(old)), " → ", h("ins", shown(now)));
   return [
     before && after ? diff(before, after) : after && h("p.text.diff", { dir: "auto" }, clip(after, 600)),
-    h(".facts", Object.entries(fields).map(field), reason && h("span", t("Reason: {reason}", { reason }))),
+    h(".facts", Object.entries(fields).map(field), reason && h("span", t("Reason: {reason}", { reason: said(reason) }))),
   ];
 }
 
@@ -50,16 +55,19 @@ export function history(record, { steps }) {
   const item = (step) =>
     h(
       "li",
+      { class: step.undone && "undone" },
       h(
         ".line",
         h("b", t(step.action)),
         h(
           ".facts.grow",
           step.action !== "sync" && h("span", step.author === "user" ? t("by you") : t("by the agent")),
-          h("span", t("through {source}", step)),
+          h("span", through(step)),
           time(step.at),
         ),
-        button(t("Undo"), () => undo(record, step), { picture: "undo", style: "quiet" }),
+        step.undone
+          ? badge(t("Undone"))
+          : button(t("Undo"), () => undo(record, step), { picture: "undo", style: "quiet" }),
       ),
       body(step),
     );

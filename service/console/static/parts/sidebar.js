@@ -1,7 +1,7 @@
 import { h, icon } from "../dom.js";
 import { showKeys } from "../keys.js";
 import { call, signOut } from "../service.js";
-import { refresh, state } from "../state.js";
+import { projects, refresh, state } from "../state.js";
 import { folder, number, spoken, t } from "../words.js";
 import { select } from "./widgets.js";
 
@@ -27,8 +27,8 @@ async function switchLanguage() {
 
 const leave = () => signOut().finally(() => location.reload());
 
-function projects() {
-  const all = state.overview.projects;
+function projectMenu() {
+  const all = projects();
   const label = (name) => (all.some((other) => other !== name && folder(other) === folder(name)) ? name : folder(name));
   const options = all.map((name) => [name, label(name)]).sort((one, other) => one[1].localeCompare(other[1]));
   const choose = (name) => {
@@ -39,11 +39,11 @@ function projects() {
 }
 
 export function sidebar(current) {
-  let key = 0;
+  const keys = [..."123456789", null, "0"];
   const link = (page, label, count) =>
     h(
       "a",
-      { href: `#/${page}`, "data-key": ++key, "aria-current": page === current && "page" },
+      { href: `#/${page}`, "data-key": keys.shift(), "aria-current": page === current && "page" },
       icon(page),
       h("span", label),
       count && h("b.count", number(count)),
@@ -52,11 +52,12 @@ export function sidebar(current) {
     h("button.quiet", { title: label, "aria-label": label, onclick, ...more }, content);
   return [
     h(".brand", h("img", { src: "logo.svg", alt: "", width: 28, height: 28 }), "Harkback"),
-    projects(),
+    projectMenu(),
     h(
       "nav",
       { "aria-label": t("Pages") },
       link("search", t("Search")),
+      link("profile", t("Profile")),
       link("memories", t("Memories")),
       link("review", t("Review"), state.overview.waiting),
       link("activity", t("Activity")),
@@ -66,6 +67,7 @@ export function sidebar(current) {
       link("experiences", t("Experiences")),
       link("skills", t("Skills")),
       h("hr"),
+      link("sync", t("Sync")),
       link("settings", t("Settings")),
     ),
     h(

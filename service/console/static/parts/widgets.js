@@ -2,7 +2,7 @@
 
 import { fill, h, icon } from "../dom.js";
 import { address, state } from "../state.js";
-import { ago, clip, date, folder, percent, t } from "../words.js";
+import { ago, clip, date, folder, literal, percent, t } from "../words.js";
 import { explained } from "./notices.js";
 
 export const header = (title, lead, ...actions) =>
@@ -52,13 +52,42 @@ export function tabs(label, options, chosen, choose) {
   return h(".tabs", { role: "group", "aria-label": label }, options.map(tab));
 }
 
+/** Pairs of a name and a value. One without a value is left out. */
+export const properties = (pairs) =>
+  h(
+    "dl.pairs",
+    pairs.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
+
 export const meter = (label, share, tone) =>
   h(".meter", { class: tone, "--share": share }, h("span", label), h("b", percent(share)), h("i"));
 
-export const sessionName = (name) => h("span.mono", { title: name }, clip(name, /^[\da-f-]{30,}$/.test(name) ? 8 : 24));
+/** A subagent's name is its parent's, a slash and its own. */
+export function sessionName(name) {
+  const short = (part) => clip(part, /^[\da-f-]{16,}$/.test(part) ? 8 : 24);
+  return h("span.mono", { title: name }, name.split("/").map(short).join("/"));
+}
 
-export function kindBadge({ kind, role }) {
-  const roles = { user: t("You said"), assistant: t("Agent said"), tool: t("Tool output") };
+export function through({ source }) {
+  const names = {
+    console: t("the console"),
+    cli: t("the command line"),
+    library: t("the Python library"),
+    http: "HTTP",
+    mcp: t("the agent's tools"),
+    evolve: t("learning"),
+    crystallise: t("learning"),
+    schedule: t("scheduled learning"),
+    curator: t("the upkeep of skills"),
+    upkeep: t("upkeep"),
+  };
+  const own = Object.hasOwn(names, source) ? names[source] : source;
+  return t("through {source}", { source: own });
+}
+
+export function kindBadge({ kind, role, author }) {
+  const user = author === "user" ? t("You said") : t("An agent's prompt");
+  const roles = { user, assistant: t("Agent said"), tool: t("Tool output") };
   return h("span.badge.kind", { "data-kind": kind }, role ? roles[role] : t(kind));
 }
 
@@ -73,6 +102,8 @@ export const facts = (record, ...more) =>
     record.pinned && badge([icon("pin"), t("Pinned")], "warn"),
     record.status !== "active" && badge(t(record.status), record.status === "pending" ? "warn" : "bad"),
     record.stale?.length > 0 && badge(t("Names a removed file"), "warn"),
+    record.written_by && h("span", t("by {written_by}", record)),
+    record.applies_to.map((entry) => h("code.applies", { title: t("Applies to") }, entry)),
     record.tags.map((tag) => h("span.tag", `#${tag}`)),
     placeOf(record),
     time(record.at),
@@ -83,27 +114,56 @@ export const text = (words, most = 600) => h("p.text.clamp", { dir: "auto" }, cl
 
 export const recordLink = (record) => address(record.kind === "turn" ? "conversation" : "record", record.id);
 
-export const recordRow = (record, ...side) =>
+/** The attributes of a row that opens a record at a passage. */
+export const opening = (record, passage) => ({
+  href: recordLink(record),
+  "data-row": true,
+  onclick: () => (state.passage = passage),
+});
+
+/** A long text with the passage that its page was opened for marked. Nothing if there is none to point out. */
+export function marked(words) {
+  const { passage } = state.visit;
+  if (!passage || words.length <= 600 || passage.length >= words.trim().length) return null;
+  const start = words.search(new RegExp(literal(passage), "i"));
+  const stop = start + passage.length;
+  return start < 0 ? null : [words.slice(0, start), h("mark", words.slice(start, stop)), words.slice(stop)];
+}
+
+export const recordRow = (record, { side, below, passage } = {}) =>
   h(
     "a.row",
-    { href: recordLink(record), "data-row": true },
-    h(".grow", { "data-holds": record.kind }, text(record.text), facts(record)),
+    opening(record, passage),
+    h(".grow", { "data-holds": record.kind }, text(record.text), facts(record), below),
     side,
   );
 
-/** A list that `load(shown)` adds to, a page at a time. */
-export async function paged(size, load, draw, nothing, list = h(".card.rows")) {
-  const shown = [];
+export const recordList = (title, records) =>
+  records.length &&
+  section(
+    title,
+    h(
+      ".card.rows",
+      records.map((record) => recordRow(record)),
+    ),
+  );
+
+/** A list that `load(shown)` adds to, a page at a time. While `filter` is the same, a redraw shows as much again. */
+export async function paged(size, filter, load, draw, nothing, list = h(".card.rows")) {
+  const [shown, key, lengths] = [[], JSON.stringify([state.project, filter]), (state.visit.lengths ??= new Map())];
+  const wanted = lengths.get(key) ?? 0;
   const extend = async () => {
     const page = await load(shown);
     const rows = page.map(draw);
     shown.push(...page);
     list.append(...rows);
+    lengths.set(key, shown.length);
     more.hidden = page.length < size;
     return rows;
   };
   const more = button(t("Show more"), async () => (await extend())[0]?.focus(), { style: "more" });
-  await extend();
+  do await extend();
+  while (shown.length < wanted && !more.hidden);
   return shown.length ? h("div", list, more) : nothing;
 }
 
