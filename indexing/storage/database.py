@@ -187,10 +187,15 @@ def _create(path: Path) -> None:
         partial.replace(path)
 
 
+def _terms(*values: Any) -> str:
+    text, field = values
+    return " ".join(getattr(analyse(text), field))
+
+
 def _apply_migrations(connection: apsw.Connection, version: int) -> None:
     with _savepoint(connection):
         connection.pragma("application_id", _APPLICATION_ID)
-        connection.create_scalar_function("terms", lambda text, field: " ".join(getattr(analyse(text), field)), 2)
+        connection.create_scalar_function("terms", _terms, 2)
         for migration in MIGRATIONS[version:]:
             connection.execute(migration.read_text("utf-8")).fetchall()
         connection.pragma("user_version", len(MIGRATIONS))
