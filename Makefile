@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := benchmarks core indexing learning memory models retrieval service
 
-.PHONY: setup demo test test-hosts test-long bench bench-stages lint types
+.PHONY: setup demo docs test test-hosts test-long bench bench-stages lint types
 
 setup: .venv/installed
 
@@ -13,6 +13,9 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/harkback demo
+
+docs: setup
+	$(BIN)/python tests/support/reference.py
 
 test: setup
 	$(BIN)/pytest -q -p no:benchmark -n 2 --dist loadfile

@@ -67,7 +67,12 @@ class Admin(StoreBase):
         reason: str | None = None,
         source: str = "library",
     ) -> Rollback:
-        """Undo a run or one change. It is refused, unless forced, if a later change would be lost with it."""
+        """Undo a run or one change. It is refused, unless forced, if a later change would be lost with it.
+
+        It applies wholly or not at all, and is itself a run that can be rolled back. Later changes to other fields
+        stay. A record whose creation is undone remains only in the history, so the same file can be imported again.
+        Undoing one change also undoes what its run did to that memory's other versions, so one version stays in force.
+        """
         return history.rollback(self.engine, **dict(request(requests.RollbackRequest, locals())))
 
     @public(requests.UpkeepRequest)
@@ -108,7 +113,11 @@ class Admin(StoreBase):
 
     @public(RestoreRequest)
     def restore(self, path: str | PathLike[str]) -> RestoreReport:
-        """Go back to a backup, under every process that has the store open. What was purged stays out."""
+        """Go back to a backup, under every process that has the store open. What was purged stays out.
+
+        The backup is checked first. The database that it replaces is kept as `backups/before-restore-*.db`. A damaged
+        one is moved untouched to `backups/damaged-*/`; on Windows, stop the service first in that case.
+        """
         if self.engine.db.in_transaction:
             raise InputError("A restore cannot be part of a batch.")
         report = restore(path, self.home)
@@ -122,7 +131,24 @@ class Admin(StoreBase):
     def purge(
         self, id: str | None = None, *, session: str | None = None, project: Project = None, dry_run: bool = False
     ) -> PurgeReport:
-        """Destroy a record, a session or a project, and all that came of it, in every file. It cannot be undone."""
+        """Destroy a record, a session or a project, and all that came of it, in every file. It cannot be undone.
+
+        - With a memory go its other versions, what cites it, and the whole turns that it came from or that quote it in
+          its own project. In those conversations, so do the turns that hold all of its words together.
+        - With a turn goes what was derived from it.
+        - With a session go its subagents' sessions, and what was written in them or derived from them.
+        - With a project go its sessions, and the memories promoted or derived from it, user-wide ones included.
+        - A skill or a frozen case that quotes a purged memory goes too. A persona, or a scene that you have edited,
+          loses only the lines that quote it.
+
+        The text leaves the database, its history and write-ahead log, the vectors, the indexes, the activity log,
+        published copies of skills, and the store's own `backups/`. A rewritten backup keeps its date and gets the
+        present format. Salted hashes remain, so that no capture, import, agent, rollback or restore brings the text
+        back. You can still write it yourself. A purged session is never captured again.
+
+        The report names what still holds the text. Exports, the hosts' own logs, turns that hold only some of its words
+        and the disk's freed blocks are out of reach.
+        """
         report = purge.purge(self.engine, request(requests.PurgeRequest, locals()))
         if not dry_run:
             report.elsewhere = self._follow(purged=True)
@@ -130,7 +156,12 @@ class Admin(StoreBase):
 
     @public(requests.RedactRequest)
     def redact(self, *, dry_run: bool = False) -> RedactionReport:
-        """Take the secrets that an earlier version stored out of every file. It cannot be undone."""
+        """Take the secrets that an earlier version stored out of every file. It cannot be undone.
+
+        The records stay. The secrets and their bare repeats leave the database, its history, the indexes, the activity
+        log, published skills and the store's own backups, which get the present format. Exports, the hosts' own logs
+        and the encrypted rubrics of cases are out of reach. Run it again after restoring a backup from elsewhere.
+        """
         report = redact_store(self.engine, **dict(request(requests.RedactRequest, locals())))
         if not dry_run:
             report.elsewhere += self._follow(purged=True)

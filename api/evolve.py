@@ -109,7 +109,16 @@ class Evolve(StoreBase):
         must_not: Sequence[str] | None = None,
         rubric: str | None = None,
     ) -> FrozenCase:
-        """Add a case, or change the given fields of one. `must` and `must_not` hold ids or pieces of text."""
+        """Add a case, or change the given fields of one. `must` and `must_not` hold ids or pieces of text.
+
+        A piece of text matches whole words, in any letter case. An id matches that record, or a memory that cites it.
+        After a run was rolled back for harming a case, the next run learns the rest and leaves out the records at
+        fault.
+
+        The LLM judges the recalled notes by `rubric` whenever a run changes them. Without an LLM it is not judged. It
+        is encrypted with the key in the store's `rubrics.key`. Backups hold the cases but not the key, and exports hold
+        neither.
+        """
         return _shown(cases.freeze(self.engine, request(CaseDraft, locals())))
 
     @public()

@@ -33,7 +33,27 @@ class Reports(StoreBase):
         unseen: bool = False,
         limit: int = 10,
     ) -> Explanation:
-        """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage."""
+        """The block that `recall` would give, the filter that stopped each other hit, and the time of each stage.
+
+        Nothing is logged or counts as given. With `all_projects`, the agent is taken to be in the project of the
+        session or of the best good hit. The time of `encode` includes the keyword and bigram channels, which run beside
+        it. A hit's `stopped` is None if it is in the block, and otherwise one of:
+
+        - `relevance`: the store is unlikely to hold an answer, or a far better hit does.
+        - `rank`, `budget`: it missed recall's shortlist, or the block is full.
+        - `confidence`: it is below `recall_min_confidence`.
+        - `compatibility`: it holds for a language, framework or package manager that the project does not use.
+        - `project`, `session`: it belongs to another one.
+        - `pending`, `expired`, `forgotten`, `archived`, `superseded`, `rejected`: it is not in force.
+        - `withdrawn`: it is a turn behind a memory that was forgotten, superseded or rejected.
+        - `in context`, `repeat`: the named session said it, or was given it.
+        - `duplicate`: a better or newer hit says the same.
+        - `tool output`, `summary`: it is a tool's output, or a scene or persona whose members are recalled instead.
+        - `undone`, `momentary`: it is a reply that you rejected or had reverted, or a remark for the moment.
+        - `no news`: it is small talk or an old request, or it repeats the prompt.
+        - `guard: RULE`: it reads like an attempt to steer the agent.
+        - `small talk`, `switched off`: recall did not look at all.
+        """
         return explain.explain(self.engine, request(ExplainRequest, locals()))
 
     @public(Within)

@@ -95,7 +95,11 @@ class Review(StoreBase):
         reason: str | None = None,
         source: str = "library",
     ) -> Record:
-        """Raise or lower a record's confidence. The user's "wrong" also forgets it; an agent's counts for less."""
+        """Raise or lower a record's confidence. The user's "wrong" also forgets it; an agent's counts for less.
+
+        Your "helpful" moves the confidence a third of the way to 1, as from 0.7 to 0.8. Your "wrong" halves it. An
+        agent's "helpful" adds 0.05, up to 0.75. Its "wrong" takes 0.1, but never takes your own memory below 0.5.
+        """
         return edit.feedback(self.engine, request(change.Feedback, locals()))
 
     @public(change.OnRecord)
@@ -137,7 +141,11 @@ class Review(StoreBase):
         reason: str | None = None,
         source: str = "library",
     ) -> Record:
-        """Widen a memory from its session to its project, or from there to every project."""
+        """Widen a memory from its session to its project, or from there to every project.
+
+        Unless you `force` it, this is refused for a text with a session id, for one that the wider scope already has,
+        and into user scope for one with a local path.
+        """
         asked = request(change.Promotion, locals())
         return scope.promote(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
 

@@ -116,7 +116,12 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         cites: Sequence[str] | None = None,
         details: Mapping[str, Any] | None = None,
     ) -> Record:
-        """Write a memory. A restatement returns the memory that it reinforced."""
+        """Write a memory. A restatement returns the memory that it reinforced.
+
+        Without `applies_to`, it gets the paths that its text names and the commands that stand in backticks. A `ref` is
+        unique within a project, and memories with different refs never merge. `at` and `expires` take a `datetime`, a
+        `date` or ISO 8601 text, which is local time unless it names a zone. An agent's write may come back `pending`.
+        """
         (outcome,) = remember.remember(self.engine, [request(MemoryDraft, locals())], "single")
         return outcome.saved()
 
@@ -137,7 +142,11 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         branch: str | None = None,
         source: str = "library",
     ) -> list[Record]:
-        """Add turns to a session, and return those that were new. `parent` is the session that started a subagent."""
+        """Add turns to a session, and return those that were new. `parent` is the session that started a subagent.
+
+        A `ref` is unique within its session. Turns without one are recognised when they repeat a stretch of the
+        session, so a whole transcript can be passed again and again.
+        """
         place = request(Capture, locals() | {"turns": []})
         branch = place.branch or checked_out(place.project)
         origin = Origin(place.session, place.project, place.source, place.parent, branch)
@@ -154,7 +163,12 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
 
     @public(but=["progress"])
     def wait_indexed(self, progress: Progress | None = None) -> None:
-        """Return when every record has its vectors, or at once if there is no encoder."""
+        """Return when every record has its vectors, or at once if there is no encoder.
+
+        A write of up to 16 passages gets its vectors at once. A larger one is found by keyword at once, and a
+        background thread makes its vectors, newest first. This finishes them on every core. What is left at `close` is
+        taken up when the store next loads its encoder.
+        """
         self.engine.embedder.finish(progress)
         self.engine.index.tidy()
 
@@ -180,7 +194,14 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         vector: ArrayLike | None = None,
         deep: bool = False,
     ) -> list[Hit]:
-        """Rank memories and turns, best first. There is no floor on relevance unless one is asked for."""
+        """Rank memories and turns, best first. There is no floor on relevance unless one is asked for.
+
+        `since` and `until` go by a record's `at`, and a date for `until` includes that day. Tags match in any letter
+        case. `vector` comes from `harkback.load_encoder().encode([query])[0]`.
+
+        A hit's `why` has the `rank` and `score` of each channel that found it (`keyword`, `bigram`, `vector`), the
+        fused score `rrf`, and `boosts`. A boost is the log-odds that the hit would lose without it.
+        """
         asked = request(SearchRequest, locals(), but=["vector"])
         return [found.hit() for found in search.search(self.engine, asked, Stopwatch(), vector)]
 
@@ -243,6 +264,9 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         """Import a file or a folder. Vectors follow later.
 
         `project` is for records that name none. An export of one project is put in it too, unless `keep_projects`.
+
+        A dry run imports into a throwaway copy of the database, so its counts are exact and no writer waits. It needs
+        as much free space as the database takes.
         """
         project = request(ImportRequest, {"path": path, "project": project, "encoding": encoding}).project
         into, file = None if keep_projects else project, Path(path).expanduser()
@@ -258,6 +282,9 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
 
         JSON Lines has every record and every field. Markdown and CSV have the active memories, and
         agents-md has a project's approved rules.
+
+        No format holds the history. In CSV, a cell that a spreadsheet would take for a formula gets an apostrophe in
+        front, which an import removes.
         """
         asked = request(ExportRequest, locals(), but=["write"])
         if not callable(write):
@@ -272,7 +299,11 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
 
     @public(ExportRules)
     def export_rules(self, path: str | PathLike[str], *, project: str | PathLike[str]) -> int:
-        """Write the project's approved rules as a marked section of a file, and return how many it has."""
+        """Write the project's approved rules as a marked section of a file, and return how many it has.
+
+        The rules are the instructions, preferences and corrections that you wrote, said or approved. The rest of the
+        file stays, and so do lines of the section that this store has not yet imported or approved.
+        """
         asked = request(ExportRules, locals())
         return export_rules.write(self.engine, Path(asked.path).expanduser().absolute(), asked.project)
 
@@ -285,7 +316,13 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
 
     @public()
     def doctor(self) -> list[Check]:
-        """Check the database, the encoder and the indexes, and look for stored secrets."""
+        """Check the database, the encoder and the indexes, and look for stored secrets.
+
+        It checks the database's structure, and each record's text against its hash. It cannot see garbled bytes inside
+        a record's details, its history or a vector; `reindex(vectors=True)` makes the vectors again. Until it runs,
+        damage is reported only when it is read, and writes to sound pages go on. A model's files are hashed again only
+        if their size or time has changed, so delete the model cache if you suspect the disk.
+        """
         return health.checks(self.engine) + sharing.checks(self.engine)
 
     @public(Reindex)

@@ -1,4 +1,22 @@
-"""Reads four sets from software work. They have BEIR's layout, and `metadata` that says how each is to be asked."""
+"""Reads four sets from software work. They have BEIR's layout, and `metadata` that says how each is to be asked.
+
+They are known by their folder's name, in `DATA` or `DATA/coding`. A third of the projects are not fitted on: those
+whose name has a CRC-32 that is divisible by three. Where a set has no projects, the query's text decides.
+
+- `review-rules` (baz-scm/awesome-reviewers, Apache-2.0) has a store of instructions for each project, which is asked
+  with diffs and review comments. For silence, each query is asked again in a copy that lacks a fifth of the rules,
+  among them its own. Baz's model wrote each rule from its queries, so they share more words than they would in real
+  use.
+- `swe-contextbench` (jiayuanz3/SWEContextBench, MIT; labelled by its authors from references on GitHub) is one store,
+  with a session for each solved issue. A linked issue should be given that session, and one without a link should get
+  no block. The "clean" issues came after their answer, and are neither its near copy nor from the same pull request.
+- `agent-notes` (rjmurillo/ai-agents, MIT) ranks the notes from before each task's day, against those that agents logged
+  as read. A note that was read need not have mattered, so the figures only serve to compare versions.
+- `sde-bench` (vectorize-io/sde-bench, MIT, with boltons, BSD; synthetic) has a store of chats and commits for each bug
+  report. "Kept" needs the deciding chat or commit in the block, and no turn of a chat that it amended; "outdated"
+  counts the latter. "Decision" is the share of the policy's words that a kept block holds, of those that its source
+  has.
+"""
 
 import re
 import zlib

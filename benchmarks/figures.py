@@ -1,4 +1,8 @@
-"""A benchmark's results: printing, saving, and comparing with an earlier run."""
+"""A benchmark's results: printing, saving, and comparing with an earlier run.
+
+`--compare` fails if a share is 0.01 worse, or a ratio of times is a quarter worse (at p95, three fifths). Plain times
+are not compared.
+"""
 
 import json
 import os

@@ -1,4 +1,15 @@
-"""Measures ranking and silence, through the public API alone."""
+"""Measures ranking and silence, through the public API alone.
+
+LoCoMo has a store for each conversation. Recall is over the 1,535 questions of categories 1-4, and session hit over all
+1,981. LongMemEval has a store for each of 499 questions, without the abstention questions, and sessions rank by their
+best of 60 hits. "Known words" searches for one to three of a turn's rarer words. Single channels and RRF have no
+boosts, and a variant "no ..." switches one boost off without fitting again. Vectors and stores are kept in your cache
+folder, as embedding LongMemEval takes most of an hour.
+
+For silence, half of a set's articles are stored, and `recall` gets every query in a new session, at the default
+threshold. A conversation's unanswerable queries are other sets' queries and remarks such as "thanks". The calibration
+error is that of `relevance` on the top three hits, in ten bins.
+"""
 
 import time
 import uuid

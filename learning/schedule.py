@@ -1,4 +1,15 @@
-"""Decides when the service learns. It is told what happens, and keeps no thread or timer of its own."""
+"""Decides when the service learns. It is told what happens, and keeps no thread or timer of its own.
+
+- A review reads the new turns and tool calls. It runs after `review_every_turns` prompts in a session that are more
+  than small talk, before a compaction, and at a session's end.
+- After `idle_after_s` without a request, what is left is reviewed. Upkeep then runs too, at most hourly and with no
+  LLM.
+- A full run is due each night at `nightly_hour`. It also tends skills, and wraps up sessions that were silent for a
+  day.
+- Ten quiet seconds after the service starts, it does a review, or the full run if one was missed.
+
+A run rebuilds scenes, personas and skills only in the projects whose memories have changed.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

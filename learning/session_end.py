@@ -1,4 +1,9 @@
-"""What becomes of a session's own memories when it is over."""
+"""What becomes of a session's own memories when it is over.
+
+The agent's lessons and decisions are promoted to the project, with other statements that were repeated, important or
+said by you. A promotion waits for approval wherever an agent's would. Scratch notes, and what was meant for this
+session only, are archived. Open tasks, and what you wrote or pinned, stay.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, field

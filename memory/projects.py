@@ -1,4 +1,17 @@
-"""Which project a path or a name means. Reading only looks that up; a write notes what has changed."""
+"""Which project a path or a name means. Reading only looks that up; a write notes what has changed.
+
+A project is a path if it is a `Path`, holds a slash, or is `.`, `..` or `~`. Otherwise it is a name. A path means its
+git repository, so subfolders, submodules and worktrees share. Outside a repository it means that folder. A repository
+at your home folder does not claim the folders below it.
+
+Clones of one remote are one project, whether they use SSH or HTTPS. The remote is `origin`, or else the first one. The
+project is named after the folder of its first clone, and follows that clone if you point it at another remote. A later
+clone that you point elsewhere leaves the project. Two projects that come to have one remote are joined for good.
+
+The first write leaves a random id in `.git/harkback-id`, by which a moved repository keeps its memory. A copy without a
+remote is a project of its own, unless its original is gone. A new repository in the place of an earlier one keeps the
+memory only if it has the same remote or the same first commit.
+"""
 
 import os
 import secrets

@@ -1,4 +1,10 @@
-"""Downloads a model and compiles it, once per user."""
+"""Downloads a model and compiles it, once per user.
+
+The default encoder and the reranker are compiled to int8 in `model_cache`, and checked against fp32 on your CPU. Where
+that is too far off, a slower and more exact graph is kept. They run on LiteRT, or on onnxruntime where LiteRT has no
+build or `runtime` says so. A local copy of a model is a folder with `config.json`, `tokenizer.json`, and
+`model.safetensors` or `onnx/model.onnx`. If a model cannot be had, it is tried again after ten minutes.
+"""
 
 import hashlib
 import logging

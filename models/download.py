@@ -1,4 +1,8 @@
-"""Fetches a model's files from Hugging Face or a mirror, anonymously, and checks them against their known hashes."""
+"""Fetches a model's files from Hugging Face or a mirror, anonymously, and checks them against their known hashes.
+
+`HF_ENDPOINT` names a mirror, and the HTTP and SOCKS5 proxy variables are followed. A model that sentence-transformers
+runs has no known hashes, and its download gets your token unless a mirror is named.
+"""
 
 import hashlib
 import logging

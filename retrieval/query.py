@@ -1,4 +1,15 @@
-"""What is looked for: the part of a prompt that asks, its terms, and the times that it names."""
+"""What is looked for: the part of a prompt that asks, its terms, and the times that it names.
+
+- A prompt of up to 900 bytes is used whole. Of a longer one, about 420 bytes are kept from its first and last 6,000
+  characters: questions and prose near either end, and error lines.
+- English and Russian words are stemmed. `getUserName`, `get_user_name` and "user name" match each other. Paths,
+  versions and error codes are found whole and by their parts.
+- Accents, full-width forms and Traditional Chinese are folded. Chinese is cut into words by jieba. Japanese and Korean
+  are matched by pairs of characters, without their grammar.
+- An unknown identifier, or an unknown word of a two-word query, is corrected if one edit makes it known.
+- "last week", "in March", "3 days ago", "上周三" and dates lift records from that time, and hide no others.
+- A speaker's name lifts that speaker's turns.
+"""
 
 import re
 from collections.abc import Collection, Sequence

@@ -1,4 +1,22 @@
-"""From a query to its hits."""
+"""From a query to its hits.
+
+A text of over 1,200 bytes is cut into passages, and is ranked and shown by its best one. Three channels each give their
+best passages among those that pass the query's filters: `keyword` (BM25 over words), `bigram` (BM25 over adjacent words
+and pairs of CJK characters) and `vector`. Reciprocal rank fusion (RRF) joins them into a shortlist, and weighs a
+channel by how far its best score stands above its tenth.
+
+Ranks say nothing about relevance, so a small network scores the shortlist. It reads the cosines, how much of the query
+is matched, the votes and, for a turn, its neighbours, session and speaker. `relevance` is that score as a calibrated
+probability. With another encoder than the default, the order holds up better than the probabilities do.
+
+Importance, reinforcement, age and being a memory each count for less than 0.5 in log-odds. A memory from the period
+that a query names gains 0.8. Being recalled changes no rank. Where a later statement changes or denies an earlier one
+that is still active, it goes first, unless the query names a time.
+
+Deep search has `cross-encoder/ms-marco-MiniLM-L6-v2` read up to 50 of the best hits, each with the turn before it. A
+further network weighs its opinion against the first score. Other languages than English, and searches that find mostly
+code, keep their scores.
+"""
 
 import math
 import time

@@ -1,4 +1,9 @@
-"""Renders hits as the text that an agent is given."""
+"""Renders hits as the text that an agent is given.
+
+A turn comes with the other side of its exchange. A long hit is cut to the lines or sentences that match, and a text of
+several lines stands in a code fence under its label. Text arrives as it was stored, but for three things that are
+escaped: the tags of the block and of the hosts, control characters, and a line that imitates an item's label.
+"""
 
 import re
 from bisect import bisect_right

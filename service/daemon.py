@@ -1,4 +1,17 @@
-"""The service's life: only one for a store, and only a newer version takes its place."""
+"""The service's life: only one for a store, and only a newer version takes its place.
+
+It exits on `harkback stop`, after `service_idle_minutes` without a request, when its store is deleted, and within a
+minute of an upgrade. The next event starts a fresh one. If it fails to start, adapters try again every 30 s. A
+migration takes a lock and a backup, and an older process can no longer write afterwards.
+
+It follows `config.toml`, and what other processes write, purge or restore. A command whose `HARKBACK_*` variables
+differ from the service's opens the store itself. Embedding, index upkeep and learning run between recalls. Captures
+have a thread of their own, and `harkback import` runs in its own process at low priority.
+
+In the store's folder, `service.address` has its port and process id, `service.log` its redacted warnings and errors,
+and `unread/` the notes of logs that are still to be read. Only you can read `owner.token` and `adapter.token`. To
+change a token, stop the service and delete its file.
+"""
 
 import os
 import secrets

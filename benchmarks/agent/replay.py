@@ -1,4 +1,24 @@
-"""Lives through a project's history, and then gives each task to a copy of the store that came of it."""
+"""Lives through a project's history, and then gives each task to a copy of the store that came of it.
+
+Each project has four weeks of sessions, and then 36 tasks. The sessions are replayed on their dates through Claude
+Code's hook adapter, with transcript files and a scratch git repository, and learning runs as the service schedules it.
+Each task is a new session with a prompt and the tool calls that an agent without memory would make.
+
+A task names short keys from the sentence that applies, and sometimes keys that must stay away. It passes if all that
+the hooks returned, the profile included, holds one of the first and none of the second. The groups of tasks are:
+
+- related: a lasting statement applies, and the prompt's wording is related to it.
+- unworded: one applies, but the prompt shares no content word with it.
+- call: only a tool call shows that it applies.
+- conclusion: an accepted proposal or a found cause applies.
+- changed: the new rule must be given, and the old one must not.
+- resume: the open work of this branch must be given, and that of the other branch must not.
+- temporary: a remark that was for the moment must stay away.
+- nothing: nothing applies, and nothing may be given beyond the profile.
+
+"applies" is the first six together. Half of the projects are kept unseen: nothing is fitted on them, and only their
+totals are read. The reader is fitted on the sessions of the others.
+"""
 
 import shutil
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,14 @@
-"""Times search, import and start, beside the peers in the same run."""
+"""Times search, import and start, beside the peers in the same run.
+
+The records are stored in 500 projects. Beyond the corpus they are derived: each joins two real texts and mixes their
+vectors. A search is of all projects, from text to ten full hits. Systems take turns on up to 300 queries of each sort,
+with no query cache. sentence-transformers runs at the precision and thread count that prove fastest, and ONNX on two
+threads. zvec fuses HNSW (m 16) and full-text search by RRF, with no filter or relevance model, and takes a quarter of
+an hour to index a million records.
+
+The exact top ten is by brute force in fp32, against the vector channel. A start is the best of three whole processes.
+The stores stay in the cache folder as `latency-*/harkback/data`, for the benchmarks that take `--store`.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,13 @@
-"""How long a first sync takes, how soon a write reaches other stores, and what syncing costs recall and the server."""
+"""How long a first sync takes, how soon a write reaches other stores, and what syncing costs recall and the server.
+
+It starts a throwaway server, and searches by keywords only. The server and every store run on one machine.
+
+A team of 1,000 can be estimated from it. Their services ask about 570 times a second, which at 0.2 ms of the server's
+CPU each is an eighth of a core. Each holds a connection of 3.5 MB, and PostgreSQL allows 100 by default. Harkback keeps
+no state between transactions, so a pooler in transaction mode should work; that is untested. At 50 memories a day each,
+the server grows by 29 MB a day, and the stores together read about 1,700 rows a second. Writers to one project take
+turns, each for about four round trips.
+"""
 
 import random
 import time

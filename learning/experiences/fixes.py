@@ -1,4 +1,23 @@
-"""Follows each error of a session until it is overcome, and tells what overcame it."""
+"""Follows each error of a session until it is overcome, and tells what overcame it.
+
+Two errors are the same when the line that names the cause is the same without its folders, line numbers, times and ids.
+Module names, error codes, ports and the name of a missing file still count. A line that says little, such as
+`Error: failed`, matches only for the same program. Of an output with several errors, one line stands for all. A
+captured call keeps only the ends of its output, so an error between them is found only live.
+
+The agent is given that line with the commands or edits that followed. An edit is quoted if it is a line or two, and
+otherwise only its file is named. The newest fix replaces an older one. These are not fixes:
+
+- looking around (`ls`, `cat`, `grep`, `git status`), or a retry that just passes;
+- a smaller task, or a way round the check (`-k`, `--no-verify`, `|| true`, `# type: ignore`);
+- what was tried before the same error came again;
+- mending a script that the agent had just written;
+- more than four changes, or a pass more than 30 steps later.
+
+Between calls, Harkback keeps hashes of the last steps and each open error's redacted line, command and changes. `purge`
+removes them with their session or project. Where capture is off it keeps only the hashes and learns nothing, but still
+gives known fixes and resets. `failures` counts among the latest 5,000 failed calls.
+"""
 
 import re
 from dataclasses import dataclass, field

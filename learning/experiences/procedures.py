@@ -1,4 +1,15 @@
-"""Finds the routines and the standing commands of a project among a session's successful commands."""
+"""Finds the routines and the standing commands of a project among a session's successful commands.
+
+A procedure is two to eight commands in a row that build, generate, migrate, deploy, release or update a submodule, or
+any other run of commands once it recurs. Commands are read with a Bash parser, and kept in a form that others can run.
+
+- A test, lint, type check or format of a few files becomes the command for the whole project:
+  `go test ./cart -run TestEmpty` teaches `go test ./...`. Settings such as `--config` and `-tags` stay. That wider
+  command has not itself been seen to pass.
+- A variable whose value looks random, or was redacted, is kept as `NAME="$NAME"`. This also holds in fixes.
+- A command is not taught if it only lists tests, builds into a temporary folder, needs a loop's variable or a
+  here-document, or is no valid Bash.
+"""
 
 import re
 import shlex

@@ -1,4 +1,15 @@
-"""Keeps what was seen in sessions as experiences: one record for each, with its evidence."""
+"""Keeps what was seen in sessions as experiences: one record for each, with its evidence.
+
+An experience is a memory of the kind `experience`, written as the agent. It belongs to one project, and what is
+observed without a project is given only to calls without one. One that you forget is not learned again.
+
+`details` holds its `sessions` and `occurrences`, and `cites` the turns. A call that is both observed and captured
+counts once. Its confidence is 0.45 after one session and 0.525 after two, and approaches 0.6. It holds for the language
+and package manager of its commands, so a fact about npm is withheld once the project has moved to pnpm.
+
+A fix that edits source code or mends a failing test is seldom needed twice. It has a confidence of 0.25, so only its
+own error brings it back, and it expires after 30 days unless a second session shows it.
+"""
 
 import logging
 from collections.abc import Mapping, Sequence

@@ -2,6 +2,13 @@
 
 A step makes progress if it shows something unseen or changes something in a new way. Repetition counts only while
 there is none: to run the same test after each of several edits is work, not a loop.
+
+Waiting for a job is not counted, and a new prompt clears the count. A reset fires at:
+
+- the third same error, or the fourth if the calls differ, or the sixth identical failure despite edits;
+- the third same or nearly same call with the same result, or the sixth if only numbers change;
+- two to four steps that have gone round twice and begin again;
+- six steps that show only what was seen, and change nothing.
 """
 
 import json

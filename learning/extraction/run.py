@@ -1,4 +1,19 @@
-"""Turns the prompts that were captured since the last run into memories."""
+"""Turns the prompts that were captured since the last run into memories.
+
+The reader reads each prompt that a person typed, with the start of the reply. For a short prompt, such as "go with B",
+it also reads the reply before. It does not read subagents' prompts, code blocks or quotations. Of a long prompt it
+reads about the first 180 and the last 60 words. What you answer in a host's question dialog is learned too.
+
+- A memory quotes the sentences, and cites their turns. It applies to the files and commands that it names, and to the
+  file that the agent had just changed if you were objecting to that.
+- What you forget, correct, reject or roll back is not learned again unless you say it anew. Forgetting a turn forgets
+  the memories that quote only that turn.
+- When the approval queue is full, the prompts concerned are read again once it has room.
+- The reader needs the default encoder's files, even if `encoder` names another. It is compiled on first use, runs only
+  in learning and on writes, and is unloaded after a minute without work.
+- With `encoder = none` there is no reader. Only sentences that open with "remember:", "always", "never", "from now on"
+  or their Chinese equivalents are learned, and the conversations are read again once there is a reader.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,21 @@
-"""Single calls to the LLM that the user has configured. Whatever goes wrong, the caller just gets no answer."""
+"""Single calls to the LLM that the user has configured. Whatever goes wrong, the caller just gets no answer.
+
+- Sent are the prose of your prompts, the last 300 characters of the reply before each, the lines of a scene or a skill
+  that is to be named, and a case's prompt, rubric and recalled notes. All of it is redacted first. The key is never
+  stored. No temperature and no limit on tokens is sent, as reasoning models refuse or exhaust them.
+- A memory that the LLM proposes must cite prompts of the request, and at least half of its words must be in them.
+  Unless it counts as said by you, it is the agent's note, so an instruction waits for approval.
+- `llm_interval_s`, `llm_max_calls` and `llm_timeout_s` bound the calls. Rubrics are judged beyond `llm_max_calls`.
+- A timeout or an error pauses calls for a minute, or as long as `Retry-After` says, up to an hour. Three bad replies
+  end them for the run. Up to 200 missed prompts are sent again in later runs, three times each at most. The reader
+  always runs too, so nothing that it finds is lost.
+- The model must be able to follow a JSON format. SmolLM2-135M-Instruct, for one, cannot.
+
+With `llm_provider = host`, a host is asked only about projects that it has lately worked in, and about your user-wide
+memories. DeepSeek Harness answers while it runs, up to ten minutes after a session's last step. Claude Code and Codex
+are run as `claude -p` and `codex exec`, with their default model and no tools, hooks, MCP servers or session log. They
+must be on the `PATH` and signed in.
+"""
 
 import json
 import logging

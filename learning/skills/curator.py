@@ -1,4 +1,16 @@
-"""Moves unused skills to stale and on to archived, and proposes merges and folds. It deletes nothing."""
+"""Moves unused skills to stale and on to archived, and proposes merges and folds. It deletes nothing.
+
+It runs with each full `evolve`, and leaves out what you wrote, edited, pinned or imported. A skill is stale when it has
+not been loaded, recalled or changed for `curator_stale_days`, and one use makes it active again. After
+`curator_archive_days` as stale, it is archived and leaves the hosts.
+
+A load is a captured call of the host's skill tool, a call that reads the skill's `SKILL.md`, or a captured prompt that
+starts with `/NAME` or `$NAME`. Claude Code's `/NAME` is captured only with a request after it, so pin such a skill.
+
+It proposes to merge two skills of a project that share 55% of their words, and to fold one that has four dated
+sections. Before each run it takes a snapshot of each skill's state and version, which the activity log keeps for 90
+days. A pause is kept with the records, so a backup holds it.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,18 @@
-"""Turns what recurs into skills, and refines them as evidence comes and goes."""
+"""Turns what recurs into skills, and refines them as evidence comes and goes.
+
+A skill is made from `skills_min_lessons` lessons and decisions of one project that share a tag, or that share a word
+and are close in meaning. They are quoted, and those that contradict each other are left out. A procedure that has
+worked in three sessions makes one too, with the known fixes for its commands. Names are ASCII, so Chinese subjects are
+spelled in pinyin. An LLM, if there is one, writes the name and the description but never the body.
+
+At most 5 such skills wait at a time. A project gets at most 25, from its 1,000 newest lessons and decisions and as many
+experiences. Two new lessons on a skill's subject are added under a dated heading, a corrected lesson is replaced, and a
+forgotten one is taken out. The published version stays until you approve this refinement. What you reject or roll back
+is not proposed again.
+
+An agent's further edits add up in one refinement. If you edit a skill while a refinement waits, the refinement is
+carried over to your version. Where both changed the same lines it keeps both, and your description wins.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,4 +1,15 @@
-"""Makes the hosts' skills folders agree with the store. It can be run at any time, and again."""
+"""Makes the hosts' skills folders agree with the store. It can be run at any time, and again.
+
+- Copies follow every change at once. Each holds a `.gitignore` that hides it from git, and a `.harkback.json` that
+  records what was written.
+- A folder that Harkback did not write is never touched, and its name is not used in that host.
+- A copy that you change is not updated, moved or purged. One that you delete is written again by the next
+  `skills publish` or full `evolve`.
+- A skill that is archived or forgotten, or whose host is disconnected, is moved to `.harkback/` in the same skills
+  folder. Only `purge` removes it.
+- A project that is not a git repository gets no copies, nor does your home folder or a linked worktree.
+- Skills, prompt notes and subagent specs are also recalled as one line, with or without a copy.
+"""
 
 import logging
 import os

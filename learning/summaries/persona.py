@@ -1,4 +1,12 @@
-"""The persona: how the user wants work done, in their own words. There is one for the user and one for each project."""
+"""The persona: how the user wants work done, in their own words. There is one for the user and one for each project.
+
+It lists up to twelve instructions, corrections, preferences and decisions that you wrote, said or approved, taking from
+each scene in turn, in at most 600 characters. A memory of over 240 characters is left out. Your own persona is made
+only of user-wide memories, facts included.
+
+A persona that you have edited stands in the profile for the memories that it was made from, so a line that you take out
+is no longer given at the start of a session. A forgotten persona stays away until `persona reset`.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,13 @@
-"""Groups a place's memories into scenes: what is known about one subject, under an id that stays."""
+"""Groups a place's memories into scenes: what is known about one subject, under an id that stays.
+
+A scene has two to eight members. A project has up to 50, drawn from its 1,000 most important memories. The title is the
+phrases that the members share, or else the subject of each. Scenes need an encoder. Search finds a scene, and recall
+gives its members instead unless you have edited it. Forgetting a scene dismisses it for good.
+
+A scene or a persona says nothing that an active memory does not, so it waits for approval only in manual mode. A
+memory's line leaves it in the transaction that forgets or replaces the memory. Learning never overwrites your edit.
+When you rewrite a line, the memory that it quotes gets your words as its next version.
+"""
 
 from collections.abc import Sequence
 

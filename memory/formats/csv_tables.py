@@ -1,4 +1,9 @@
-"""CSV and TSV, as spreadsheets save them."""
+"""CSV and TSV, as spreadsheets save them.
+
+Columns are the fields of a row, in any letter case. Commas, semicolons, tabs and bars all work as delimiters. A byte
+order mark, titles above the header and blank rows are ignored. `0,75` and `75%` are numbers, and tags are split at
+commas and semicolons. A numeric `id` is taken as a row number, not as a `ref`.
+"""
 
 import csv
 import re

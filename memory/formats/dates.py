@@ -1,4 +1,10 @@
-"""Dates as people and spreadsheets spell them. One that can be read in two ways is refused, never guessed."""
+"""Dates as people and spreadsheets spell them. One that can be read in two ways is refused, never guessed.
+
+A date may be written as `2026-03-04`, `20260304`, `2026/3/4`, `2026年3月4日`, `4 Mar 2026`, `4.3.2026`, a Unix time
+or a spreadsheet's day number. Times such as `下午3:20` and zones such as `UTC+08:00` are read, and a time without a
+zone is local. `04/03/2026` and `25/03/26` are read only in CSV, and only if another date in the sheet shows the
+order. Otherwise the row is skipped as ambiguous.
+"""
 
 import re
 import warnings

@@ -1,4 +1,20 @@
-"""Recognise a file by its content and name, or everything in a folder, and read it."""
+"""Recognise a file by its content and name, or everything in a folder, and read it.
+
+Text may be UTF-8, or UTF-16 with a byte order mark, with any line ends. Any file but a database may be compressed. A
+bad line or row is skipped and counted, and the first ten are listed with their place and reason but never their
+content. A file that cannot be read is an error when you name it, and a skip when it is found in a folder.
+
+A line, a record or a skill's file beyond its size limit is skipped. A document beyond its limit is refused, and so is a
+CSV file with too long a line. Logs, JSON Lines and CSV are streamed, and may have any size.
+
+In a folder, it takes logs, plugin stores, skills, rule files, `MEMORY.md`, CSV and JSON Lines. It does not enter
+`node_modules`, a host's plugins, or hidden folders other than the hosts' and `.cursor/rules`. Outside a host's home it
+follows no link that leaves the folder. These are read only when you name them:
+
+- other Markdown, and JSON that is no plugin's store;
+- data files in a repository whose root lies in the folder, since their rows could claim any scope or author;
+- plain rows in a host's home, such as its prompt history.
+"""
 
 import os
 import re

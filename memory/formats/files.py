@@ -25,7 +25,8 @@ MAX_DOCUMENT_BYTES = 64 << 20
 MAX_EXPANSION = 500
 """A compressed file may unpack to this many times its size, or to MAX_DOCUMENT_BYTES if that is more."""
 MAX_FREE_LINES = 500_000
-"""Beyond this, a compressed file may hold two lines for each of its bytes."""
+MAX_LINES_PER_BYTE = 2
+"""A compressed file may hold this many lines for each of its bytes, or MAX_FREE_LINES if that is more."""
 COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
 ENCODING_ADVICE = "Save it as UTF-8, or name its encoding, as in `--encoding gbk` or `--encoding cp1252`."
 
@@ -124,7 +125,7 @@ def _chunks(path: Path, start: int = 0, encoding: str | None = None) -> Iterator
             for chunk in _with_line_feeds(_as_utf8(path, _unpacked(file, start), encoding)):
                 start += len(chunk)
                 breaks += chunk.count(b"\n")
-                if breaks > max(MAX_FREE_LINES, 2 * size):
+                if breaks > max(MAX_FREE_LINES, MAX_LINES_PER_BYTE * size):
                     raise InputError(f"{path} unpacks to more lines than it has bytes. Unpack it first.")
                 if start > max(MAX_DOCUMENT_BYTES, MAX_EXPANSION * size):
                     raise InputError(f"{path} unpacks to over {MAX_EXPANSION} times its size. Unpack it first.")

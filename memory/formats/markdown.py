@@ -1,4 +1,10 @@
-"""MEMORY.md, CLAUDE.md, AGENTS.md, Cursor's rules and other Markdown: one note per statement."""
+"""MEMORY.md, CLAUDE.md, AGENTS.md, Cursor's rules and other Markdown: one note per statement.
+
+Each bullet, paragraph, numbered list and table row becomes a memory, prefixed with all of its headings. A label or a
+lead-in above a list, such as `**Never do**`, is repeated on each bullet, so that no bullet changes its meaning. A
+lead-in of over 600 characters makes one memory together with its list. A code block stays with the text before it.
+Comments, `@file` lines and `<private>` spans are left out. Pasted `•` bullets and no-break spaces count as markup.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,15 @@
-"""What a file's place says about whose it is."""
+"""What a file's place says about whose it is.
+
+What is not trusted must pass the guard, and its instructions wait for approval.
+
+- A host's own folder, such as `~/.claude`, and `~/.agents`, `~/.openclaw` or `OPENCLAW_STATE_DIR`: user-wide, and
+  trusted. To import a copy of a host's folder as your own, point that host's variable at it.
+- Claude Code's notes in `~/.claude/projects/*/memory`: the project of the logs beside them, and trusted.
+- A repository, or a project's `.claude` or the like: that project, and not trusted.
+- A rule file or `MEMORY.md` directly in your home, or in `~/.cursor/rules`: user-wide, and trusted.
+- One of those anywhere else: its folder, or the import's project for a loose `.mdc` file, and not trusted.
+- Any other file: the import's project, and trusted.
+"""
 
 import os
 from dataclasses import dataclass

@@ -1,4 +1,13 @@
-"""Plain rows, from JSON Lines, JSON or CSV: each is a memory, a turn, or a row of Harkback's own export."""
+"""Plain rows, from JSON Lines, JSON or CSV: each is a memory, a turn, or a row of Harkback's own export.
+
+JSON is one object a line, or a list of objects. A row with `session` and `role` is a turn, and any other is a memory.
+Unknown keys are kept in `details`, and a `title` goes on a line before the text. A row without `project` goes to the
+import's, unless it has `"scope": "user"`.
+
+A row with a `ref` that the store already has updates that record, whichever file it came from. So does a row whose `id`
+is a UUID. Any other `id` counts only within its file: if another file has used it for another text, the row becomes a
+record of its own, with a ref such as `1@5f3a9c01`.
+"""
 
 import re
 from collections import Counter
@@ -26,17 +35,17 @@ ALIASES = {
     "日期": "at", "时间": "at", "创建时间": "at", "创建日期": "at", "过期时间": "expires", "项目": "project",
 }  # fmt: skip
 DATE_FIELDS = ("at", "expires")
-_DESCRIPTIONS = (
+DESCRIPTIONS = (
     "description", "summary", "details", "answer", "notes", "comment", "comments", "描述", "说明", "备注", "答案",
 )  # fmt: skip
-"""These make the text of a row that has no other, and the first of `_SUBJECTS` makes its title."""
-_SUBJECTS = ("name", "subject", "question", "名称", "主题", "问题")
+"""These make the text of a row that has no other, and the first of `SUBJECTS` makes its title."""
+SUBJECTS = ("name", "subject", "question", "名称", "主题", "问题")
 _TEXT_NAMES = frozenset({"text", "title", *(alias for alias, field in ALIASES.items() if field in ("text", "title"))})
 TEXT_KEYS = _TEXT_NAMES | {"description", "answer", "描述", "答案"}
 """A sheet has one of these columns."""
-_MEMORY_FIELDS = frozenset(MemoryDraft.model_fields) | {"title", "status"}
-_TURN_FIELDS = frozenset(TurnDraft.model_fields) | {"session", "project", "parent"}
-FIELDS = _MEMORY_FIELDS | _TURN_FIELDS
+MEMORY_FIELDS = frozenset(MemoryDraft.model_fields) | {"title", "status"}
+TURN_FIELDS = frozenset(TurnDraft.model_fields) | {"session", "project", "parent"}
+FIELDS = MEMORY_FIELDS | TURN_FIELDS
 _CHOICES = ("kind", "scope", "author", "role", "status")
 _WORLDWIDE_ID = re.compile(r"[0-9a-fA-F-]{24,}")
 _TAG_BREAK = re.compile(r"[,;|，；、]")
@@ -60,11 +69,11 @@ def read_rows(
     def item(place: str, row: Json) -> Item:
         if "harkback" in row:
             return Exported(row, place)
-        values = _fields(row, _MEMORY_FIELDS)
+        values = _fields(row, MEMORY_FIELDS)
         has_id = "ref" in values and not any(key.lower() == "ref" and row[key] for key in row)
         is_local = has_id and not _WORLDWIDE_ID.fullmatch(str(values["ref"]))
         if "session" in values and any(key.lower() == "role" and row[key] for key in row):
-            values = _fields(row, _TURN_FIELDS)
+            values = _fields(row, TURN_FIELDS)
             found = _respell(place, values, order) or _turn(place, values, source, project, positions)
         else:
             found = _respell(place, values, order) or _memory(place, values, source, project)
@@ -143,10 +152,10 @@ def _described(values: Json, title: object) -> tuple[object, str | None]:
     details = values.get("details")
     details = details if isinstance(details, dict) else {"details": details}
     keys = {key.lower(): key for key, value in details.items() if isinstance(value, str)}
-    if not (parts := [details[keys[key]] for key in _DESCRIPTIONS if key in keys]):
+    if not (parts := [details[keys[key]] for key in DESCRIPTIONS if key in keys]):
         return title, None
     values["details"] = {key: value for key, value in details.items() if value not in parts}
-    return title or next((details[keys[key]] for key in _SUBJECTS if key in keys), None), "\n".join(parts)
+    return title or next((details[keys[key]] for key in SUBJECTS if key in keys), None), "\n".join(parts)
 
 
 def _turn(place: str, values: Json, source: str, project: str | None, positions: Counter[str]) -> Item:

@@ -1,4 +1,18 @@
-"""The files in which hosts find a project's rules, and the paths that each file's rules are for."""
+"""The files in which hosts find a project's rules, and the paths that each file's rules are for.
+
+Rule files give instructions, and other Markdown gives notes. A rule's `source` is its file's path from the project's
+root.
+
+- `CLAUDE.md`, `AGENTS.md` or `.cursorrules` at the root holds for the whole project. In a subfolder it applies to that
+  folder, which the memory's text also names.
+- Cursor's `.mdc` files, and Markdown in `.cursor/rules`, apply to the header's `globs`, unless it has
+  `alwaysApply: true`. A rule that Cursor loads only on request starts with its file's `description`.
+- Markdown in `.claude/rules` applies to the header's `paths`.
+
+Importing a rule file again archives each memory whose line was deleted or reworded, and a new wording comes in like any
+new rule. If the line returns, so does the memory. A memory stays if you have corrected or pinned it, or if another rule
+file still holds it. With other Markdown, and with a file that was deleted, the old memories stay until you forget them.
+"""
 
 import glob
 import re

@@ -1,4 +1,9 @@
-"""Skill folders, with what the memory plugins record about them."""
+"""Skill folders, with what the memory plugins record about them.
+
+A folder with a `SKILL.md` becomes one skill with its name, description, body and other text files. Hidden files, links
+and binary files are left out. The plugins' pins, authorship and archives carry over. An imported skill waits for
+approval.
+"""
 
 import os
 from collections.abc import Iterator

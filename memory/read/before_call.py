@@ -1,4 +1,12 @@
-"""What an agent is told before a tool call: what is known of the file, the command, the package or the code."""
+"""What an agent is told before a tool call: what is known of the file, the command, the package or the code.
+
+A call is given the memories whose `applies_to` it touches. An entry is a path, a folder, a glob or the first words of a
+command. As in `.gitignore`, a path may match at any depth. The paths inside an `apply_patch` and among a command's
+arguments count too.
+
+For a command, or for code that is being written, the memories are also searched, and a small network judges whether
+each hit applies. That misses most rules that share no word with the call.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,15 @@
-"""What every session is told once: the standing rules, the stack and its commands, and where the last one stopped."""
+"""What every session is told once: the standing rules, the stack and its commands, and where the last one stopped.
+
+The rules are what you pinned, your instructions, preferences and corrections, and the facts, decisions and lessons that
+you said or agreed to in a conversation. Pinned memories come first, then a persona that you have edited, then the rules
+that are most important and bear on most tasks. A rule is given whole or not at all; only a long pinned note or persona
+is cut. Left out are the rules that the host loads anyway from its own rule file, and all that recall would withhold.
+
+The last session is the latest on the branch that is checked out, so parallel work does not mix. It is told by its first
+and last request, the agent's last report and the files that were changed. It comes last, so that the host's prompt
+cache holds for the rest. A prompt or a `memory_search` that asks to continue gets it too, from any branch if this one
+has none.
+"""
 
 import logging
 import math

@@ -1,4 +1,25 @@
-"""Recall: what, if anything, an agent is given with a prompt."""
+"""Recall: what, if anything, an agent is given with a prompt.
+
+Memories and turns are ranked apart. Memories are given if the store is `recall_min_relevance` likely to hold an answer.
+An earlier exchange must be as likely to help with this prompt, as judged by a network of its own. Small talk gets
+nothing. A short prompt that points back, such as "how do I revert it?", and finds nothing is tried again together with
+the session's previous prompt.
+
+These can be searched, but are never recalled:
+
+- Tool output, and prompts that no person typed, such as a subagent's.
+- An earlier prompt that only asks, orders or complains, and got no outcome.
+- A reply that you rejected or had reverted, a remark for the moment, and an agent's running commentary.
+- Any turn, for a prompt without a subject of its own, such as "commit and push".
+- A memory that the prompt restates word for word.
+- What the session has said or been given, until its context is compacted.
+- The older of two near-duplicates, and more than three experiences in a block.
+- Records under `recall_min_confidence`, unless they are pinned.
+- The turns behind a memory that was forgotten, superseded or rejected.
+- What the guard objects to.
+- A memory whose `compatibility` names another language, framework or package manager than the project's manifests and
+  lock files do, to two folders deep. What those leave open rules nothing out.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

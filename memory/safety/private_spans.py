@@ -1,4 +1,8 @@
-"""Stretches of a text that must never be stored."""
+"""Stretches of a text that must never be stored.
+
+A `<private>` span that is never closed runs to the end of the text. A tag that is only mentioned hides nothing: one in
+quotes or inline code, or followed by a word such as "tag", counts only if a closing tag follows.
+"""
 
 import re
 from collections.abc import Iterator

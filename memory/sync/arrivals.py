@@ -1,4 +1,11 @@
-"""Makes a record of a row on the server, and decides whether it is refused, waits or is believed."""
+"""Makes a record of a row on the server, and decides whether it is refused, waits or is believed.
+
+The server notes which role wrote each memory's words, and the record has that as `written_by`. The profile lists such
+rules apart from your own words, and the persona leaves them out. What another person wrote or edited must pass the
+guard. Their instructions, preferences and skills wait unless you trust them, and wait again when they are reworded. If
+they correct a rule of yours, yours stays in force until you approve theirs. What you wrote on another machine never
+waits.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,20 @@
-"""One exchange with the server: fetch what is new, then send what has changed, for each space."""
+"""One exchange with the server: fetch what is new, then send what has changed, for each space.
+
+Each project has a counter on the server. A store that sends locks it, numbers its changes, and makes each against the
+revision that it last saw. If a revision has moved, the store fetches, merges and tries again. Before it sends, it notes
+the server's transaction id, so after a crash it can ask whether the batch arrived.
+
+- If two stores corrected or rewrote one memory, or gave one `ref` to different texts, both stay as a conflict.
+  Resolving it in one store resolves it in all.
+- If one store forgot a memory that another rewrote, the new words stay.
+- Changes to other fields are merged. If both stores changed one field, lists are joined, and otherwise the first change
+  to reach the server stands.
+- Purged memories go, in all versions, from the server and from each store at its next sync. A store that was offline
+  cannot bring them back. A store that has left or lost its grant is not reached.
+- Rolling back a sync undoes it in this store only. `sync add` then fetches again what it had added, and what the guard
+  refused. If you roll back a write of your own, the other stores follow.
+- After you restore a backup, the next sync catches up with the server and undoes nothing there.
+"""
 
 import random
 import time

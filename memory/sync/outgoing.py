@@ -1,4 +1,13 @@
-"""What leaves a store: which records, and which of their fields have changed since the last exchange."""
+"""What leaves a store: which records, and which of their fields have changed since the last exchange.
+
+A shared project's active memories, experiences and skills travel, with their later corrections, edits, forgets and
+purges. A NUL character arrives as `␀`. If you promote a shared memory to user-wide, your teammates keep their copy.
+These stay where they are:
+
+- transcripts, one session's memories, scenes, personas, history and vectors;
+- what waits for approval, and what was imported from `CLAUDE.local.md` or `AGENTS.override.md`;
+- your approvals, rejections and archiving, and later changes in confidence. Your pins reach only your own machines.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath

@@ -1,4 +1,18 @@
-"""Keeps a store small and true without an LLM. All that one pass changes is one run, which can be rolled back."""
+"""Keeps a store small and true without an LLM. All that one pass changes is one run, which can be rolled back.
+
+- An expired memory is archived.
+- An agent's unused note loses half its confidence in `upkeep_half_life_days`. Events and todos take a third as long.
+  Facts, lessons, corrections and experiences take twice as long, and decisions, preferences and instructions four
+  times. Use, restatement and importance slow this down, and a use restores the confidence.
+- Beyond `upkeep_budget` of an agent's own memories in a project, those that have faded most are archived.
+- With `transcript_retention_days`, older turns are archived unless a memory cites them.
+- A memory that names a file which its project no longer has keeps 70% of its confidence, and is given as "possibly
+  outdated" until the file returns. Git's history tells of files that were removed before the memory was written.
+- With `upkeep_mode` at `suggest`, conflicts are flagged, and merging, superseding, archiving and promoting are
+  suggested. At `tidy`, the agent's own memories are also merged, superseded and archived unasked; two differing values
+  are never settled, and nothing is promoted. At `manual`, none of this is looked for.
+- The activity log is cut to 90 days.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,23 @@
-"""Which of an agent's writes wait for the user, and how far a memory is trusted."""
+"""Which of an agent's writes wait for the user, and how far a memory is trusted.
+
+Your own memories start at confidence 0.9, and never wait. In balanced mode, the first of these that fits decides:
+
+- A skill with scripts waits. It does so in every mode.
+- A sentence that learning quotes from your prompt, or from a proposal that you accepted, is active at confidence 0.85.
+  It waits only if it replaces what you pinned.
+- A write that changes or contradicts what you wrote or pinned waits. So does one that changes what you said or
+  approved, unless you have since said otherwise. So does forgetting any of these.
+- A pinned write waits.
+- A write that says what you said in a captured turn is active at confidence 0.85, and cites the turn.
+- A write that is user-wide, is an instruction by its kind or wording, or has an importance of 0.8 or more, waits.
+- Any other note is active at confidence 0.6.
+
+To count as said by you, all of a memory's words must stand close together in one of your turns, with the same negation.
+Questions, conditions, quotations, code blocks and subagents' prompts do not count.
+
+When `approval_queue_size` writes wait, further ones are refused. An import may fill the queue beyond that. What you
+reject or forget, an agent can write again only after you say it anew.
+"""
 
 import re
 from collections.abc import Sequence

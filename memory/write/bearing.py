@@ -1,4 +1,19 @@
-"""How a newer statement bears on an older one."""
+"""How a newer statement bears on an older one.
+
+Only equal text merges, which raises the memory's observations, importance and confidence. The reader compares any other
+new memory with the five nearest of up to 600 characters. Where two differ only by a "not" or a figure, their words
+decide.
+
+- A paraphrase is kept beside the older memory, and an agent is given one of them.
+- A stated change, such as "the port is now 9090", supersedes the older memory, which keeps its text.
+- A bare contradiction supersedes it if you said it in a conversation, or wrote it as an instruction or a preference.
+  Otherwise both stay and are flagged as a conflict, as they may be two entries of a list.
+- Where the reader is unsure, or the older memory has a `ref`, both stay and are flagged.
+
+Without the reader, only a figure that is said to have changed supersedes. Imports, your writes with a `ref` and your
+batches of more than 32 are checked for exact repeats only; upkeep finds some of the rest. A record that is dated in the
+future counts as being from when it was written, so that a later one can correct it.
+"""
 
 from collections.abc import Sequence
 from typing import Literal

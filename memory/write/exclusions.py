@@ -1,4 +1,11 @@
-"""Which projects `capture_excluded_projects` means, also after they were renamed or cloned."""
+"""Which projects `capture_excluded_projects` means, also after they were renamed or cloned.
+
+A full path covers its repository and the folders below it. A bare name covers every folder of that name. A relative
+path in the settings file or a variable stops all capture, as it could mean any folder. A folder that is no repository
+is followed within its disk by its inode. If you delete it, remove its entry too, as a new folder may get that inode.
+
+What is said while capture is off is not taken later, unless you import the log.
+"""
 
 import os
 from contextlib import suppress

@@ -2,6 +2,9 @@
 
 A copy is left out if the store met the original, whatever became of that: it was kept, purged, or said while capture
 was off. Otherwise the fork is the only record of it, and it stays.
+
+For that, the store keeps a salted hash of each turn that it passed over. When you rewind a session, the turns that you
+took back are archived, with the memories that were learned from them alone.
 """
 
 from collections.abc import Sequence

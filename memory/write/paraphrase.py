@@ -1,4 +1,10 @@
-"""Whether an agent's note says, in other words, what the user has just typed."""
+"""Whether an agent's note says, in other words, what the user has just typed.
+
+Such a note counts as said by you if the reader finds that it says the same as a sentence or two of the session's last
+three prompts. It may exchange up to half of its words, and add none. What is spelled as a host, URL, path, figure,
+option, identifier, name or code must be the same in both. Only the reader can notice that a name in plain lower-case
+letters was exchanged.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,11 @@
-"""What a skill is made of, and the checks that it passes whichever way it comes in."""
+"""What a skill is made of, and the checks that it passes whichever way it comes in.
+
+- The guard reads the description, the body and every file, and does so again before a copy is written.
+- Any file counts as a script unless it is `.md`, `.txt`, `.rst`, `.csv` or `.tsv`, lies outside `scripts/` and has no
+  `#!` line. So do a nested `SKILL.md` and a body with `` !`command` ``, which Claude Code runs as it loads the skill.
+- File paths are relative and use `/`. `..`, hidden names, drives, streams and Windows device names are refused.
+- Only text files are kept. Of the header, only `name`, `description` and `disable-model-invocation` are kept.
+"""
 
 import hashlib
 import re

@@ -1,4 +1,10 @@
-"""Without a terminal a command may well be an agent's, so it acts as the user only with --yes."""
+"""Without a terminal a command may well be an agent's, so it acts as the user only with --yes.
+
+- `remember`, `correct`, `forget`, `feedback`, `promote`, `skills add` and `skills edit` act as the agent without it.
+- `purge`, `redact` and `restore` are refused without it. At a terminal they ask first.
+- Other commands that decide for you, such as `approve`, `edit`, `pin`, `rollback`, `config set`, `sync add` and
+  `upkeep --mode tidy`, are refused without it.
+"""
 
 import sys
 

@@ -1,4 +1,18 @@
-"""Where each host keeps its settings, and connecting and disconnecting it."""
+"""Where each host keeps its settings, and connecting and disconnecting it.
+
+- A host counts as installed if it has its folder, or its program is on the `PATH`. The store notes the folder that each
+  host was last connected in, so `doctor` and `disconnect` find it without the host's variable.
+- The rest of each settings file stays, comments included. If one cannot be parsed, none is changed. That includes a
+  JSON file with comments.
+- The installed commands name the store and the Python that ran `connect`, and survive an upgrade of Harkback. A host
+  has one store: connecting it to another takes the first one's place, and `disconnect` works whichever it names.
+- Codex hides your variables from MCP servers, so `connect` lists those for proxies, caches and the LLM's key in the
+  server's `env_vars`. Names that you add there stay.
+- VS Code and Cursor also run the hooks in Claude Code's settings. VS Code is served through them. Cursor's events are
+  ignored there, as it has hooks of its own.
+- Claude Code's plugin is not checked by `doctor`, and gets no skills. If you also run `connect`, the plugin's hooks do
+  nothing, but the tools are listed twice. If both forms of DeepSeek Harness's plugin are installed, only one runs.
+"""
 
 import json
 import os

@@ -1,4 +1,14 @@
-"""One-time links, and the tokens that browsers get for them. Both live in memory, and end with the service."""
+"""One-time links, and the tokens that browsers get for them. Both live in memory, and end with the service.
+
+- A link's code works once, for two minutes. It is in the fragment, which reaches no server or log, and the page takes
+  it out of the address before it uses it. A second use signs the first user out, as either may be a stranger.
+- The browser's token reaches the operations under `/v1/` and nothing else. It ends when you sign out, after 12 hours
+  unused, or when the service exits. The service keeps only its hash.
+- There is no cookie. The token is in the storage of the console's own origin and travels in a header, so a page from
+  another site or port can neither read nor use it.
+- The content security policy allows only the console's own files: no inline script or style, no framing, and no parsing
+  of strings as HTML. Addresses hold only ids, so no prompt or memory reaches the browser's history.
+"""
 
 import hashlib
 import secrets

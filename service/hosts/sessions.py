@@ -1,4 +1,19 @@
-"""What is the same for every host: a session, and what it is given."""
+"""What is the same for every host: a session, and what it is given.
+
+- A session keeps the project that it was first seen with. If the host names no folder, that is `unknown project`.
+- A subagent gets the profile, and sees its parent's session memories. If a session's start was missed, the profile
+  comes with its next prompt.
+- A session is read from the host's own log. One without a log is captured from the events. If the service cannot be
+  reached, the adapter leaves a note of which log to read. The note holds no text, so a session without a log is not
+  captured meanwhile.
+- An adapter waits at most 2 s, or 2.9 s while the service starts. Its answer stays under the 10,000 characters at which
+  Claude Code cuts it, whatever the settings.
+- The model reads what is known of a tool call together with the call's result. So a rule usually arrives when a file is
+  read, before it is edited. Claude Code and Codex run the hook before commands, reads, edits and MCP tools. In pi, a
+  call that a script makes gets nothing. Copilot denies a call if the hook before it cannot run, so it has none there.
+- When writes wait, the model is asked to tell you. Claude Code, Codex and Gemini CLI also show you a line about it.
+- Qwen Code and Gemini CLI turn `<` and `>` in what they are given into `&lt;` and `&gt;`.
+"""
 
 import sys
 import time

@@ -1,4 +1,18 @@
-"""The model's tools are described once, and serve DeepSeek Harness and MCP alike."""
+"""The model's tools are described once, and serve DeepSeek Harness and MCP alike.
+
+They see one project and your user-wide records. The host sets the project, and the model cannot. Before a write is
+judged, the latest lines of the transcript are captured, so that what you have just said counts. The MCP server knows
+its session in Claude Code and Codex; in other MCP clients the `session` scope is refused. Searches rerank unless `deep`
+is false, and `memory_get` gives 8,000 characters at a time.
+
+Claude Code keeps `memory_search` and `memory_remember` loaded, and looks the others up on demand. It and Codex do not
+wait for MCP servers, so their first request may go out without the tools. Recall does not depend on them.
+
+With `approval_ask_in_turn`, a write that must wait is put to you at once: as a question in DeepSeek Harness, and as an
+elicitation in MCP clients that have them. After `approval_asks_per_hour` questions, or without an answer, it waits in
+the queue. Your answer travels with the owner's token. Over MCP's HTTP transport it is taken from the client that was
+asked.
+"""
 
 import inspect
 from collections.abc import Callable

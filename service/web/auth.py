@@ -1,4 +1,13 @@
-"""Who may ask what. Every request passes here first."""
+"""Who may ask what. Every request passes here first.
+
+- The owner's token reaches everything: `POST /v1/NAME`, `POST /stop`, and `GET /metrics`, which gives Prometheus the
+  request times by path and status, the records, the waiting passages and the memory in use.
+- The adapters' token reaches only `POST /adapter/...` and `/mcp`, and so no approval, settings or history.
+- `GET /console/`, `/openapi.json`, `/health` and `/hello` need no token.
+
+Before an adapter or the CLI sends a token or a prompt, it sends a random text to `/hello?TEXT`. The listener must
+answer with the HMAC-SHA256 of `PORT TEXT` under the adapters' token, and the request then uses the same connection.
+"""
 
 import hmac
 from dataclasses import dataclass

@@ -1,4 +1,28 @@
-"""Session logs of the hosts: read whole, read on from a cursor, or fed with live events."""
+"""Session logs of the hosts: read whole, read on from a cursor, or fed with live events.
+
+- DeepSeek Harness: versions 0, 3 and 4, plain or zstd.
+- Claude Code: main files, subagent files, and subagents inside a main file. A subagent's id is `SESSION/AGENT`.
+- Codex: `item_completed` events, the older message events, and logs without events. In code mode, each command, patch
+  and MCP call of a script is a turn, and the script itself is not.
+- Qwen Code: chats and their subagents, with forks and rewinds.
+- Gemini CLI: the `.jsonl` chats and their subagents, with rewinds. The older `.json` chats are not read.
+- OpenCode: every session in its database. A fork gives only what was said in it.
+- pi: sessions and forks. A branch that you leave counts as rewound.
+- GitHub Copilot CLI: each `events.jsonl`, with its subagents.
+
+A session keeps its host's id and its git branch, and belongs to the folder in which it started. A subagent has a
+session of its own that names its parent. Prompts that no person typed have the author `agent`.
+
+A tool call and its result make one turn: a line that sums up the call, then the first and last 1,000 characters of the
+output. About 2,000 characters of the arguments and a `failed` flag go in `details`. Secrets are redacted before
+anything is cut. A call without a result is not kept, and an answer in a question dialog is kept whole. Left out are:
+
+- thinking, images and `<private>` spans;
+- what the host adds: system reminders, IDE and environment context, command wrappers, instruction files, skill bodies,
+  compaction summaries, interrupt notices and warm-up requests;
+- the history that a fork copies from its parent;
+- calls that only keep a to-do list or load tools, and Harkback's own blocks, tools and commands.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

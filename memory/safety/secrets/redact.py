@@ -1,4 +1,20 @@
-"""Take secrets out of text before it reaches a file, an index, a log or a model."""
+"""Take secrets out of text before it reaches a file, an index, a log or a model.
+
+A secret is found by:
+
+- its shape: providers' keys, private-key blocks and JWTs;
+- its name: `DB_PASSWORD=…`, `ENV API_TOKEN …`, `apiKey: …`, "the password is …", or a table's password column;
+- its place: a URL's password, an `Authorization` header, `--password`, or `echo … | sudo -S`;
+- its looks near a word such as "key" or "password": a random or hexadecimal value, or a word with digits;
+- its looks alone: 24 or more random letters and digits, or a word that mixes both cases, digits and symbols.
+
+Placeholders, variables, paths, commit hashes, public keys and values that are called an id or a hash stay.
+
+A secret in a turn is also replaced when a later turn of the session, or a memory, repeats it without its name. For
+that, the activity log keeps the length and a 32-bit salted hash of a session's last 64 secrets. Someone who can read
+the store could test guesses against those hashes. The bare repeat of a short word is missed, and so is that of a secret
+which only a tool's arguments named.
+"""
 
 import re
 from functools import cache, lru_cache, partial
