@@ -85,6 +85,7 @@ def test_saving_says_what_was_replaced(visit, remember):
     page.locator(".toast").get_by_role("link", name=old).click()
     page.locator("section", has=page.get_by_role("heading", name="Replaced by")).get_by_text(new).click()
     expect(page.locator("section", has=page.get_by_role("heading", name="It replaced"))).to_contain_text(old)
+    expect(page.locator(".history .line > b")).to_have_text(["Replace", "create"])
 
 
 def test_two_memories_are_marked_as_a_conflict_and_back_keeps_the_queue(visit, remember, served, project):
@@ -135,7 +136,8 @@ def test_an_undone_learning_run_shows_as_undone(visit, served, tmp_path):
     expect(report.get_by_role("button")).to_have_count(0)
     press(page, "u")
     expect(report.get_by_role("button", name="Undo")).to_be_visible()
-    assert served.call("sift", words="lockfile", project=str(tmp_path))
+    (learned,) = served.call("sift", words="lockfile", kinds=["instruction"], project=str(tmp_path))
+    expect(visit(f"record/{learned['id']}").locator(".pairs")).to_contain_text("from your own words")
 
 
 def test_settings_refuse_what_would_not_work_and_a_spent_link_says_so(visit, served, project, tmp_path):

@@ -35,6 +35,7 @@ def test_search_names_why_a_memory_is_missed(visit, remember, served, project):
     expect(page.locator(".block")).to_contain_text("outside any project")
     hits = served.call("explain", prompt="when is the lighthouse lamp serviced?", project=project)["hits"]
     assert all(each["hit"]["project"] != "coast" for each in hits)
+    expect(visit("memories").locator("a.row", has_text="parking permit")).to_contain_text("Expired")
 
 
 def test_activity_shows_what_a_hosts_sessions_were_given_at_the_time(visit, served, tmp_path):
@@ -64,6 +65,22 @@ def test_activity_shows_what_a_hosts_sessions_were_given_at_the_time(visit, serv
     for session, label in ((chat.id, "You said"), (f"{chat.id}/a3f9c2d41b7e60d58", "An agent's prompt")):
         (turn,) = eventually(lambda session=session: served.turns(session))
         expect(visit(f"conversation/{turn['id']}").locator(".turn .kind")).to_have_text(label)
+
+
+def test_a_real_hosts_session_and_subagent_are_told_apart(visit, dsh, service, tmp_path):
+    prompt, order = "which port does the telemetry relay use?", "Count the gulls on the roof."
+    service.call("remember", text="The telemetry relay uses port 4317.", project=str(tmp_path))
+    dsh(prompt, ("subagent", {"description": "Count", "prompt": order}))
+    page = visit("activity", project=tmp_path, service=service)
+    name = page.locator(".event", has_text=prompt).locator("button.link").inner_text()
+    search(visit(), "#prompt", prompt)
+    search(page, "#session", name)
+    expect(verdict(page, "4317")).to_have_text("Already given")
+    for text, label in ((prompt, "You said"), (order, "An agent's prompt")):
+        turns = eventually(lambda text=text: service.call("sift", words=text, kinds=["turn"]))
+        (turn,) = (each for each in turns if each["role"] == "user")
+        expect(visit(f"conversation/{turn['id']}").locator(".chosen .kind")).to_have_text(label)
+    assert name.endswith("…")
 
 
 def test_the_profile_and_a_calls_block_are_those_that_a_host_then_gets(visit, served, tmp_path):

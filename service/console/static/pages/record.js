@@ -131,5 +131,6 @@ function standing([found, timeline, links]) {
 
 function writer(record) {
   if (record.written_by) return t("by {written_by}", record);
-  return record.author === "user" ? t("by you") : t("by the agent");
+  if (record.author === "user") return t("by you");
+  return record.vouched === "said" ? t("from your own words") : t("by the agent");
 }

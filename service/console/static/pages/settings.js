@@ -139,7 +139,7 @@ export async function settings() {
     );
   };
   return [
-    header(t("Settings"), t("A change is saved at once, and needs no restart.")),
+    header(t("Settings"), t("A change is saved at once.")),
     h(
       ".bar",
       searchField(t("Find a setting"), words, (typed) => draw((words = typed)), { id: "words" }),

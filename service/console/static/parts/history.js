@@ -58,7 +58,7 @@ export function history(record, { steps }) {
       { class: step.undone && "undone" },
       h(
         ".line",
-        h("b", t(step.action)),
+        h("b", step.action === "create" && step.before ? t("Replace") : t(step.action)),
         h(
           ".facts.grow",
           step.action !== "sync" && h("span", step.author === "user" ? t("by you") : t("by the agent")),

@@ -101,6 +101,7 @@ export const facts = (record, ...more) =>
     kindBadge(record),
     record.pinned && badge([icon("pin"), t("Pinned")], "warn"),
     record.status !== "active" && badge(t(record.status), record.status === "pending" ? "warn" : "bad"),
+    record.expires && new Date(record.expires) < Date.now() && badge(t("Expired"), "bad"),
     record.stale?.length > 0 && badge(t("Names a removed file"), "warn"),
     record.written_by && h("span", t("by {written_by}", record)),
     record.applies_to.map((entry) => h("code.applies", { title: t("Applies to") }, entry)),
