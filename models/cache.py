@@ -45,7 +45,7 @@ def obtain(
 ) -> Loaded:
     """Load a compiled model. One that is missing or damaged is built first, by `build(source, target)`.
 
-    `variant` names something else that is built from the same download.
+    `variant` names something else that is built from the same download, as `NAME-VERSION`.
     """
     folder = compiled_folder(model, local, cache, variant)
     if loaded := _try_load(folder, load):
@@ -56,7 +56,10 @@ def obtain(
         with FileLock(cache / f"{folder.name}.lock"):
             if loaded := _try_load(folder, load):
                 return loaded
-            _compile(model, local or download(model), folder, build)
+            source = local or download(model)
+            name = f"the {variant.partition('-')[0]} model" if variant else model.name
+            log.info("Compiling %s for this machine. This happens once.", name)
+            _compile(source, folder, build)
             return load(folder)
     except ModelError:
         raise
@@ -75,8 +78,7 @@ def _try_load(folder: Path, load: Callable[[Path], Loaded]) -> Loaded | None:
         return None
 
 
-def _compile(model: Model, source: Path, folder: Path, build: Callable[[Path, Path], None]) -> None:
-    log.info("Compiling %s for this machine. This happens once.", model.name)
+def _compile(source: Path, folder: Path, build: Callable[[Path, Path], None]) -> None:
     partial = folder.with_name(f"{folder.name}.partial")
     for stale in (folder, partial):
         shutil.rmtree(stale, ignore_errors=True)

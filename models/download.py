@@ -17,7 +17,11 @@ log = logging.getLogger(__name__)
 
 def download(model: Model) -> Path:
     """The folder that holds the checked files."""
-    log.info("Downloading %s from Hugging Face. This happens once.", model.repository)
+    from huggingface_hub import try_to_load_from_cache
+
+    kept = (try_to_load_from_cache(model.repository, model.weights, revision=each) for each in (model.revision, "main"))
+    if not any(isinstance(path, str) for path in kept):
+        log.info("Downloading %s from Hugging Face. This happens once.", model.repository)
     # The first answer may come from a damaged cache.
     for again in (False, True):
         with proxies.socks_version_named():

@@ -23,6 +23,12 @@ try:
 except ModelError as error:
     print(error)
 """
+BUILD_A_VARIANT = """
+import logging
+logging.basicConfig(stream=sys.stdout, format="%(message)s")
+logging.getLogger("harkback").setLevel("INFO")
+cache.obtain(model, None, pathlib.Path(sys.argv[1]), build=lambda *_: None, load=bool, variant="reader-1f")
+"""
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -53,7 +59,7 @@ class SocksMirror(Mirror):
         super().handle()
 
 
-def download(folder, content, proxy=None):
+def download(folder, content, proxy=None, program=FETCH):
     with ThreadingHTTPServer(("127.0.0.1", 0), SocksMirror if proxy else Mirror) as mirror:
         mirror.content, mirror.heard = content, []
         threading.Thread(target=mirror.serve_forever, args=(0.02,)).start()
@@ -62,7 +68,7 @@ def download(folder, content, proxy=None):
         own = {"HF_ENDPOINT": f"http://{address}", "HF_HOME": str(folder / "hub"), "HF_TOKEN": "hf_of_the_user"}
         own |= {"HF_HUB_DISABLE_TELEMETRY": "1"} | ({"ALL_PROXY": f"{proxy}://{address}"} if proxy else {})
         try:
-            command = [sys.executable, "-c", FETCH, folder / "cache"]
+            command = [sys.executable, "-c", program, folder / "cache"]
             return subprocess.check_output(command, env=kept | own, text=True, timeout=120).strip(), mirror.heard
         finally:
             mirror.shutdown()
@@ -74,6 +80,11 @@ def test_a_changed_file_is_refused_and_no_token_is_sent(tmp_path):
     said, more = download(tmp_path, b"genuine")
     assert said == "loaded"
     assert "hf_of_the_user" not in "".join(heard + more)
+
+
+def test_a_second_model_from_the_same_files_announces_no_download(tmp_path):
+    said, _ = download(tmp_path, b"genuine", program=FETCH + BUILD_A_VARIANT)
+    assert said.splitlines() == ["loaded", "Compiling the reader model for this machine. This happens once."]
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks"])
