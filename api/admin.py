@@ -80,7 +80,7 @@ class Admin(StoreBase):
         self, *, mode: Mode | None = None, dry_run: bool = False, now: When = None, source: str = "library"
     ) -> UpkeepReport:
         """Let memories decay and expire, keep to the budget, check named files, and consolidate."""
-        return upkeep.run(self.engine, **dict(request(requests.UpkeepRequest, locals())))
+        return upkeep.run(self.engine, request(requests.UpkeepRequest, locals()))
 
     @public(requests.Page)
     def suggestions(self, *, limit: int = 50, offset: int = 0) -> list[Suggestion]:

@@ -146,8 +146,7 @@ class Review(StoreBase):
         Unless you `force` it, this is refused for a text with a session id, for one that the wider scope already has,
         and into user scope for one with a local path.
         """
-        asked = request(change.Promotion, locals())
-        return scope.promote(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
+        return scope.promote(self.engine, request(change.Promotion, locals()))
 
     @public(change.Demotion)
     def demote(
@@ -160,5 +159,4 @@ class Review(StoreBase):
         source: str = "library",
     ) -> Record:
         """Narrow a memory to a project or a session. The default is where it came from."""
-        asked = request(change.Demotion, locals())
-        return scope.demote(self.engine, asked.id, **asked.model_dump(exclude={"id"}))
+        return scope.demote(self.engine, request(change.Demotion, locals()))

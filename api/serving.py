@@ -60,9 +60,9 @@ class Serving:
 
     def capture(self, piece: Conversation, project: str) -> list[Record]:
         """Capture turns of a running session. They get their vectors later."""
-        piece = replace(piece, branch=piece.branch or branches.checked_out(project))
+        piece = replace(piece, project=project, branch=piece.branch or branches.checked_out(project))
         with transaction.running(self._engine, "capture", piece.host, bulk=True):
-            return capture.capture_logged(self._engine, piece, project)
+            return capture.capture(self._engine, piece)
 
     def is_captured(self, project: str) -> bool:
         return capture.is_captured(self._engine, project)

@@ -28,10 +28,11 @@ from harkback.memory.admin.health import Check, StoreStatus
 from harkback.memory.admin.import_records import ImportReport, import_path
 from harkback.memory.branches import checked_out
 from harkback.memory.engine import Engine
+from harkback.memory.formats.items import Conversation
 from harkback.memory.read import given, recall, search
 from harkback.memory.sync import sharing, state
 from harkback.memory.write import remember, transaction
-from harkback.memory.write.capture import Origin, capture
+from harkback.memory.write.capture import capture
 from harkback.models import encoder as encoders
 from harkback.models.encoder import Encoder
 from harkback.reports import Reports
@@ -148,9 +149,9 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         session, so a whole transcript can be passed again and again.
         """
         place = request(Capture, locals() | {"turns": []})
-        branch = place.branch or checked_out(place.project)
-        origin = Origin(place.session, place.project, place.source, place.parent, branch)
-        return capture(self.engine, origin, each(TurnDraft, turns, {}))
+        said, branch = each(TurnDraft, turns, {}), place.branch or checked_out(place.project)
+        piece = Conversation(place.session, place.project, place.source, place.parent, said, branch)
+        return capture(self.engine, piece)
 
     @contextmanager
     def batch(self, *, source: str = "library") -> Iterator[None]:

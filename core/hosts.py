@@ -18,6 +18,7 @@ else:
 
     # It is SimpleNamespace. Every hook reads the table, and must not wait for `types` or `dataclasses` to load.
     Row = type(sys.implementation)
+    Step = str
 
 
 class Host(Row):
@@ -31,11 +32,11 @@ class Host(Row):
     """Where it keeps the user's settings and skills, relative to their home."""
     log_folders: tuple[str, ...]
     """Relative to its folder, unless they start with `~` or a variable. Without any, its logs are not read."""
-    project_skills: str
-    """Where it looks for skills in a repository."""
     events: "dict[str, Step]"
     """The events that reach `harkback hook`, from its hooks or from a plugin, and what each means."""
-    next_step: str
+    project_skills: str = ".agents/skills"
+    """Where it looks for skills in a repository."""
+    next_step: str = "Start a new session."
     """What the user is told once it is connected."""
     under_variable: str = ""
     """The folder's name, where the variable names the one above it."""
@@ -52,6 +53,8 @@ class Host(Row):
     """Where its events name no log, the log of `{session}` in its folder."""
     has_database: bool = False
     """One database holds all its sessions."""
+    forks_copy: bool = False
+    """A fork's log starts with a copy of its parent's, and the reader passes that on."""
 
     def module(self, package: str) -> "ModuleType":
         """This host's file in a package."""
@@ -95,6 +98,7 @@ _ROWS = (
         variable="QWEN_HOME",
         folder=".qwen",
         log_folders=("projects", "$QWEN_RUNTIME_DIR/projects"),
+        forks_copy=True,
         project_skills=".qwen/skills",
         can_exclude=True,
         # It drops the context that a PreToolUse hook gives.
@@ -102,7 +106,6 @@ _ROWS = (
             **{name: step for name, step in _COMMON_EVENTS.items() if name != "PreToolUse"},
             "PostToolUseFailure": "failed tool",
         },
-        next_step="Start a new session.",
     ),
     Host(
         name="claude-code",
@@ -111,12 +114,12 @@ _ROWS = (
         variable="CLAUDE_CONFIG_DIR",
         folder=".claude",
         log_folders=("projects",),
+        forks_copy=True,
         project_skills=".claude/skills",
         rule_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
         events={**_COMMON_EVENTS, "PostToolUseFailure": "failed tool"},
         calls="^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*)$",
         can_exclude=True,
-        next_step="Start a new session.",
     ),
     Host(
         name="codex",
@@ -125,7 +128,7 @@ _ROWS = (
         variable="CODEX_HOME",
         folder=".codex",
         log_folders=("sessions", "archived_sessions"),
-        project_skills=".agents/skills",
+        forks_copy=True,
         events=_COMMON_EVENTS,
         calls="^(Bash|apply_patch|mcp__.*)$",
         next_step="Codex skips new hooks until you trust them: start it and run /hooks.",
@@ -138,7 +141,6 @@ _ROWS = (
         under_variable=".gemini",
         folder=".gemini",
         log_folders=("tmp",),
-        project_skills=".agents/skills",
         can_exclude=True,
         # Its PreCompress comes before every request to the model, so it tells nothing.
         events={
@@ -159,7 +161,6 @@ _ROWS = (
         folder=".config/opencode",
         log_folders=("~/.local/share/opencode/opencode.db", "$XDG_DATA_HOME/opencode/opencode.db", "$OPENCODE_DB"),
         has_database=True,
-        project_skills=".agents/skills",
         events=_PLUGIN_EVENTS,
         next_step="Restart it to load the plugin.",
     ),
@@ -170,7 +171,7 @@ _ROWS = (
         variable="PI_CODING_AGENT_DIR",
         folder=".pi/agent",
         log_folders=("sessions", "$PI_CODING_AGENT_SESSION_DIR"),
-        project_skills=".agents/skills",
+        forks_copy=True,
         events=_PLUGIN_EVENTS,
         next_step="Restart it, or run /reload.",
     ),
@@ -183,7 +184,6 @@ _ROWS = (
         log_folders=("session-state",),
         log_files="events.jsonl",
         unnamed_log="session-state/{session}/events.jsonl",
-        project_skills=".agents/skills",
         # It denies a call whose preToolUse hook cannot run, as would happen once Harkback's Python is removed.
         events={
             "sessionStart": "start",
@@ -195,7 +195,6 @@ _ROWS = (
             "preCompact": "compaction",
             "sessionEnd": "end",
         },
-        next_step="Start a new session.",
     ),
     Host(
         name="cursor",
@@ -204,7 +203,6 @@ _ROWS = (
         variable="",
         folder=".cursor",
         log_folders=(),
-        project_skills=".agents/skills",
         events={
             "sessionStart": "start",
             "beforeSubmitPrompt": "prompt",

@@ -121,6 +121,9 @@ class Record:
         """What tells the newer of two records. One that is dated in the future counts from when it was written."""
         return self.at if self.at <= self.updated else self.created
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires is not None and self.expires <= now
+
 
 _FIELDS = tuple(Record.__dataclass_fields__)
 OWN_FIELDS = _FIELDS[_FIELDS.index("breadth") :]

@@ -9,6 +9,7 @@ from filelock import FileLock
 from harkback.core import clock
 from harkback.core.kinds import SCENE_KINDS, SUMMARY_KINDS
 from harkback.core.records import MEMORY_KINDS
+from harkback.core.requests.change import UpkeepRequest
 from harkback.core.requests.learning import Depth
 from harkback.indexing.embedder import Progress
 from harkback.indexing.storage import reads
@@ -104,7 +105,7 @@ def _learn(
     ):
         session_end.wrap_up(engine, session, report.sessions)
     if depth != "review" and not pace.stopping():
-        report.tended = upkeep.run(engine)
+        report.tended = upkeep.run(engine, UpkeepRequest(source="upkeep"))
     _sum_up(engine, pace, report, again=again)
     if depth == "full" and not pace.stopping():
         report.skills = generate.crystallise(engine, pace.llm, again=again, stopping=pace.stopping)

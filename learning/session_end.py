@@ -11,7 +11,9 @@ from typing import Literal
 
 from harkback.core import clock
 from harkback.core.errors import InputError
+from harkback.core.kinds import PROFILE_KINDS
 from harkback.core.records import MEMORY_KINDS, Record
+from harkback.core.requests.change import Promotion
 from harkback.core.text import explicit
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory.engine import Engine
@@ -19,7 +21,6 @@ from harkback.memory.review import scope
 from harkback.memory.write import approval_policy
 from harkback.memory.write.transaction import writing
 
-_LASTING = ("fact", "preference", "decision", "lesson", "instruction", "correction")
 _IMPORTANT = 0.7
 _REASON = "its session has ended"
 
@@ -55,7 +56,7 @@ def _fate(memory: Record) -> Literal["promote", "keep", "archive"]:
     if explicit.THIS_SESSION.search(memory.text):
         return "archive"
     borne_out = memory.observations > 1 or memory.importance >= _IMPORTANT or approval_policy.is_users(memory)
-    if memory.kind in _LASTING:
+    if memory.kind in PROFILE_KINDS:
         return "promote" if memory.project and (borne_out or memory.kind in ("decision", "lesson")) else "keep"
     return "keep" if borne_out else "archive"
 
@@ -63,9 +64,10 @@ def _fate(memory: Record) -> Literal["promote", "keep", "archive"]:
 def _promote(engine: Engine, memory: Record, report: WrapUp) -> bool:
     if any(later.status == "pending" for later in reads.successors(engine.db, memory.id)):
         return False
+    asked = Promotion(id=memory.id, to="project", author="agent", reason=_REASON, source="evolve")
     # It may name the session, repeat what the project knows, or have been declined.
     with suppress(InputError):
-        moved = scope.promote(engine, memory.id, to="project", author="agent", reason=_REASON, source="evolve")
+        moved = scope.promote(engine, asked)
         (report.proposed if moved.status == "pending" else report.promoted).append(moved.id)
         return True
     return False

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from harkback.core.kinds import SUMMARY_KINDS
+from harkback.core.records import RETIRED
 from harkback.core.vectors import Ints
 from harkback.indexing.storage.database import Database
 
@@ -77,13 +79,13 @@ FACETS = (
 def facets(db: Database, passages: Sequence[int]) -> dict[str, tuple[Any, ...]]:
     """Column by column, what filters and ranking need to know of those passages that still exist."""
     rows = db.rows(
-        """SELECT p.id, words, pairs, record, project, session, ifnull(position, -1), kind, status, scope, role,
+        f"""SELECT p.id, words, pairs, record, project, session, ifnull(position, -1), kind, status, scope, role,
                   iif(role = 'tool', NULL, speaker), at, ifnull(expires, 1 << 62), ifnull(ended, 1 << 62), importance,
                   confidence, min(observations, 255), compatibility,
-                  (r.kind IN ('scene', 'persona') AND author = 'agent' AND cites IS NOT NULL) OR
+                  (r.kind IN {SUMMARY_KINDS} AND author = 'agent' AND cites IS NOT NULL) OR
                   ifnull(verdict IN ('momentary', 'undone'), 0) OR r.kind = 'turn' AND EXISTS (
                       SELECT 1 FROM citations c CROSS JOIN records m ON m.id = c.record
-                      WHERE c.cited = r.uid AND m.status IN ('forgotten', 'superseded', 'rejected')),
+                      WHERE c.cited = r.uid AND m.status IN {RETIRED}),
                   stop - start,
                   CASE WHEN r.kind = 'turn' AND start = 0 THEN substr(text, 1, stop) GLOB '*[?？]*' ELSE 0 END
            FROM json_each(?) CROSS JOIN passages p ON p.id = value CROSS JOIN records r ON r.id = p.record""",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.project_ids import UNKNOWN
+from harkback.indexing.storage.rows import EACH
 
 _SELECT = "SELECT marker, path, project, inode, remote, first_commit FROM checkouts"
 _UNSURVEYED = "checkouts unsurveyed"
@@ -90,7 +91,7 @@ def aliases(db: Database, project: int) -> list[str]:
 
 def excluded(db: Database, entries: Sequence[str]) -> set[str]:
     """The markers and remotes of the repositories that these entries of `capture_excluded_projects` have meant."""
-    sql = "SELECT alias FROM exclusions WHERE entry IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT alias FROM exclusions WHERE entry IN {EACH}"
     return set(db.column(sql, (json.dumps(entries),)))
 
 

@@ -27,14 +27,24 @@ def project_names(db: Database) -> list[str]:
     return db.column("SELECT name FROM projects ORDER BY name")
 
 
-def session_id(db: Database, name: str | None, project: int, *, create: bool = False) -> int:
+def session_id(db: Database, name: str | None, project: int) -> int:
     """Two projects may each have a session of the same name."""
     if name is None:
         return 0
-    found = db.value("SELECT id FROM sessions WHERE name = ? AND project = ?", (name, project))
-    if found is None and create:
-        found = db.value("INSERT INTO sessions (name, project) VALUES (?, ?) RETURNING id", (name, project))
-    return int(found or UNKNOWN)
+    return int(db.value("SELECT id FROM sessions WHERE name = ? AND project = ?", (name, project)) or UNKNOWN)
+
+
+def open_session(
+    db: Database, project: str | None, name: str | None, *, parent: str | None = None, branch: str | None = None
+) -> tuple[int, int]:
+    """The row ids of a project and of its session, which are made if need be. Call within a transaction."""
+    owner = project_id(db, project, create=True)
+    if (session := session_id(db, name, owner)) == UNKNOWN:
+        session = db.value("INSERT INTO sessions (name, project) VALUES (?, ?) RETURNING id", (name, owner))
+    if parent or branch:
+        sql = "UPDATE sessions SET parent = ifnull(?, parent), branch = ifnull(?, branch) WHERE id = ?"
+        db.rows(sql, (parent or None, branch or None, session))
+    return owner, session
 
 
 def session_name(db: Database, session: int) -> str | None:
@@ -52,16 +62,8 @@ def session_projects(db: Database, name: str) -> list[str | None]:
     )
 
 
-def set_parent(db: Database, session: int, parent: str) -> None:
-    db.rows("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
-
-
 def parents(db: Database) -> dict[str, str]:
     return dict(db.rows("SELECT name, parent FROM sessions WHERE parent IS NOT NULL"))
-
-
-def set_branch(db: Database, session: int, branch: str) -> None:
-    db.rows("UPDATE sessions SET branch = ? WHERE id = ?", (branch, session))
 
 
 def branches(db: Database) -> dict[tuple[str | None, str], str]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from harkback.indexing.storage.activity import Activity
 from harkback.indexing.storage.database import Database
-
-_EACH = "(SELECT value FROM json_each(?))"
+from harkback.indexing.storage.rows import EACH
 
 
 class Link(NamedTuple):
@@ -62,13 +61,13 @@ def history_of(db: Database, uids: Sequence[str]) -> list[int]:
 
 def drop_history(db: Database, changes: Sequence[int]) -> None:
     """Delete changes, and the runs that are left empty."""
-    db.rows(f"DELETE FROM history WHERE id IN {_EACH}", (json.dumps(changes),))
+    db.rows(f"DELETE FROM history WHERE id IN {EACH}", (json.dumps(changes),))
     db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
 
 
 def rewrite_history(db: Database, uid: str, reworded: Callable[[str], str], uncited: Collection[str]) -> None:
     """Change the text and the citations of each earlier version of a record."""
-    sql = f"SELECT id, before FROM history WHERE before IS NOT NULL AND id IN {_EACH}"
+    sql = f"SELECT id, before FROM history WHERE before IS NOT NULL AND id IN {EACH}"
     for change, before in db.rows(sql, (json.dumps(history_of(db, [uid])),)):
         image = json.loads(before)
         if "text" in image:
@@ -100,9 +99,9 @@ def session_family(db: Database, name: str, project: int | None) -> dict[int, st
 
 def drop_places(db: Database, sessions: Sequence[int], projects: Sequence[int]) -> None:
     db.rows(
-        f"DELETE FROM sessions WHERE id IN {_EACH} OR project IN {_EACH}", (json.dumps(sessions), json.dumps(projects))
+        f"DELETE FROM sessions WHERE id IN {EACH} OR project IN {EACH}", (json.dumps(sessions), json.dumps(projects))
     )
-    db.rows(f"DELETE FROM projects WHERE id IN {_EACH}", (json.dumps(projects),))
+    db.rows(f"DELETE FROM projects WHERE id IN {EACH}", (json.dumps(projects),))
 
 
 def tombstone_salts(db: Database) -> list[bytes]:
@@ -133,13 +132,13 @@ def drop_activity(
     """
     with activity.transaction():
         for table in ("given", "uses"):
-            activity.rows(f"DELETE FROM {table} WHERE record IN {_EACH}", (json.dumps(list(uids)),))
+            activity.rows(f"DELETE FROM {table} WHERE record IN {EACH}", (json.dumps(list(uids)),))
         seen = activity.column("DELETE FROM events WHERE project = ? RETURNING session", (project,))
         named = json.dumps(list(filter(None, {*sessions, *seen})))
         for table in ("events", "given", "state"):
-            activity.rows(f"DELETE FROM {table} WHERE session IN {_EACH}", (named,))
+            activity.rows(f"DELETE FROM {table} WHERE session IN {EACH}", (named,))
         events = [row for row, details in activity.rows("SELECT id, details FROM events") if touches(details)]
-        activity.rows(f"DELETE FROM events WHERE id IN {_EACH}", (json.dumps(events),))
+        activity.rows(f"DELETE FROM events WHERE id IN {EACH}", (json.dumps(events),))
         for session, key, value in activity.rows("SELECT session, key, value FROM state"):
             if (touches if session else quotes)(f"[{json.dumps(key)}, {value}]"):
                 activity.rows("DELETE FROM state WHERE session = ? AND key = ?", (session, key))

@@ -8,14 +8,13 @@ from typing import Any
 from harkback.core.clock import to_ticks
 from harkback.core.records import Kind, Record, Status
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
+from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
 
-_EACH = "(SELECT value FROM json_each(?))"
 _LITERAL = str.maketrans({sign: f"!{sign}" for sign in "!%_"})
 
 
 def by_ids(db: Database, uids: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.uid IN {_EACH} ORDER BY r.id", [json.dumps(uids)])
+    return _select(db, f"r.uid IN {EACH} ORDER BY r.id", [json.dumps(uids)])
 
 
 def by_id(db: Database, uid: str) -> Record | None:
@@ -35,25 +34,25 @@ def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record
 
 def known_keys(db: Database, keys: Sequence[str]) -> set[str]:
     """Those that are some record's id or ref."""
-    sql = f"SELECT uid FROM records WHERE uid IN {_EACH} UNION SELECT ref FROM records WHERE ref IN {_EACH}"
+    sql = f"SELECT uid FROM records WHERE uid IN {EACH} UNION SELECT ref FROM records WHERE ref IN {EACH}"
     return set(db.column(sql, [json.dumps(keys)] * 2))
 
 
 def memories_by_ref(db: Database, project: int, refs: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {_EACH}", [project, json.dumps(refs)])
+    return _select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {EACH}", [project, json.dumps(refs)])
 
 
 def turns_by_ref(db: Database, session: int, refs: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.kind = 'turn' AND r.session = ? AND r.ref IN {_EACH}", [session, json.dumps(refs)])
+    return _select(db, f"r.kind = 'turn' AND r.session = ? AND r.ref IN {EACH}", [session, json.dumps(refs)])
 
 
 def memories_by_digest(db: Database, digests: Sequence[int]) -> list[Record]:
-    return _select(db, f"r.digest IN {_EACH} AND r.kind != 'turn' ORDER BY r.id", [json.dumps(digests)])
+    return _select(db, f"r.digest IN {EACH} AND r.kind != 'turn' ORDER BY r.id", [json.dumps(digests)])
 
 
 def turns_by_digest(db: Database, session: int, digests: Sequence[int]) -> list[Record]:
     own = "r.session = ? AND r.session != 0 AND r.kind = 'turn'"
-    return _select(db, f"{own} AND +r.digest IN {_EACH} ORDER BY r.position", [session, json.dumps(digests)])
+    return _select(db, f"{own} AND +r.digest IN {EACH} ORDER BY r.position", [session, json.dumps(digests)])
 
 
 def turns_anywhere(db: Database, keys: Sequence[tuple[int, str | None]]) -> list[Record]:
@@ -67,8 +66,8 @@ def said_since(
 ) -> tuple[set[str], set[int]]:
     """The ids and digests of those turns of the sessions that have one of the given digests or ids."""
     rows = db.rows(
-        f"""SELECT uid, digest FROM records WHERE (digest IN {_EACH} OR uid IN {_EACH})
-            AND +session IN {_EACH} AND +kind = 'turn' AND at >= ?""",
+        f"""SELECT uid, digest FROM records WHERE (digest IN {EACH} OR uid IN {EACH})
+            AND +session IN {EACH} AND +kind = 'turn' AND at >= ?""",
         (json.dumps(digests), json.dumps(uids), json.dumps(sessions), since),
     )
     return {row[0] for row in rows}, {row[1] for row in rows}
@@ -79,26 +78,18 @@ def successors(db: Database, uid: str) -> list[Record]:
 
 
 def citing(db: Database, uids: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.id IN (SELECT record FROM citations WHERE cited IN {_EACH})", [json.dumps(uids)])
-
-
-def conflicted(db: Database) -> list[Record]:
-    """Active memories that were flagged as contradicting another."""
-    flagged = "SELECT id FROM records INDEXED BY conflicted WHERE conflicts IS NOT NULL AND status = 'active'"
-    return _select(db, f"r.id IN ({flagged}) ORDER BY r.id DESC", [])
+    return _select(db, f"r.id IN (SELECT record FROM citations WHERE cited IN {EACH})", [json.dumps(uids)])
 
 
 def count_pending(db: Database, projects: Sequence[int] | None = None) -> int:
     sql = "SELECT count(*) FROM records WHERE status = 'pending'"
-    return int(
-        db.value(sql) if projects is None else db.value(f"{sql} AND +project IN {_EACH}", [json.dumps(projects)])
-    )
+    return int(db.value(sql) if projects is None else db.value(f"{sql} AND +project IN {EACH}", [json.dumps(projects)]))
 
 
 def vouched(db: Database, projects: Sequence[int], kinds: Sequence[Kind], limit: int) -> list[Record]:
     """The newest active memories that the user said or agreed to in a conversation."""
-    chosen = f"""SELECT id FROM records INDEXED BY spoken WHERE vouched IN ('said', 'agreed') AND project IN {_EACH}
-                 AND status = 'active' AND kind IN {_EACH} ORDER BY at DESC LIMIT ?"""
+    chosen = f"""SELECT id FROM records INDEXED BY spoken WHERE vouched IN ('said', 'agreed') AND project IN {EACH}
+                 AND status = 'active' AND kind IN {EACH} ORDER BY at DESC LIMIT ?"""
     return _select(db, f"r.id IN ({chosen})", [json.dumps(projects), json.dumps(kinds), limit])
 
 
@@ -106,7 +97,7 @@ def applying(db: Database, projects: Sequence[int]) -> list[tuple[str, list[str]
     """The id and `applies_to` of each active memory that has one."""
     rows = db.rows(
         f"""SELECT uid, applies_to FROM records INDEXED BY applying
-            WHERE applies_to IS NOT NULL AND project IN {_EACH} AND status = 'active'""",
+            WHERE applies_to IS NOT NULL AND project IN {EACH} AND status = 'active'""",
         [json.dumps(projects)],
     )
     return [(uid, json.loads(patterns)) for uid, patterns in rows]
@@ -171,9 +162,9 @@ def browse(
     for column, allowed in (("status", statuses), ("kind", kinds), ("project", projects)):
         if allowed is not None:
             # With a session to go by, its index is far narrower than these.
-            clauses.append((f"{'' if sessions is None else '+'}{column} IN {_EACH}", json.dumps(allowed)))
+            clauses.append((f"{'' if sessions is None else '+'}{column} IN {EACH}", json.dumps(allowed)))
     if sessions is not None:
-        clauses.append((f"session != 0 AND session IN {_EACH}", json.dumps(sessions)))
+        clauses.append((f"session != 0 AND session IN {EACH}", json.dumps(sessions)))
     clauses += [(f"at {sign} ?", to_ticks(moment)) for sign, moment in ((">=", since), ("<=", until)) if moment]
     clauses += [("text LIKE ? ESCAPE '!'", f"%{word.translate(_LITERAL)}%") for word in words]
     if pinned:
@@ -193,7 +184,7 @@ def census(db: Database) -> list[tuple[Status, Kind, int]]:
 
 
 def tombstoned(db: Database, digests: Sequence[int]) -> set[int]:
-    return set(db.column(f"SELECT digest FROM tombstones WHERE digest IN {_EACH}", (json.dumps(digests),)))
+    return set(db.column(f"SELECT digest FROM tombstones WHERE digest IN {EACH}", (json.dumps(digests),)))
 
 
 def _select(db: Database, condition: str, values: Sequence[Any]) -> list[Record]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from harkback.core.vectors import Floats, Ints
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import EACH
 
 
 def encoder_of(db: Database) -> str | None:
@@ -75,12 +76,7 @@ def put(db: Database, identity: str, ids: Sequence[int], vectors: Floats) -> Non
     with db.unsynced(), db.transaction():
         if encoder_of(db) != identity:
             return
-        wanted = set(
-            db.column(
-                "DELETE FROM unembedded WHERE passage IN (SELECT value FROM json_each(?)) RETURNING passage",
-                (json.dumps(ids),),
-            )
-        )
+        wanted = set(db.column(f"DELETE FROM unembedded WHERE passage IN {EACH} RETURNING passage", (json.dumps(ids),)))
         rows = [(passage, vector.tobytes()) for passage, vector in zip(ids, vectors, strict=True) if passage in wanted]
         db.connection.executemany("INSERT INTO vectors (rowid, embedding) VALUES (?, ?)", rows)
         db.connection.executemany("INSERT INTO changes (passage, what) VALUES (?, 'vector')", zip(wanted))
@@ -110,7 +106,7 @@ def read(db: Database, ids: Sequence[int]) -> tuple[Ints, Floats]:
 def nearest(db: Database, vector: Floats, limit: int, among: Ints) -> Ints:
     """The exact nearest passages, which the in-memory scan is checked against."""
     found = db.column(
-        "SELECT rowid FROM vectors WHERE embedding MATCH ? AND k = ? AND rowid IN (SELECT value FROM json_each(?))",
+        f"SELECT rowid FROM vectors WHERE embedding MATCH ? AND k = ? AND rowid IN {EACH}",
         (vector.tobytes(), limit, json.dumps(among.tolist())),
     )
     return np.array(found, np.int64)
@@ -121,9 +117,6 @@ def _texts(db: Database, ids: Sequence[int]) -> dict[int, str]:
         "SELECT p.id, record, start, stop FROM json_each(?) CROSS JOIN passages p ON p.id = value", (json.dumps(ids),)
     )
     texts = dict(
-        db.rows(
-            "SELECT id, text FROM records WHERE id IN (SELECT value FROM json_each(?))",
-            (json.dumps([span[1] for span in spans]),),
-        )
+        db.rows(f"SELECT id, text FROM records WHERE id IN {EACH}", (json.dumps([span[1] for span in spans]),))
     )
     return {passage: texts[record][start:stop].strip() for passage, record, start, stop in spans if record in texts}

@@ -1,7 +1,7 @@
 """Writes records with all that follows from them: passages, lookups and the change log. Call within a transaction."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from harkback.core.clock import to_ticks
@@ -37,7 +37,7 @@ def insert(db: Database, records: Sequence[Record], cuts: Sequence[list[Passage]
     """Add new records, and return their row ids."""
     first = _next_id(db, "records")
     ids = range(first, first + len(records))
-    place = cache(lambda project, session: _place(db, project, session))
+    place = cache(partial(project_ids.open_session, db))
     db.connection.executemany(
         _INSERT,
         [
@@ -53,7 +53,8 @@ def insert(db: Database, records: Sequence[Record], cuts: Sequence[list[Passage]
 def update(db: Database, old: Record, new: Record) -> int:
     """Replace a record, and return its row id."""
     row: int = db.value("SELECT id FROM records WHERE uid = ?", (old.id,))
-    db.rows(_UPDATE, (db.digest(new.text), *to_row(new, *_place(db, new.project, new.session)), row))
+    place = project_ids.open_session(db, new.project, new.session)
+    db.rows(_UPDATE, (db.digest(new.text), *to_row(new, *place), row))
     _drop_lookups(db, row, old)
     _add_lookups(db, [row], [new])
     if (old.text, old.project) != (new.text, new.project):
@@ -72,11 +73,6 @@ def delete(db: Database, record: Record, *, keep_history: bool = False) -> None:
     if not keep_history:
         db.rows("DELETE FROM history WHERE record = ?1", (row,))
     db.rows("DELETE FROM records WHERE id = ?1", (row,))
-
-
-def _place(db: Database, project: str | None, session: str | None) -> tuple[int, int]:
-    owner = project_ids.project_id(db, project, create=True)
-    return owner, project_ids.session_id(db, session, owner, create=True)
 
 
 def _next_id(db: Database, table: str) -> int:

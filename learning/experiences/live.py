@@ -94,7 +94,7 @@ def _note_failure(engine: Engine, session: str, project: str | None, step: tool_
             return False
         with db.unsynced(), db.transaction():
             name = projects.register(db, project or UNKNOWN_PROJECT)
-            project_ids.session_id(db, session, project_ids.project_id(db, name, create=True), create=True)
+            project_ids.open_session(db, name, session)
     details = {"signature": step.signature, "error": step.error, "command": step.shown}
     engine.activity.note("failure", details, session=session, project=name)
     return True

@@ -26,7 +26,7 @@ from harkback.indexing.storage import reads
 from harkback.memory import projects
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
-from harkback.memory.safety.guard import scan
+from harkback.memory.read import visibility
 from harkback.memory.write import approval_policy, remember, versions
 from harkback.memory.write.transaction import Writer, batch
 from harkback.retrieval.project_stack import mismatch, stack_of
@@ -79,11 +79,11 @@ def find(engine: Engine, project: str | None, ref: str) -> Record | None:
 
 def usable_fix(engine: Engine, project: str | None, signature: str) -> Record | None:
     record = find(engine, project, ref_of("fix", signature))
-    if record is None or record.status != "active" or (record.expires and record.expires <= clock.now()):
+    if record is None or visibility.out_of_force(engine, record):
         return None
     if record.confidence < _DISCREDITED or mismatch(record.compatibility, stack_of(record.project)):
         return None
-    return None if scan.scan(record.text, exempt=engine.settings().guard_exempt_rules) else record
+    return None if visibility.guarded(engine, record.text) else record
 
 
 def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) -> Result:

@@ -33,7 +33,7 @@ from harkback.learning.skills.templates import Draft
 from harkback.learning.skills.write import Hand, create, revise
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
-from harkback.memory.safety.guard import scan
+from harkback.memory.read import visibility
 from harkback.memory.write import versions
 from harkback.memory.write.transaction import batch, running
 
@@ -122,7 +122,7 @@ def _drafts(engine: Engine, project: str | None) -> Iterator[Draft]:
     settings = engine.settings()
     lessons = [each for each in _lasting(engine, project, "lesson", "decision") if each.confidence >= _LEAST_CONFIDENCE]
     for topic in topics.topics(_settled(lessons), _vectors(engine, lessons), settings.skills_min_lessons):
-        safe = [each for each in topic.lessons if not scan.scan(each.text, exempt=settings.guard_exempt_rules)]
+        safe = [each for each in topic.lessons if not visibility.guarded(engine, each.text)]
         best = sorted(safe, key=lambda lesson: (-lesson.observations, -lesson.importance))[:_MOST_LESSONS]
         if len(best) >= settings.skills_min_lessons:
             yield templates.of_topic(replace(topic, lessons=tuple(best)))
@@ -140,7 +140,7 @@ def _lasting(engine: Engine, project: str | None, *kinds: Kind) -> list[Record]:
     return [
         each
         for each in reads.browse(engine.db, kinds=kinds, statuses=["active"], projects=ids, limit=_CONSIDERED)
-        if each.scope != "session" and not (each.expires and each.expires <= now) and len(each.text) <= _LONGEST_LESSON
+        if each.scope != "session" and not each.has_expired(now) and len(each.text) <= _LONGEST_LESSON
     ]
 
 
@@ -257,4 +257,4 @@ def _brought_up_to_date(engine: Engine, skill: Skill, rejected: Sequence[Skill])
 
 def _as_it_stands(engine: Engine, record: Record) -> Record | None:
     record = versions.latest(engine, record)
-    return None if record.status in RETIRED or (record.expires and record.expires <= clock.now()) else record
+    return None if record.status in RETIRED or record.has_expired(clock.now()) else record

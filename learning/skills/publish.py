@@ -183,7 +183,7 @@ def _wanted(engine: Engine, hosts: dict[str, Path]) -> dict[Path, list[Skill]]:
     wanted: dict[Path, list[Skill]] = {}
     for skill in queries.every(engine, ["active"]) if settings.enabled and settings.skills_publish else ():
         record = skill.record
-        if record.scope != "session" and not (record.expires and record.expires <= now):
+        if record.scope != "session" and not record.has_expired(now):
             for path in folders(record.project):
                 wanted.setdefault(path, []).append(skill)
     return wanted

@@ -11,8 +11,8 @@ from harkback.core.records import RETIRED, Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
 from harkback.memory.engine import Engine
+from harkback.memory.read import visibility
 from harkback.memory.review.correct_forget import correct_members
-from harkback.memory.safety.guard import scan
 from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import approval_policy, quoted_lines, remember
@@ -35,11 +35,10 @@ def is_open(engine: Engine, summary: Record) -> bool:
 def quotable(engine: Engine, memories: Sequence[Record]) -> list[Record]:
     """Leave out the older side of a contradiction, and what would make the guard refuse the whole."""
     disputed = {uid for memory in memories for uid in memory.conflicts}
-    exempt = engine.settings().guard_exempt_rules
     return [
         memory
         for memory in memories
-        if memory.id not in disputed and not scan.scan(quoted_lines.line_of(memory), exempt=exempt)
+        if memory.id not in disputed and not visibility.guarded(engine, quoted_lines.line_of(memory))
     ]
 
 

@@ -16,7 +16,7 @@ from harkback.memory.engine import Engine
 from harkback.memory.formats import detect
 from harkback.memory.formats.items import Conversation, Exported, Item, Note, RuleFile, Skipped
 from harkback.memory.write import approval_policy, mute_turns, proposals, remember, tombstones
-from harkback.memory.write.capture import capture_logged, is_captured
+from harkback.memory.write.capture import capture, is_captured
 from harkback.memory.write.transaction import running, writing
 
 UNKNOWN_PROJECT = "unknown project"
@@ -224,7 +224,7 @@ class _Importer:
             project = projects.register(engine.db, project, remote_url=conversation.remote_url) or project
         if conversation.ids_of and is_captured(engine, project):
             conversation = row_ids.for_turns(engine.db, conversation.ids_of, conversation, self._project(project))
-        new = capture_logged(engine, conversation, project)
+        new = capture(engine, replace(conversation, project=project))
         if not is_captured(engine, project):
             self._skip("capture is switched off", count=len(conversation.turns))
             return
@@ -249,18 +249,8 @@ class _Importer:
                     new[key] = record
                     self._count(record)
                     if record.session and any(session):
-                        self._describe(record, session)
+                        project_ids.open_session(db, record.project, record.session, **session._asdict())
             writer.add(list(new.values()), action="import")
-
-    def _describe(self, record: Record, session: export_records.Session) -> None:
-        db = self._engine.db
-        row = project_ids.session_id(
-            db, record.session, project_ids.project_id(db, record.project, create=True), create=True
-        )
-        if session.parent:
-            project_ids.set_parent(db, row, session.parent)
-        if session.branch:
-            project_ids.set_branch(db, row, session.branch)
 
     def _has_ref(self, record: Record) -> bool:
         if record.ref is None:

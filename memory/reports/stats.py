@@ -66,7 +66,7 @@ def overview(engine: Engine, request: Within) -> Overview:
     name, rows = _place(engine, request.project)
     suggested = suggestions.listed(engine, limit=suggestions.MOST)
     waiting = (
-        stats.count_pending(db, rows)
+        reads.count_pending(db, rows)
         + len(upkeep.conflicts(db, rows, suggestions.MOST, 0))
         + sum(name is None or each.record.project in (None, name) for each in suggested)
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Author, Proposal, Record, Scope
+from harkback.core.requests.change import Demotion, Promotion
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine
@@ -20,27 +21,18 @@ _LOCAL_PATH = re.compile(
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|session[-_](?=[a-z-]*\d)[\w-]{4,}", re.I | re.A)
 
 
-def promote(
-    engine: Engine,
-    uid: str,
-    *,
-    to: Scope | None = None,
-    author: Author = "user",
-    force: bool = False,
-    reason: str | None = None,
-    source: str = "library",
-) -> Record:
+def promote(engine: Engine, request: Promotion) -> Record:
     """Widen a memory's scope, by one step unless told. An agent's request may come back as a pending proposal."""
-    record = _movable(engine, uid)
-    to = to or next_scope(record)
+    record, author, reason = _movable(engine, request.id), request.author, request.reason
+    to = request.to or next_scope(record)
     if _WIDTH[to] <= _WIDTH[record.scope] or (to == "project" and not record.project):
         raise InputError(f"{record.id} has {record.scope} scope, and cannot be promoted to {to} scope.")
     moved = _widened(record, to)
     same, rivals = neighbours(engine, moved)
-    if (fault := objection(record, to, same)) and not (force and author == "user"):
+    if (fault := objection(record, to, same)) and not (request.force and author == "user"):
         raise RefusedError(f"{record.id} was not promoted: {fault}. Correct it first; the user can also force it.")
-    with writing(engine, "promote", source) as writer:
-        record = _movable(engine, uid)
+    with writing(engine, "promote", request.source) as writer:
+        record = _movable(engine, request.id)
         if author == "agent":
             approval_policy.check_enabled(settings := engine.settings())
             if waiting := approval_policy.reason_to_wait(moved, settings, anchored=False, touches=[record, *rivals]):
@@ -52,19 +44,11 @@ def promote(
         return record
 
 
-def demote(
-    engine: Engine,
-    uid: str,
-    *,
-    project: str | None = None,
-    session: str | None = None,
-    reason: str | None = None,
-    source: str = "library",
-) -> Record:
+def demote(engine: Engine, request: Demotion) -> Record:
     """Narrow a memory to a project or a session. The default is where it came from."""
-    named = projects.register(engine.db, project)
-    with writing(engine, "demote", source) as writer:
-        record = _movable(engine, uid)
+    named, session = projects.register(engine.db, request.project), request.session
+    with writing(engine, "demote", request.source) as writer:
+        record = _movable(engine, request.id)
         if record.scope == "session":
             raise InputError(f"{record.id} already has session scope, the narrowest.")
         home = record.project or named or record.promoted_from
@@ -73,7 +57,7 @@ def demote(
             raise InputError(f"Name the {to} that {record.id} should be kept to.")
         _check_ref(engine, record, home)
         fields = {"scope": to, "project": home, "session": session or record.session, "promoted_from": None}
-        return writer.change(record, "demote", "user", reason, **fields)
+        return writer.change(record, "demote", "user", request.reason, **fields)
 
 
 def next_scope(record: Record) -> Scope:

@@ -14,13 +14,14 @@
 - The activity log is cut to 90 days.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from harkback.core import clock
 from harkback.core.records import MEMORY_KINDS, Record
+from harkback.core.requests.change import UpkeepRequest
 from harkback.indexing.storage import backups, compaction, reads
 from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.queries import upkeep
@@ -60,15 +61,9 @@ class UpkeepReport:
     """What `rollback` takes to undo it."""
 
 
-def run(
-    engine: Engine,
-    *,
-    mode: Mode | None = None,
-    dry_run: bool = False,
-    now: datetime | None = None,
-    source: str = "upkeep",
-) -> UpkeepReport:
+def run(engine: Engine, request: UpkeepRequest) -> UpkeepReport:
     """One pass, in short transactions, so that others can write meanwhile."""
+    dry_run, source = request.dry_run, request.source
     if not dry_run:
         purge.finish(engine)
     settings = engine.settings()
@@ -76,12 +71,12 @@ def run(
         return UpkeepReport(enabled=False)
     started = clock.now()
     with running(engine, "upkeep", source, bulk=True) as its_run:
-        tending = _Tending(engine, now or started, source, dry_run)
+        tending = _Tending(engine, request.now or started, source, dry_run)
         tending.retire()
         cold = tending.wear()
         if settings.staleness_enabled:
             tending.check_files()
-        if (mode := mode or settings.upkeep_mode) != "manual":
+        if (mode := request.mode or settings.upkeep_mode) != "manual":
             tending.consolidate(cold, tidy=mode == "tidy")
         if not dry_run:
             last = engine.activity.get(STORE_WIDE, _LAST)
@@ -108,7 +103,7 @@ class _Tending:
             upkeep.expired(db, MEMORY_KINDS, clock.to_ticks(now)),
             "expire",
             "its time is up",
-            lambda old: {"status": "archived", "ended": old.expires} if old.expires and old.expires <= now else {},
+            lambda old: {"status": "archived", "ended": old.expires} if old.has_expired(now) else {},
         )
         if days := self._settings.transcript_retention_days:
             old = upkeep.old_turns(db, clock.to_ticks(now - timedelta(days)))
@@ -165,16 +160,11 @@ class _Tending:
         """Change those that are still active, each as `fields_of` says once it is read again. Return how many."""
         if self._dry_run:
             return len(uids)
-        return sum(
-            self._change_batch(uids[start : start + _BATCH], action, reason, fields_of)
-            for start in range(0, len(uids), _BATCH)
-        )
-
-    def _change_batch(self, uids: Iterable[str], action: str, reason: str, fields_of: Callable[[Record], Any]) -> int:
         changed = 0
-        with writing(self._engine, "upkeep", self._source) as writer:
-            for old in reads.by_ids(self._engine.db, list(uids)):
-                if old.status == "active" and (fields := fields_of(old)):
-                    # Upkeep's own touch is no sign of life.
-                    changed += writer.change(old, action, "agent", reason, updated=old.updated, **fields) is not old
+        for start in range(0, len(uids), _BATCH):
+            with writing(self._engine, "upkeep", self._source) as writer:
+                for old in reads.by_ids(self._engine.db, uids[start : start + _BATCH]):
+                    if old.status == "active" and (fields := fields_of(old)):
+                        # Upkeep's own touch is no sign of life.
+                        changed += writer.change(old, action, "agent", reason, updated=old.updated, **fields) is not old
         return changed

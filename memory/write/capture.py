@@ -1,8 +1,7 @@
 """Keeps a conversation's turns, each once, however often they arrive."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from harkback.core import clock
@@ -24,16 +23,6 @@ _HEARSAY = 0.25
 """Tool output, and an agent's orders to another agent. By default these are searched but not recalled."""
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    session: str
-    project: str | None
-    source: str
-    parent: str | None = None
-    branch: str | None = None
-    copied_from: str | None = None
-
-
 def is_captured(engine: Engine, project: str | None) -> bool:
     settings = engine.settings()
     if not (settings.enabled and settings.capture_enabled) or exclusions.trouble(engine):
@@ -41,32 +30,29 @@ def is_captured(engine: Engine, project: str | None) -> bool:
     return project is None or not exclusions.is_excluded(engine, project)
 
 
-def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list[Record]:
+def capture(engine: Engine, piece: Conversation) -> list[Record]:
     """Return the turns that were new."""
-    exclusions.follow(engine, origin.project)
+    if piece.rewound:
+        rewinds.rewind(engine, piece.session, piece.rewound, piece.host)
+    exclusions.follow(engine, piece.project)
     db = engine.db
-    if not (captured := is_captured(engine, origin.project)) and origin.source not in forks.HOSTS:
+    if not (captured := is_captured(engine, piece.project)) and not forks.may_copy(piece.host):
         return []
-    cleaned = clean_turns(engine, origin.session, drafts)
+    cleaned = clean_turns(engine, piece.session, piece.turns)
     cleaned = [(draft, text) for draft, text in cleaned if text.strip()]
     if not captured:
         with db.transaction():
-            forks.pass_over(db, [_turn(db, draft, text, origin, None) for draft, text in cleaned])
+            forks.pass_over(db, [_turn(db, draft, text, piece, None) for draft, text in cleaned])
         return []
-    project = projects.register(db, origin.project)
-    with writing(engine, "capture", origin.source) as writer:
-        if tombstones.found(db, [tombstones.of_session(origin.session)]):
+    project = projects.register(db, piece.project)
+    with writing(engine, "capture", piece.host) as writer:
+        if tombstones.found(db, [tombstones.of_session(piece.session)]):
             return []
-        session = project_ids.session_id(
-            db, origin.session, project_ids.project_id(db, project, create=True), create=True
-        )
-        if origin.parent:
-            project_ids.set_parent(db, session, origin.parent)
-        if origin.branch:
-            project_ids.set_branch(db, session, redact(origin.branch))
-        turns = [_turn(db, draft, text, origin, project) for draft, text in cleaned]
+        branch = piece.branch and redact(piece.branch)
+        _, session = project_ids.open_session(db, project, piece.session, parent=piece.parent, branch=branch)
+        turns = [_turn(db, draft, text, piece, project) for draft, text in cleaned]
         timed = {turn.id for turn, (draft, _) in zip(turns, cleaned, strict=True) if draft.at}
-        turns = forks.own_turns(db, turns, origin.copied_from)
+        turns = forks.own_turns(db, turns, piece.copied_from)
         purged = tombstones.blocked(db, turns)
         turns = [turn for turn in turns if turn.id not in purged]
         if start := reads.next_position(db, session):
@@ -78,15 +64,7 @@ def capture(engine: Engine, origin: Origin, drafts: Sequence[TurnDraft]) -> list
     return new
 
 
-def capture_logged(engine: Engine, piece: Conversation, project: str) -> list[Record]:
-    """Capture what a reader found, with what its log says of forks and rewinds."""
-    if piece.rewound:
-        rewinds.rewind(engine, piece.session, piece.rewound, piece.host)
-    origin = Origin(piece.session, project, piece.host, piece.parent, piece.branch, piece.copied_from)
-    return capture(engine, origin, piece.turns)
-
-
-def _turn(db: Database, draft: TurnDraft, text: str, origin: Origin, project: str | None) -> Record:
+def _turn(db: Database, draft: TurnDraft, text: str, piece: Conversation, project: str | None) -> Record:
     now = clock.now()
     by_user = draft.role == "user" and draft.author != "agent"
     return Record(
@@ -95,14 +73,14 @@ def _turn(db: Database, draft: TurnDraft, text: str, origin: Origin, project: st
         kind="turn",
         scope="project" if project else "user",
         project=project,
-        session=origin.session,
+        session=piece.session,
         ref=clean_ref(db, draft.ref),
         confidence=_USERS_WORD if by_user else _AGENTS_WORD if draft.role == "assistant" else _HEARSAY,
         at=draft.at or now,
         created=now,
         updated=now,
         author="user" if by_user else "agent",
-        source=origin.source,
+        source=piece.host,
         role=draft.role,
         speaker=draft.speaker and redact(draft.speaker),
         details=clean_details(draft.details),

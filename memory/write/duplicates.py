@@ -59,7 +59,7 @@ def restated(old: Record, new: Record) -> dict[str, Any]:
         fields |= {"author": "user", "kind": old.kind if new.kind == "note" else new.kind}
     elif approval_policy.is_users(new) and old.author == "agent":
         fields["vouched"] = old.vouched or "said"
-    if (new.author == "user" and new.expires) or (old.expires and old.expires <= new.created):
+    if (new.author == "user" and new.expires) or old.has_expired(new.created):
         fields["expires"] = new.expires
     return fields
 

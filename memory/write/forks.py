@@ -10,13 +10,15 @@ took back are archived, with the memories that were learned from them alone.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from harkback.core.hosts import HOSTS
 from harkback.core.records import Record
 from harkback.indexing.storage import project_ids, purge, reads
 from harkback.indexing.storage.database import Database
 from harkback.memory.write import tombstones
 
-HOSTS = ("claude-code", "codex", "qwen-code", "pi")
-"""Those whose readers pass a fork's copy on."""
+
+def may_copy(source: str) -> bool:
+    return source in HOSTS and HOSTS[source].forks_copy
 
 
 def own_turns(db: Database, turns: list[Record], copied_from: str | None) -> list[Record]:

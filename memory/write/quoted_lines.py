@@ -29,11 +29,6 @@ def bare(line: str) -> str:
     return " ".join(line.split()).removeprefix("- ")
 
 
-def is_struck(member: Record, summary: Record) -> bool:
-    """Has the user taken the member's line out of this summary, or put it in other words?"""
-    return summary.author == "user" and member.id in summary.cites and bare(line_of(member)) not in bare(summary.text)
-
-
 def compose(topics: Sequence[str], members: Sequence[Record]) -> str:
     return "\n".join(filter(None, (", ".join(topics), *map(line_of, members))))
 

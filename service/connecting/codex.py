@@ -2,16 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harkback.core.hosts import HOSTS
+from harkback.core.hosts import HOSTS, Step
 from harkback.memory.formats.json_values import mapping
 from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
-
-if TYPE_CHECKING:
-    from harkback.core.hosts import Step
 
 _HOST, _SERVERS = HOSTS["codex"], "mcp_servers"
 _CONTEXT_TOKENS = 10_000
@@ -42,6 +39,6 @@ def probes(hooks: SettingsFile, config: SettingsFile) -> dict[str, Probe]:
     return {"hooks": prompt, "tools": partial(mcp_settings.probe, config, _SERVERS)}
 
 
-def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+def _handler(command: list[str], step: Step) -> dict[str, Any]:
     is_long = step in ("start", "subagent start", "prompt")
     return hook_settings.in_powershell(command, step) | ({"additionalContextLimit": _CONTEXT_TOKENS} if is_long else {})

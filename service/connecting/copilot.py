@@ -2,15 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harkback.core.hosts import HOSTS
+from harkback.core.hosts import HOSTS, Step
 from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
-
-if TYPE_CHECKING:
-    from harkback.core.hosts import Step
 
 _HOST, _SERVERS = HOSTS["copilot"], "mcpServers"
 _EVENTS = {step: name for name, step in _HOST.events.items()}
@@ -33,6 +30,6 @@ def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
     }
 
 
-def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+def _handler(command: list[str], step: Step) -> dict[str, Any]:
     # Its events do not hold their own names.
     return {"exec": command[0], "args": [*command[1:], _EVENTS[step]]}

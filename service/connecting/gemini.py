@@ -2,16 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harkback.core.hosts import HOSTS
+from harkback.core.hosts import HOSTS, Step
 from harkback.memory.formats.json_values import mapping
 from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
-
-if TYPE_CHECKING:
-    from harkback.core.hosts import Step
 
 _HOST, _SERVERS = HOSTS["gemini"], "mcpServers"
 
@@ -30,6 +27,6 @@ def probes(settings: SettingsFile) -> dict[str, Probe]:
     return {"hooks": prompt, "tools": partial(mcp_settings.probe, settings, _SERVERS)}
 
 
-def _handler(command: list[str], step: "Step") -> dict[str, Any]:
+def _handler(command: list[str], step: Step) -> dict[str, Any]:
     # It counts in milliseconds, and shows the name while a hook runs.
     return hook_settings.in_powershell(command, step) | {"name": "harkback", "timeout": hook_settings.TIMEOUT_S * 1000}

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harkback.core.hosts import HOOKED, Host
+from harkback.core.hosts import HOOKED, Host, Step
 from harkback.memory.formats.json_values import mapping, mappings, sequence, string
 from harkback.memory.formats.logs.tool_calls import BOOKKEEPING
 from harkback.service import client
@@ -19,29 +19,26 @@ from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwis
 from harkback.service.connecting.settings_files import SettingsFile, json_change, section
 from harkback.service.hosts.sessions import PROBE, PROBE_ANSWER
 
-if TYPE_CHECKING:
-    from harkback.core.hosts import Step
-
 TIMEOUT_S, _END_TIMEOUT_S = 10, 3
 _OURS = re.compile(rf"\bharkback\b.* hook (?:{'|'.join(HOOKED)})(?: \w+)?$", re.DOTALL)
 _OWN_TOOLS = "mcp_+(plugin_harkback_)?harkback_+(memory|conversation|skill)_[a-z]+"
 _WINDOWS = sys.platform == "win32"
 
-Handler = Callable[[list[str], "Step"], dict[str, Any]]
+Handler = Callable[[list[str], Step], dict[str, Any]]
 """Gives the fields of a hook that runs a command at a step."""
 
 
-def in_shell(command: list[str], _step: "Step") -> dict[str, Any]:
+def in_shell(command: list[str], _step: Step) -> dict[str, Any]:
     return {"command": _for_shell(command)}
 
 
-def in_powershell(command: list[str], _step: "Step") -> dict[str, Any]:
+def in_powershell(command: list[str], _step: Step) -> dict[str, Any]:
     """For a host whose shell on Windows is PowerShell, where a quoted program is a mere string without `&`."""
     quoted = ("'{}'".format(re.sub("['‘’]", r"\g<0>\g<0>", word.replace("\\", "/"))) for word in command)
     return {"command": " ".join(["&", *quoted]) if _WINDOWS else _for_shell(command)}
 
 
-def without_shell(command: list[str], _step: "Step") -> dict[str, Any]:
+def without_shell(command: list[str], _step: Step) -> dict[str, Any]:
     """For a host that takes `args`, and whose shell on Windows depends on what is installed.
 
     Other programs read its settings and know only `command`, so that form is kept where every shell reads it alike.
@@ -109,7 +106,7 @@ def _ours(groups: object) -> list[dict[str, Any]]:
 
 
 def add_hooks(
-    host: Host, fields: Callable[["Step"], dict[str, Any]], settings: dict[str, Any], *, flat: bool = False
+    host: Host, fields: Callable[[Step], dict[str, Any]], settings: dict[str, Any], *, flat: bool = False
 ) -> None:
     if flat:
         settings.setdefault("version", 1)
@@ -133,7 +130,7 @@ def add_hooks(
             groups.append(matcher | (hook if flat else {"hooks": [hook]}))
 
 
-def _matcher(host: Host, step: "Step") -> str:
+def _matcher(host: Host, step: Step) -> str:
     """Skips the tools about which a hook would keep nothing and say nothing."""
     if step in ("tool", "failed tool") and host.can_exclude:
         return f"^(?!({'|'.join(sorted(BOOKKEEPING))}|{_OWN_TOOLS})$)"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harkback.core.records import Record, TurnVerdict
 from harkback.indexing.storage import reads, writes
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
+from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
 
 _PROMPT = "r.role = 'user' AND r.author = 'user'"
 _BESIDE = "FROM records r WHERE r.session = t.session AND r.session != 0"
@@ -49,8 +49,8 @@ def count_prompts(db: Database, after: int) -> int:
 
 
 def calls_between(db: Database, after: int, through: int, tools: tuple[str, ...]) -> list[Record]:
-    sql = """SELECT uid FROM records WHERE id > ? AND id <= ? AND role = 'tool' AND +status = 'active'
-             AND speaker IN (SELECT value FROM json_each(?))"""
+    sql = f"""SELECT uid FROM records WHERE id > ? AND id <= ? AND role = 'tool' AND +status = 'active'
+             AND speaker IN {EACH}"""
     return reads.by_ids(db, db.column(sql, (after, through, json.dumps(tools))))
 
 

@@ -4,12 +4,11 @@ import json
 from collections.abc import Sequence
 
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import EACH
 
 
 def of(db: Database, keys: Sequence[int]) -> dict[int, int]:
-    return dict(
-        db.rows("SELECT id, file FROM id_files WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(keys),))
-    )
+    return dict(db.rows(f"SELECT id, file FROM id_files WHERE id IN {EACH}", (json.dumps(keys),)))
 
 
 def note(db: Database, keys: Sequence[int], file: int) -> None:

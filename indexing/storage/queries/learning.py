@@ -5,10 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from harkback.core.records import Kind, Record
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
-
-_PROMPT = "+r.kind = 'turn' AND r.role = 'user' AND r.author = 'user' AND +r.status = 'active'"
-_EACH = "(SELECT value FROM json_each(?))"
+from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
 
 
 def last_row(db: Database) -> int:
@@ -37,7 +34,7 @@ def project_states(db: Database, kinds: Sequence[Kind], *, vectors: bool = True)
                    total(importance + confidence + observations + pinned),
                    total(octet_length(concat(details, vouched, conflicts, stale, stale_since, applies_to, breadth))),
                    sum(? AND id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
-            FROM records WHERE status IN ('active', 'pending') AND kind IN {_EACH} GROUP BY project""",
+            FROM records WHERE status IN ('active', 'pending') AND kind IN {EACH} GROUP BY project""",
         (vectors, json.dumps(kinds)),
     )
     return dict(rows)
@@ -48,7 +45,7 @@ def foremost(db: Database, project: int, kinds: Sequence[Kind], limit: int, *, u
     order = "ORDER BY importance DESC, observations DESC, at DESC"
     rows = db.rows(
         f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.id IN (
-                SELECT id FROM records WHERE status = 'active' AND kind IN {_EACH} AND project = ?
+                SELECT id FROM records WHERE status = 'active' AND kind IN {EACH} AND project = ?
                 AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
                 AND (NOT ? OR written_by IS NULL AND (author = 'user' OR pinned OR vouched IS NOT NULL))
                 {order}, id LIMIT ?)
@@ -76,7 +73,7 @@ def dormant_sessions(db: Database, kinds: Sequence[Kind], before: int) -> list[s
     """The sessions that have active memories of their own, and in which nothing was written since."""
     return db.column(
         f"""SELECT DISTINCT name FROM sessions s WHERE id IN (
-                SELECT session FROM records WHERE status = 'active' AND kind IN {_EACH} AND scope = 'session')
+                SELECT session FROM records WHERE status = 'active' AND kind IN {EACH} AND scope = 'session')
             AND NOT EXISTS (SELECT 1 FROM records WHERE session = s.id AND session != 0 AND created >= ?)""",
         (json.dumps(kinds), before),
     )
@@ -97,7 +94,7 @@ def move_cursor(db: Database, step: str, row: int, deferred: Sequence[str] = ())
 
 def without_breadth(db: Database, kinds: Sequence[Kind], limit: int) -> list[tuple[str, str]]:
     """The ids and texts of the newest active memories whose breadth is not known."""
-    sql = f"""SELECT uid, text FROM records WHERE status = 'active' AND kind IN {_EACH} AND breadth IS NULL
+    sql = f"""SELECT uid, text FROM records WHERE status = 'active' AND kind IN {EACH} AND breadth IS NULL
               ORDER BY id DESC LIMIT ?"""
     return db.rows(sql, (json.dumps(kinds), limit))
 

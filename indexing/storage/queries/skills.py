@@ -8,6 +8,7 @@ from typing import Any
 from harkback.core.clock import from_ticks
 from harkback.indexing.storage.activity import Activity
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import EACH
 
 
 def earlier_states(db: Database, uid: str) -> list[tuple[datetime, dict[str, Any]]]:
@@ -44,7 +45,5 @@ def successful_calls(db: Database, ids: Sequence[int]) -> list[tuple[str | None,
 
 def recalls(activity: Activity, uids: Sequence[str]) -> list[tuple[int, datetime]]:
     """How often, and when last, each of those that were given to an agent was."""
-    rows = activity.rows(
-        "SELECT count, at FROM uses WHERE record IN (SELECT value FROM json_each(?))", (json.dumps(uids),)
-    )
+    rows = activity.rows(f"SELECT count, at FROM uses WHERE record IN {EACH}", (json.dumps(uids),))
     return [(count, from_ticks(at)) for count, at in rows]

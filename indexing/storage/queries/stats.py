@@ -12,11 +12,6 @@ from harkback.indexing.storage.history import REMOVE
 _IN_PROJECTS = "(?1 = 'null' OR project IN (SELECT value FROM json_each(?1)))"
 
 
-def count_pending(db: Database, projects: Sequence[int] | None) -> int:
-    sql = f"SELECT count(*) FROM records WHERE status = 'pending' AND {_IN_PROJECTS}"
-    return int(db.value(sql, (json.dumps(projects),)))
-
-
 def has_records(db: Database) -> bool:
     return bool(db.value("SELECT EXISTS (SELECT 1 FROM records)"))
 

@@ -8,8 +8,7 @@ from harkback.core.records import Record, Status
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.activity import Activity
 from harkback.indexing.storage.database import Database
-
-_EACH = "(SELECT value FROM json_each(?))"
+from harkback.indexing.storage.rows import EACH
 
 
 def sessions_between(db: Database, after: int, through: int) -> list[int]:
@@ -26,7 +25,7 @@ def failed(db: Database, projects: Sequence[int] | None, since: int, limit: int)
     if projects is None:
         uids = db.column(f"SELECT uid FROM records NOT INDEXED WHERE {wanted} ORDER BY id DESC LIMIT ?", (since, limit))
     else:
-        sql = f"SELECT uid FROM records WHERE {wanted} AND project IN {_EACH} ORDER BY at DESC LIMIT ?"
+        sql = f"SELECT uid FROM records WHERE {wanted} AND project IN {EACH} ORDER BY at DESC LIMIT ?"
         uids = db.column(sql, (since, json.dumps(projects), limit))
     return reads.by_ids(db, uids)
 
@@ -55,5 +54,5 @@ def has_calls(db: Database, session: str) -> bool:
 def states(db: Database, activity: Activity, project: int, key: str) -> dict[str, Any]:
     """The state under a key of each of a project's sessions."""
     sessions = db.column("SELECT name FROM sessions WHERE project = ?", (project,))
-    sql = f"SELECT session, value FROM state WHERE session IN {_EACH} AND key = ? ORDER BY at"
+    sql = f"SELECT session, value FROM state WHERE session IN {EACH} AND key = ? ORDER BY at"
     return {session: json.loads(value) for session, value in activity.rows(sql, (json.dumps(sessions), key))}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from harkback.core.records import Author, Kind
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.rows import EACH
 
-_EACH = "(SELECT value FROM json_each(?))"
 _AGENTS_OWN = "author = 'agent' AND NOT pinned AND vouched IS NULL"
 
 
@@ -26,14 +26,14 @@ class Wear(NamedTuple):
 def agents_own(db: Database, kinds: Sequence[Kind]) -> list[Wear]:
     rows = db.rows(
         f"""SELECT uid, kind, project, updated, importance, observations, ifnull(decay, 1.0)
-            FROM records WHERE status = 'active' AND kind IN {_EACH} AND {_AGENTS_OWN}""",
+            FROM records WHERE status = 'active' AND kind IN {EACH} AND {_AGENTS_OWN}""",
         (json.dumps(kinds),),
     )
     return [Wear(*row) for row in rows]
 
 
 def expired(db: Database, kinds: Sequence[Kind], now: int) -> list[str]:
-    sql = f"SELECT uid FROM records WHERE status = 'active' AND kind IN {_EACH} AND expires <= ?"
+    sql = f"SELECT uid FROM records WHERE status = 'active' AND kind IN {EACH} AND expires <= ?"
     return db.column(sql, (json.dumps(kinds), now))
 
 
@@ -53,7 +53,7 @@ def statements(db: Database, kinds: Sequence[Kind], longest: int) -> Iterator[tu
     return db.connection.execute(
         f"""SELECT uid, concat_ws(' ', project, iif(scope = 'session', session, 0), compatibility), words
             FROM records r CROSS JOIN passages p ON p.record = r.id AND p.start = 0
-            WHERE status = 'active' AND kind IN {_EACH} AND length(text) <= ?""",
+            WHERE status = 'active' AND kind IN {EACH} AND length(text) <= ?""",
         (json.dumps(kinds), longest),
     )
 
@@ -62,7 +62,7 @@ def last_change(db: Database, kinds: Sequence[Kind]) -> int | None:
     """The latest change to a record of these kinds, or to one that has gone, other than a flag."""
     found: int | None = db.value(
         f"""SELECT h.id FROM history h LEFT JOIN records r ON r.id = h.record
-            WHERE action != 'flag' AND (kind IS NULL OR kind IN {_EACH}) ORDER BY h.id DESC LIMIT 1""",
+            WHERE action != 'flag' AND (kind IS NULL OR kind IN {EACH}) ORDER BY h.id DESC LIMIT 1""",
         (json.dumps(kinds),),
     )
     return found
@@ -72,7 +72,7 @@ def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tupl
     """The id, text, paths and stale paths (as JSON) of a project's active memories that may name a file."""
     return db.rows(
         f"""SELECT uid, text, ifnull(paths, '[]'), ifnull(stale, '[]') FROM records
-            WHERE status = 'active' AND kind IN {_EACH} AND project = ?
+            WHERE status = 'active' AND kind IN {EACH} AND project = ?
             AND (text GLOB '*[./][a-zA-Z]*' OR stale IS NOT NULL)""",
         (json.dumps(kinds), project),
     )
@@ -81,7 +81,7 @@ def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tupl
 def well_worn(db: Database, kinds: Sequence[Kind], observations: int) -> list[str]:
     """Session memories that were stated this often, and project preferences too."""
     return db.column(
-        f"""SELECT uid FROM records WHERE status = 'active' AND kind IN {_EACH} AND observations >= ?
+        f"""SELECT uid FROM records WHERE status = 'active' AND kind IN {EACH} AND observations >= ?
             AND (scope = 'session' OR scope = 'project' AND kind = 'preference')""",
         (json.dumps(kinds), observations),
     )
