@@ -58,7 +58,7 @@ class Evolve(StoreBase):
     ) -> EvolveReport:
         """Learn from what was captured, now. A run that makes a frozen case worse is rolled back."""
         asked = request(EvolveRequest, locals(), but=["progress"])
-        report = evolve.evolve(self.engine, **dict(asked), progress=progress)
+        report = evolve.evolve(self.engine, asked, progress=progress)
         if report.run:
             self.engine.embedder.follow(learning.written_by(self.engine.db, report.run), wait=True)
             self.engine.index.tidy()
@@ -135,8 +135,7 @@ class Evolve(StoreBase):
     @public(CaseName)
     def remove_case(self, name: str) -> None:
         """Remove a frozen case."""
-        unwanted = self._case(name).name
-        cases.remove(self.engine, lambda case: case.name == unwanted)
+        cases.remove(self.engine, self._case(name))
 
     @public(CheckCases)
     def check_cases(self, name: str | None = None) -> list[Score]:

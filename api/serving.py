@@ -1,20 +1,20 @@
 """What the service needs of a store beside its operations. It is no part of the public contract."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from harkback.core import clock
 from harkback.core.errors import NotFoundError, RefusedError
-from harkback.core.records import Block, Hit, Record
+from harkback.core.records import Block, Record
 from harkback.core.requests.read import RecallRequest
 from harkback.indexing.storage import changelog, project_ids
 from harkback.learning.llm import host_relay
 from harkback.learning.schedule import Schedule
 from harkback.memory import branches, projects
 from harkback.memory.admin import connected_hosts
-from harkback.memory.admin.connected_hosts import HostFolder
 from harkback.memory.admin.import_records import UNKNOWN_PROJECT
 from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
@@ -31,14 +31,15 @@ class Serving:
     def __init__(self, engine: Engine, exchanger: Callable[[], "Exchanger"]) -> None:
         self._engine, self._exchanger = engine, exchanger
         self._has_synced = False
+        self.connected = partial(connected_hosts.connected, engine)
+        self.note_host = partial(connected_hosts.note, engine)
+        self.project_name = partial(projects.name_of, engine.db)
+        self.is_captured = partial(capture.is_captured, engine)
+        self.fit_to_show = partial(visibility.fit_to_show, engine)
+        self.take_back = partial(given.take_back, engine)
+        self.relay = host_relay.of(engine)
 
     # Hosts and their sessions
-
-    def connected(self) -> dict[str, HostFolder]:
-        return connected_hosts.connected(self._engine)
-
-    def note_host(self, name: str, place: HostFolder, *, is_connected: bool) -> None:
-        connected_hosts.note(self._engine, name, place, is_connected=is_connected)
 
     def project_of(self, session: str | None, cwd: str | None, parent: str | None = None) -> str:
         """A session keeps its first project, wherever its shell goes. A subagent has its parent's."""
@@ -54,18 +55,11 @@ class Serving:
             engine.activity.put(session, "project", project)
         return project or UNKNOWN_PROJECT
 
-    def project_name(self, project: str | None) -> str | None:
-        """The name that a project's records have, which is the same from each of its clones."""
-        return projects.name_of(self._engine.db, project)
-
     def capture(self, piece: Conversation, project: str) -> list[Record]:
         """Capture turns of a running session. They get their vectors later."""
         piece = replace(piece, project=project, branch=piece.branch or branches.checked_out(project))
         with transaction.running(self._engine, "capture", piece.host, bulk=True):
             return capture.capture(self._engine, piece)
-
-    def is_captured(self, project: str) -> bool:
-        return capture.is_captured(self._engine, project)
 
     def cursor(self, session: str, log: str) -> Any:
         """How far a session's log has been read."""
@@ -85,18 +79,12 @@ class Serving:
             raise RefusedError(f"{record.id} is {state}.")
         return record
 
-    def fit_to_show(self, hits: Sequence[Hit]) -> list[Hit]:
-        return visibility.fit_to_show(self._engine, hits)
-
     def last_session(self, query: str, project: str | None, session: str | None) -> Block | None:
         """Where the last session stopped, if that is what the query asks."""
         engine = self._engine
         wanted = visibility.injection_filter(engine, project, session)
         _, vector = engine.ranker.encoder.read(query, clock.now(), wanted, engine.settings())
         return recall.resumed(engine, RecallRequest(prompt=query, project=project), wanted, vector)
-
-    def take_back(self, session: str, block: Block) -> None:
-        given.take_back(self._engine, session, block)
 
     def newly_waiting(self, session: str, project: str) -> int:
         """How many writes wait for approval, or 0 if this session has asked since the latest came."""
@@ -125,9 +113,6 @@ class Serving:
         """Let go of the server, even in the middle of a wait for it."""
         if self._has_synced:
             self._exchanger().cut()
-
-    def relay(self) -> host_relay.Relay:
-        return host_relay.of(self._engine)
 
     def embed(self, passages: int) -> bool:
         """Give some passages their vectors, by the encoder that the settings now name. Did any wait?"""

@@ -269,11 +269,8 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         A dry run imports into a throwaway copy of the database, so its counts are exact and no writer waits. It needs
         as much free space as the database takes.
         """
-        project = request(ImportRequest, {"path": path, "project": project, "encoding": encoding}).project
-        into, file = None if keep_projects else project, Path(path).expanduser()
-        report = import_path(
-            self.engine, file, project=project, into=into, encoding=encoding, dry_run=dry_run, progress=progress
-        )
+        asked = request(ImportRequest, locals(), but=["progress"])
+        report = import_path(self.engine, Path(path).expanduser(), asked, progress)
         self.engine.embedder.resume()
         return report
 

@@ -5,7 +5,7 @@ Unlike the benchmarks, it reaches behind the public API, as it needs each candid
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -45,12 +45,7 @@ def fit(name: Name, suites: Sequence[Suite], workbench: Workbench) -> None:
         found = list(_lessons(name, suite, workbench))
         if found:
             lessons[found[0][0]] += _weighed(name, suite, [lesson for _, lesson in found])
-    saved = {
-        kind: {
-            part: np.round(values.astype(float), 4).tolist() for part, values in asdict(_train(name, kind, its)).items()
-        }
-        for kind, its in lessons.items()
-    }
+    saved = {kind: _train(name, kind, its).saved() for kind, its in lessons.items()}
     (networks.WEIGHTS / f"{name}.json").write_text(json.dumps(saved, separators=(",", ":")) + "\n", "utf-8")
     networks.shipped.cache_clear()
 

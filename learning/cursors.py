@@ -15,19 +15,19 @@ class Rounds:
     Losing this costs only time.
     """
 
-    def __init__(self, engine: Engine, step: str, kinds: Sequence[Kind], *, makes: Sequence[Kind] = ()) -> None:
+    def __init__(
+        self, engine: Engine, step: str, kinds: Sequence[Kind], *, again: bool, makes: Sequence[Kind] = ()
+    ) -> None:
         """`makes` are the kinds that the step writes. Its own changes to them do not make a project due again."""
         self._engine, self._key, self._makes = engine, f"visited by {step}", makes
         self._terms = f"{changelog.head(engine.db).epoch} {engine.settings()!r}"
         self._sources = learning.project_states(engine.db, kinds)
         self._now = self._marks()
-        self._done = set(engine.activity.get(STORE_WIDE, self._key) or ()).intersection(self._now.values())
+        done = None if again else engine.activity.get(STORE_WIDE, self._key)
+        self._done = set(done or ()).intersection(self._now.values())
 
     def due(self) -> list[str | None]:
         return [project for project, mark in self._now.items() if mark not in self._done]
-
-    def start_over(self) -> None:
-        self._done.clear()
 
     def finish(self, projects: Sequence[str | None]) -> None:
         marks = self._marks() if projects else {}

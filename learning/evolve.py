@@ -10,7 +10,7 @@ from harkback.core import clock
 from harkback.core.kinds import SCENE_KINDS, SUMMARY_KINDS
 from harkback.core.records import MEMORY_KINDS
 from harkback.core.requests.change import UpkeepRequest
-from harkback.core.requests.learning import Depth
+from harkback.core.requests.learning import Depth, EvolveRequest
 from harkback.indexing.embedder import Progress
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import learning
@@ -28,8 +28,6 @@ from harkback.learning.summaries.write import Assembled
 from harkback.memory.engine import Engine
 from harkback.memory.upkeep import run as upkeep
 from harkback.memory.write.transaction import running
-
-"""review: only what is new. upkeep: what calls no LLM and reads no turns. full: everything."""
 
 
 @dataclass(slots=True)
@@ -52,19 +50,13 @@ class EvolveReport:
 
 
 def evolve(
-    engine: Engine,
-    depth: Depth = "full",
-    *,
-    ended: str | None = None,
-    source: str = "library",
-    stopping: Callable[[], bool] = bool,
-    progress: Progress | None = None,
+    engine: Engine, request: EvolveRequest, *, stopping: Callable[[], bool] = bool, progress: Progress | None = None
 ) -> EvolveReport:
-    """`ended` is a session to wrap up. Runs on one store take turns, whichever process starts them.
+    """Runs on one store take turns, whichever process starts them.
 
     The caller sees to the vectors of the scenes and personas, which can be thousands.
     """
-    settings = engine.settings()
+    settings, depth, ended, source = engine.settings(), request.depth, request.ended, request.source
     if not (settings.enabled and settings.learning_enabled):
         return EvolveReport(depth, enabled=False)
     with FileLock(engine.home / "evolve.lock", mode=0o600):
@@ -118,9 +110,7 @@ def _sum_up(engine: Engine, pace: Pace, report: EvolveReport, *, again: bool) ->
         for project in dict.fromkeys(record.project for record in reads.by_ids(engine.db, written)):
             _refresh(engine, project, pace, report)
         return
-    rounds = cursors.Rounds(engine, "summaries", SCENE_KINDS, makes=SUMMARY_KINDS)
-    if again:
-        rounds.start_over()
+    rounds = cursors.Rounds(engine, "summaries", SCENE_KINDS, again=again, makes=SUMMARY_KINDS)
     finished = []
     for project in rounds.due():
         with running(engine, "evolve", "evolve", bulk=True):

@@ -17,7 +17,7 @@ from datetime import datetime, timedelta
 
 from harkback.core import clock
 from harkback.core.records import Record
-from harkback.core.requests.learning import Depth
+from harkback.core.requests.learning import Depth, EvolveRequest
 from harkback.core.text import prompt_kinds
 from harkback.indexing.storage.activity import STORE_WIDE
 from harkback.indexing.storage.queries import learning
@@ -54,6 +54,7 @@ class Schedule:
         self._run("review")
 
     def session_ended(self, session: str) -> None:
+        """It may yet be resumed, and a host that is killed never says so."""
         self._run("review", session)
 
     def idle(self, seconds: float) -> None:
@@ -90,4 +91,4 @@ class Schedule:
             self._reviewed_row = row
         if depth != "review":
             self._tended, self._tended_row = self._now(), row
-        evolve(self._engine, depth, ended=ended, source="schedule", stopping=self._stopping)
+        evolve(self._engine, EvolveRequest(depth=depth, ended=ended, source="schedule"), stopping=self._stopping)

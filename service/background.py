@@ -3,12 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from harkback.core.records import Record
 from harkback.store import Store
 
 log = logging.getLogger(__name__)
@@ -32,29 +31,10 @@ class Background:
         self._last_recall = self._last_request = self._last_report = time.monotonic()
         self._embedding = False
         self._jobs = ThreadPoolExecutor(1, "harkback-jobs")
-        self._schedule = store.serving.schedule(self._should_stop)
+        self.schedule = store.serving.schedule(self._should_stop)
+        """It is told what happens on the job thread, after the turns concerned are in the store."""
         self._last_job: Future[None] | None = None
         self._indexer = threading.Thread(target=self._keep_indexed, name="harkback-indexer", daemon=True)
-
-    # What happens in the hosts. These four run on the job thread, after the turns concerned are in the store.
-
-    def captured(self, session: str, project: str, turns: Sequence[Record]) -> None:
-        """A session has gained turns."""
-        self._schedule.captured(session, turns)
-
-    def before_compaction(self, session: str, project: str) -> None:
-        """A host is about to replace a session's context with a summary."""
-        self._schedule.before_compaction()
-
-    def session_ended(self, session: str, project: str) -> None:
-        """A host has closed a session. It may yet be resumed, and a host that is killed never says so."""
-        self._schedule.session_ended(session)
-
-    def idle(self, seconds: float) -> None:
-        """Called every few seconds from the start on, with the time since the last request."""
-        self._schedule.idle(seconds)
-
-    # Running
 
     def start(self) -> None:
         self._indexer.start()
@@ -142,4 +122,4 @@ class Background:
     def _report_idle(self) -> None:
         if time.monotonic() > self._last_report + _IDLE_REPORT_S and (not self._last_job or self._last_job.done()):
             self._last_report = time.monotonic()
-            self.tell(self.idle, self.idle_s)
+            self.tell(self.schedule.idle, self.idle_s)

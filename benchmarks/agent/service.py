@@ -41,7 +41,7 @@ class Service(Background):
         """Do what the schedule has for a long pause."""
         for _ in range(_DUE_AT_ONCE):
             self.settle()
-            self.idle(self.store.settings.idle_after_s)
+            self.schedule.idle(self.store.settings.idle_after_s)
         self.settle()
 
     def tell(self, job: Callable[..., object], *arguments: Any) -> None:

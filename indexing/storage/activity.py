@@ -58,9 +58,6 @@ class Activity(Connections):
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return self._mending(partial(super().rows, sql, values))
 
-    def column(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        return [row[0] for row in self.rows(sql, values)]
-
     def scrub(self) -> None:
         self._mending(super().scrub)
 

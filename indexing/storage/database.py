@@ -71,7 +71,7 @@ class Connections:
         return self.connection.execute(sql, values).fetchall()
 
     def column(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        return [row[0] for row in self.connection.execute(sql, values)]
+        return [row[0] for row in self.rows(sql, values)]
 
     def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
         """The first column of the first row, or None."""

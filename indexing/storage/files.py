@@ -53,3 +53,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_users_file(path: Path, text: str) -> None:
+    """Replace a file that is not the store's. It keeps its mode, and a link to it stays a link."""
+    target = Path(os.path.realpath(path))
+    mode = target.stat().st_mode if target.exists() else None
+    with replacing(target) as file:
+        file.write(text.encode())
+    if mode:
+        target.chmod(mode)

@@ -31,7 +31,7 @@ _CONVERTED: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 """How these are written and read. One that is empty is NULL, and NULL reads as the field's default."""
 _WRITERS = [(_FIELDS.index(name), write) for name, (write, _) in _CONVERTED.items()]
-_READERS = {name: read for name, (_, read) in _CONVERTED.items()} | {"pinned": bool}
+_READERS = [(_FIELDS.index(name), read) for name, (_, read) in _CONVERTED.items()]
 _values = attrgetter(*_FIELDS[2:])
 
 
@@ -45,6 +45,8 @@ def to_row(record: Record, project: int, session: int) -> list[Any]:
 def from_row(row: Sequence[Any]) -> Record:
     """The row has names, not ids, for its project and session."""
     fields = {name: value for name, value in zip(_FIELDS, row, strict=True) if value is not None}
-    for name in fields.keys() & _READERS.keys():
-        fields[name] = _READERS[name](fields[name])
+    for place, read in _READERS:
+        if row[place] is not None:
+            fields[_FIELDS[place]] = read(row[place])
+    fields["pinned"] = bool(fields.get("pinned"))
     return Record(**fields)

@@ -1,7 +1,6 @@
 """Frozen cases: prompts with what must and must not be recalled for them. They are kept apart from the records, so
 that no search finds them and no run can change them."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from harkback.core.errors import InputError, NotFoundError, StoreError
@@ -54,10 +53,9 @@ def freeze(engine: Engine, draft: CaseDraft) -> Case:
     return case
 
 
-def remove(engine: Engine, unwanted: Callable[[Case], bool]) -> None:
+def remove(engine: Engine, case: Case) -> None:
     with engine.db.transaction():
-        for case in filter(unwanted, listed(engine)):
-            table.remove(engine.db, case.name)
+        table.remove(engine.db, case.name)
 
 
 def rubric_of(engine: Engine, case: Case) -> str | None:

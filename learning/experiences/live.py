@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from typing import Any
-from zlib import crc32
 
 from harkback.core import clock, language
 from harkback.core.records import Block, Hit, Record
@@ -102,10 +101,10 @@ def _note_failure(engine: Engine, session: str, project: str | None, step: tool_
 
 def _load(engine: Engine, session: str, project: str | None) -> _State:
     state = _State(**engine.activity.get(session, _STATE) or {})
-    prompt = _hash(engine.activity.get(session, "prompt"))
+    prompt = stuck.checksum(engine.activity.get(session, "prompt") or "")
     if prompt != state.prompt:
         state.prompt, state.window, state.cooldown = prompt, {}, 0
-    if (place := _hash(project and projects.locate(project)[0])) != state.project:
+    if (place := stuck.checksum(projects.locate(project)[0] if project else "")) != state.project:
         state.project, state.troubles = place, []
     return state
 
@@ -113,10 +112,6 @@ def _load(engine: Engine, session: str, project: str | None) -> _State:
 def _fields(value: Any) -> dict[str, Any]:
     """Like `asdict`, without its deep copy."""
     return {name: getattr(value, name) for name in value.__slots__}
-
-
-def _hash(text: str | None) -> int:
-    return crc32((text or "").encode(errors="replace"))
 
 
 def _follow(state: _State, step: tool_calls.Step) -> list[fixes.Trouble]:

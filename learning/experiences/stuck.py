@@ -147,14 +147,14 @@ def _handles_files(step: Step) -> bool:
 
 def _mark(step: Step, args: Mapping[str, Any], output: str, earlier: list[Mark], seen: list[int]) -> Mark:
     values = json.dumps([args[name] for name in sorted(args) if name not in _INCIDENTAL], ensure_ascii=False)
-    call = _hash(f"{step.tool} {' '.join(values.split())}")
-    sketch = sorted({_hash(word) & 0xFFFF for word in set(_WORD.findall(ends(values, 300)))})[:_SKETCH]
+    call = checksum(f"{step.tool} {' '.join(values.split())}")
+    sketch = sorted({checksum(word) & 0xFFFF for word in set(_WORD.findall(ends(values, 300)))})[:_SKETCH]
     result, gist = _fingerprints(output)
     # A command that prints nothing was run for what it does.
     acts = step.effect == "edit" or (step.effect == "run" and (not output.strip() or _handles_files(step)))
     changed = acts and not step.failed and all(mark.call != call for mark in earlier)
-    error = _hash(step.signature) if step.error else 0
-    return Mark(_hash(step.tool), call, sketch, result, gist, error, changed, result not in seen)
+    error = checksum(step.signature) if step.error else 0
+    return Mark(checksum(step.tool), call, sketch, result, gist, error, changed, result not in seen)
 
 
 def _fingerprints(output: str) -> tuple[int, int]:
@@ -166,10 +166,10 @@ def _fingerprints(output: str) -> tuple[int, int]:
     )
     gist = crc32(head[:_SKIMMED_CHARS] + tail[-_SKIMMED_CHARS:])
     lines = output[-_SKIMMED_CHARS:].rsplit("\n", _READ_LINES)
-    read = _hash(_VOLATILE.sub("", "\n".join(line[:_LINE_CHARS] for line in lines[-_READ_LINES:])))
+    read = checksum(_VOLATILE.sub("", "\n".join(line[:_LINE_CHARS] for line in lines[-_READ_LINES:])))
     whole = len(lines) <= _READ_LINES and all(len(line) <= _LINE_CHARS for line in lines)
     return read if whole else read ^ gist, gist
 
 
-def _hash(text: str) -> int:
+def checksum(text: str) -> int:
     return crc32(text.encode(errors="replace"))

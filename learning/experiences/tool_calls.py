@@ -18,7 +18,6 @@ _SNIPPET_CHARS = 70
 _WINDOW_CHARS = 3_000
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|pwsh|terminal|exec|command|^(?:sh|zsh|cmd|run)$")
 _EDIT_TOOL = re.compile(r"(?i)edit|write|patch|replace|create_file|^create$")
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PERMISSIONS = ("with_escalated_permissions", "sandbox_permissions", "dangerouslyDisableSandbox")
 
 
@@ -63,11 +62,10 @@ def key(*texts: str) -> str:
 
 
 def from_turn(turn: Record) -> Step:
-    args = turn.details.get("args")
+    args = tool_calls.named(turn.details.get("args"))
     # A turn that came from a host starts with a line that sums up the call.
     summed = turn.text.startswith(f"{turn.speaker}:") or turn.text.partition("\n")[0] == turn.speaker
     output = turn.text.partition("\n")[2] if summed else turn.text
-    args = args if isinstance(args, dict) else {"input": args} if args else {}
     return _step(turn.speaker or "tool", args, output, bool(turn.details.get("failed")), turn.id)
 
 
@@ -126,7 +124,7 @@ def _command(tool: str, args: Mapping[str, Any]) -> str:
 def _edit(tool: str, args: Mapping[str, Any], command: str) -> tuple[tuple[str, ...], str]:
     """The files that a call edits, and the change if it is short enough to quote."""
     patch = command or _text(args, "input", "patch", "command")
-    if paths := _PATCHED.findall(patch):
+    if paths := tool_calls.PATCHED_FILE.findall(patch):
         old, new = ("\n".join(line[1:] for line in patch.splitlines() if line[:1] == sign) for sign in "-+")
     elif _EDIT_TOOL.search(tool) and args.get("command") != "view":
         paths = [_text(args, "file_path", "path", "notebook_path", "file", "filename")]

@@ -73,9 +73,7 @@ def crystallise(
     report, settings = Crystallised(), engine.settings()
     if not (settings.enabled and settings.skills_enabled):
         return report
-    rounds = cursors.Rounds(engine, "skills", ("lesson", "decision", "experience", "skill"))
-    if again:
-        rounds.start_over()
+    rounds = cursors.Rounds(engine, "skills", ("lesson", "decision", "experience", "skill"), again=again)
     skills, edited = queries.every(engine, STATUSES), publish.edited(engine)
     tended = [s for s in skills if s.origin == "crystallised" and s.record.status in _LIVE and s.is_own(edited)]
     refinable = {skill.record.project for skill in tended}

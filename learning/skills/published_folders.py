@@ -18,18 +18,14 @@ class Register(BaseModel, defer_build=True):
     """Each folder that may hold copies, with a hash of its skills if it was left in agreement with them."""
 
 
-def load(engine: Engine) -> Register:
-    return _saved(engine) or Register()
-
-
 def save(engine: Engine, register: Register) -> None:
     """The caller holds the lock on publishing."""
-    if register != _saved(engine):
+    if register != load(engine):
         with replacing(engine.home / _FILE) as file:
             file.write(register.model_dump_json().encode())
 
 
-def _saved(engine: Engine) -> Register | None:
+def load(engine: Engine) -> Register:
     with suppress(FileNotFoundError, ValidationError):
         return Register.model_validate_json((engine.home / _FILE).read_bytes())
-    return None
+    return Register()

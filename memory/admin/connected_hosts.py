@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -19,9 +18,12 @@ class HostFolder:
     """The host's variable named the folder, which for Claude Code also moves `.claude.json`."""
 
 
+_FORMAT = TypeAdapter(dict[str, HostFolder], config={"defer_build": True})
+
+
 def connected(engine: Engine) -> dict[str, HostFolder]:
     with suppress(FileNotFoundError, ValidationError):
-        return _format().validate_json((engine.home / FILE).read_bytes())
+        return _FORMAT.validate_json((engine.home / FILE).read_bytes())
     return {}
 
 
@@ -35,9 +37,4 @@ def note(engine: Engine, name: str, place: HostFolder, *, is_connected: bool = T
         elif name in known and known[name].folder == place.folder:
             del known[name]
         with replacing(engine.home / FILE) as file:
-            file.write(_format().dump_json(known, indent=2))
-
-
-@cache
-def _format() -> TypeAdapter[dict[str, HostFolder]]:
-    return TypeAdapter(dict[str, HostFolder])
+            file.write(_FORMAT.dump_json(known, indent=2))

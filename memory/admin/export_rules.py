@@ -10,7 +10,7 @@ from harkback.core.kinds import ORDER_KINDS
 from harkback.core.records import Record
 from harkback.core.requests.write import MemoryDraft
 from harkback.indexing.storage import reads
-from harkback.indexing.storage.files import replacing, text_of
+from harkback.indexing.storage.files import text_of, write_users_file
 from harkback.indexing.storage.queries import rule_lines as lines
 from harkback.memory import projects
 from harkback.memory.admin import rule_lines
@@ -84,10 +84,7 @@ def _is_open(engine: Engine, project: str | None, rule: Rule) -> bool:
 def _save(path: Path, text: str) -> None:
     try:
         # AGENTS.md is often a link to CLAUDE.md, and is no private file.
-        (target := path.resolve()).touch()
-        mode = target.stat().st_mode
-        with replacing(target) as file:
-            file.write(text.encode())
-        target.chmod(mode)
+        path.touch()
+        write_users_file(path, text)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None

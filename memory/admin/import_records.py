@@ -9,6 +9,7 @@ from pathlib import Path
 from harkback.core import clock
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import RETIRED, Record
+from harkback.core.requests.admin import ImportRequest
 from harkback.indexing.storage import backups, project_ids, reads
 from harkback.memory import projects
 from harkback.memory.admin import export_records, former_notes, row_ids, rule_lines
@@ -49,21 +50,12 @@ class ImportReport:
 
 
 def import_path(
-    engine: Engine,
-    path: Path,
-    *,
-    project: str | None,
-    into: str | None = None,
-    encoding: str | None = None,
-    dry_run: bool,
-    progress: Callable[[int], None] | None = None,
+    engine: Engine, path: Path, request: ImportRequest, progress: Callable[[int], None] | None
 ) -> ImportReport:
-    """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated.
-
-    `project` is for records that name none, and `into` takes the place of an export's project.
-    """
-    items = detect.read(path, project=project, encoding=encoding)
-    if not dry_run:
+    """Import batch by batch, so that others can write meanwhile. An interrupted import can simply be repeated."""
+    items = detect.read(path, project=request.project, encoding=request.encoding)
+    into = None if request.keep_projects else request.project
+    if not request.dry_run:
         return _import(engine, path, items, into, progress)
     # A dry run is a real import into a throwaway copy, so its counts are exact and nobody waits for it.
     with backups.scratch(engine.home) as folder:

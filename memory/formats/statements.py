@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
+from harkback.memory.formats.rule_files import NAMES
+
 # The parser is imported where it is used, as every start would pay for it.
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -24,15 +26,7 @@ _TYPESET_BULLET = re.compile(rf"^([ \t]*)[{_BULLETS}](?=[ \t])", re.MULTILINE)
 _FILLER = re.compile(r"This file provides guidance to [^\n]*|@\S+(?:\s+@\S+)*|[\W_]*")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}(\*\*|__)[^*\n]{1,200}\1[^\w\n(（]{0,4}(?:[(（][^\n]{1,200}[)）]\W?)?")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？])\s*(?=\S)")
-_FILE_TITLES = (
-    "memory",
-    "memory index",
-    "memory.md",
-    "claude.md",
-    "claude.local.md",
-    "agents.md",
-    "agents.override.md",
-)
+_FILE_TITLES = ("memory", "memory index", "memory.md", *(name for name in NAMES if name.endswith(".md")))
 _CODE = ("fence", "code_block")
 _PROSE = ("paragraph", "blockquote", "html_block")
 _LISTS = ("bullet_list", "ordered_list", "table")

@@ -3,7 +3,6 @@
 A turn is never injected once a retired memory cites it. So such a memory is made to cite the turns that repeat it.
 """
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from harkback.core import clock
@@ -60,11 +59,10 @@ def unmuted(memory: Record) -> dict[str, object]:
 def sweep(engine: Engine, since: datetime | None, source: str) -> int:
     """Mute what was captured, or retired in bulk, since then. Return how many memories had further echoes."""
     retired = upkeep.retired_beside_new_turns(engine.db, clock.to_ticks(since) if since else None)
-    return sum(_mute_all(engine, retired[start : start + _BATCH], source) for start in range(0, len(retired), _BATCH))
-
-
-def _mute_all(engine: Engine, retired: Iterable[tuple[str, Author]], source: str) -> int:
-    authors = dict(retired)
-    with batch(engine, "upkeep", source, vectors=False) as writer:
-        memories = reads.by_ids(engine.db, list(authors))
-        return sum(mute(engine, writer, memory, authors[memory.id]) is not memory for memory in memories)
+    muted = 0
+    for start in range(0, len(retired), _BATCH):
+        authors = dict(retired[start : start + _BATCH])
+        with batch(engine, "upkeep", source, vectors=False) as writer:
+            memories = reads.by_ids(engine.db, list(authors))
+            muted += sum(mute(engine, writer, memory, authors[memory.id]) is not memory for memory in memories)
+    return muted

@@ -46,20 +46,14 @@ class Outcome:
         return self.record
 
 
-@dataclass(frozen=True, slots=True)
-class WriteOptions:
-    """How the records arrive, and what the history says of those that are added."""
-
-    way: WriteMode
-    action: str = "create"
-    reason: str | None = None
-
-
 class Deduplicator:
     """Decides record by record, and adds in batches."""
 
-    def __init__(self, engine: Engine, writer: Writer, records: Sequence[Record], manner: WriteOptions) -> None:
-        self._engine, self._writer, self._manner, self._way = engine, writer, manner, manner.way
+    def __init__(
+        self, engine: Engine, writer: Writer, records: Sequence[Record], way: WriteMode, action: str, reason: str | None
+    ) -> None:
+        """`action` and `reason` are what the history says of the records that are added."""
+        self._engine, self._writer, self._way, self._action, self._reason = engine, writer, way, action, reason
         self._unwritten: dict[str, tuple[Record, list[writes.Passage]]] = {}
         db = engine.db
         self._purged = tombstones.blocked(db, records)
@@ -105,7 +99,7 @@ class Deduplicator:
     def flush(self) -> None:
         if unwritten := list(self._unwritten.values()):
             records, cuts = zip(*unwritten, strict=True)
-            self._writer.add(records, cuts, action=self._manner.action, reason=self._manner.reason)
+            self._writer.add(records, cuts, action=self._action, reason=self._reason)
             self._unwritten = {}
 
     def _insists(self, record: Record) -> bool:
@@ -266,7 +260,7 @@ class Deduplicator:
             fields["supersedes"] = copy.id
             if self._way == "single":
                 mute_turns.mute(self._engine, self._writer, copy, record.author)
-        return self._writer.change(old, "update", record.author, self._manner.reason, **fields)
+        return self._writer.change(old, "update", record.author, self._reason, **fields)
 
 
 def _replaced(record: Record, around: Similar, rivals: Sequence[Record]) -> list[Record]:

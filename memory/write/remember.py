@@ -18,7 +18,7 @@ from harkback.memory.engine import Engine
 from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.safety.secrets.redact import redact, redact_recurring
 from harkback.memory.write import approval_policy, skill_files, stale_paths
-from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode, WriteOptions
+from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode
 from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
 from harkback.memory.write.redact_turns import without_recent
 from harkback.memory.write.similar import Similar, survey
@@ -105,7 +105,7 @@ def admit(
     searches = way == "single" or any(surroundings) or (way == "bulk" and any(record.supersedes for record in records))
     transaction = partial(batch, vectors=False) if searches else writing
     with transaction(engine, "remember", records[0].source) as writer:
-        intake = Deduplicator(engine, writer, records, WriteOptions(way, action, reason))
+        intake = Deduplicator(engine, writer, records, way, action, reason)
         outcomes = [intake.take(*arrival) for arrival in zip(records, cuts, surroundings, strict=True)]
         intake.flush()
     return outcomes

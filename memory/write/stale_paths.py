@@ -49,7 +49,7 @@ def with_files(record: Record) -> Record:
     if record.kind not in FILE_KINDS or not record.project or not Path(record.project).is_absolute():
         return record
     root = Path(record.project)
-    files = [name for name in _mentions(record.text, root) if _exists(root / name)]
+    files = [name for name in _mentions(record.text, root) if os.path.lexists(root / name)]
     return replace(record, paths=tuple(files)) if files else record
 
 
@@ -76,7 +76,9 @@ class _Tree:
     def look_for(self, text: str, seen: list[str]) -> Files:
         known, gone = [], []
         for name in _mentions(text, self._root):
-            if _exists(self._root / name) or any(_exists(self._root / path) for path in self._tracked.get(name, ())):
+            if os.path.lexists(self._root / name) or any(
+                os.path.lexists(self._root / path) for path in self._tracked.get(name, ())
+            ):
                 known.append(name)
             elif name in seen or name in self._tracked or name in self._deleted:
                 known.append(name)
@@ -119,10 +121,6 @@ def _mentions(text: str, root: Path) -> list[str]:
         if _FILE_LIKE.search(name) and not name.startswith("/") and ":" not in name and ".." not in name.split("/"):
             names.append(name)
     return list(dict.fromkeys(names))[:_MOST_FILES]
-
-
-def _exists(path: Path) -> bool:
-    return os.path.lexists(path)
 
 
 def _has_content(root: Path) -> bool:

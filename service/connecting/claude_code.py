@@ -8,14 +8,14 @@ from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["claude-code"], "mcpServers"
+_HOST = HOSTS["claude-code"]
 
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     state = (folder if chosen else Path.home()) / ".claude.json"
     return [
         hook_settings.file(_HOST, folder / "settings.json", home, hook_settings.without_shell),
-        mcp_settings.file(state, _SERVERS, {"type": "stdio", **mcp_settings.server(home)}),
+        mcp_settings.file(state, {"type": "stdio", **mcp_settings.server(home)}),
     ]
 
 
@@ -24,4 +24,4 @@ def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
         servers.validate()
         return hook_settings.probe(_HOST, hooks, disabled=hooks.values().get("disableAllHooks") is True)
 
-    return {"hooks": prompt, "tools": partial(mcp_settings.probe, servers, _SERVERS)}
+    return {"hooks": prompt, "tools": partial(mcp_settings.probe, servers)}

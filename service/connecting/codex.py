@@ -10,7 +10,7 @@ from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["codex"], "mcp_servers"
+_HOST = HOSTS["codex"]
 _CONTEXT_TOKENS = 10_000
 """By default Codex cuts a hook's text at 2,500 tokens, which a profile in Chinese can pass."""
 _PROXIES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"]
@@ -24,7 +24,7 @@ _VARIABLES = [
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     return [
         hook_settings.file(_HOST, folder / "hooks.json", home, _handler),
-        mcp_settings.file(folder / "config.toml", _SERVERS, mcp_settings.server(home) | {"env_vars": _VARIABLES}),
+        mcp_settings.file(folder / "config.toml", mcp_settings.server(home) | {"env_vars": _VARIABLES}),
     ]
 
 
@@ -36,7 +36,7 @@ def probes(hooks: SettingsFile, config: SettingsFile) -> dict[str, Probe]:
         )
         return f"{answered} They run only once you have trusted them with /hooks."
 
-    return {"hooks": prompt, "tools": partial(mcp_settings.probe, config, _SERVERS)}
+    return {"hooks": prompt, "tools": partial(mcp_settings.probe, config)}
 
 
 def _handler(command: list[str], step: Step) -> dict[str, Any]:

@@ -6,10 +6,9 @@ from typing import Any
 
 from harkback.core.hosts import HOSTS, Step
 from harkback.service.connecting import hook_settings, mcp_settings
-from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["copilot"], "mcpServers"
+_HOST = HOSTS["copilot"]
 _EVENTS = {step: name for name, step in _HOST.events.items()}
 
 
@@ -19,15 +18,11 @@ def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     server["args"].append("--handshake")
     return [
         hook_settings.file(_HOST, folder / "hooks" / "harkback.json", home, _handler, flat=True),
-        mcp_settings.file(folder / "mcp-config.json", _SERVERS, server),
+        mcp_settings.file(folder / "mcp-config.json", server),
     ]
 
 
-def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
-    return {
-        "hooks": lambda: hook_settings.probe(_HOST, hooks, disabled=hooks.values().get("disableAllHooks") is True),
-        "tools": partial(mcp_settings.probe, servers, _SERVERS),
-    }
+probes = partial(hook_settings.probes, _HOST)
 
 
 def _handler(command: list[str], step: Step) -> dict[str, Any]:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from harkback.core.hosts import HOSTS
 from harkback.service.connecting import hook_settings, mcp_settings
-from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["cursor"], "mcpServers"
+_HOST = HOSTS["cursor"]
 
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
@@ -17,12 +16,8 @@ def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     server["args"] += ["--project", "${workspaceFolder}"]
     return [
         hook_settings.file(_HOST, folder / "hooks.json", home, flat=True),
-        mcp_settings.file(folder / "mcp.json", _SERVERS, {"type": "stdio", **server}),
+        mcp_settings.file(folder / "mcp.json", {"type": "stdio", **server}),
     ]
 
 
-def probes(hooks: SettingsFile, servers: SettingsFile) -> dict[str, Probe]:
-    return {
-        "hooks": partial(hook_settings.probe, _HOST, hooks, disabled=False),
-        "tools": partial(mcp_settings.probe, servers, _SERVERS),
-    }
+probes = partial(hook_settings.probes, _HOST, are_off=lambda _: False)

@@ -1,6 +1,5 @@
 """The settings of Gemini CLI: its hooks and an MCP server, in one file."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,19 @@ from harkback.service.connecting import hook_settings, mcp_settings
 from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["gemini"], "mcpServers"
+_HOST = HOSTS["gemini"]
 
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     path = folder / "settings.json"
-    server = mcp_settings.file(path, _SERVERS, mcp_settings.server(home))
+    server = mcp_settings.file(path, mcp_settings.server(home))
     return [hook_settings.file(_HOST, path, home, _handler).joined(server)]
 
 
 def probes(settings: SettingsFile) -> dict[str, Probe]:
-    def prompt() -> str:
-        disabled = mapping(settings.values().get("hooksConfig")).get("enabled") is False
-        return hook_settings.probe(_HOST, settings, disabled=disabled)
-
-    return {"hooks": prompt, "tools": partial(mcp_settings.probe, settings, _SERVERS)}
+    return hook_settings.probes(
+        _HOST, settings, are_off=lambda given: mapping(given.get("hooksConfig")).get("enabled") is False
+    )
 
 
 def _handler(command: list[str], step: Step) -> dict[str, Any]:

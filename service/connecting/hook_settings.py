@@ -15,7 +15,8 @@ from harkback.core.hosts import HOOKED, Host, Step
 from harkback.memory.formats.json_values import mapping, mappings, sequence, string
 from harkback.memory.formats.logs.tool_calls import BOOKKEEPING
 from harkback.service import client
-from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwiseError
+from harkback.service.connecting import mcp_settings
+from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwiseError, Probe
 from harkback.service.connecting.settings_files import SettingsFile, json_change, section
 from harkback.service.hosts.sessions import PROBE, PROBE_ANSWER
 
@@ -51,6 +52,20 @@ def without_shell(command: list[str], _step: Step) -> dict[str, Any]:
 def file(host: Host, path: Path, home: str, handler: Handler = in_shell, *, flat: bool = False) -> SettingsFile:
     fields = partial(handler, [*client.command(home), "hook", host.name])
     return SettingsFile(path, json_change(partial(add_hooks, host, fields, flat=flat)), json_change(_remove_hooks))
+
+
+def probes(
+    host: Host,
+    hooks: SettingsFile,
+    servers: SettingsFile | None = None,
+    *,
+    are_off: Callable[[dict[str, Any]], bool] = lambda settings: settings.get("disableAllHooks") is True,
+) -> dict[str, Probe]:
+    """Without `servers`, the one file holds both."""
+    return {
+        "hooks": lambda: probe(host, hooks, disabled=are_off(hooks.values())),
+        "tools": partial(mcp_settings.probe, servers or hooks),
+    }
 
 
 def probe(host: Host, hooks: SettingsFile, *, disabled: bool) -> str:

@@ -14,22 +14,23 @@ from harkback.service import client
 from harkback.service.connecting.probe import PATIENCE_S, PROMPT, MendedOtherwiseError
 from harkback.service.connecting.settings_files import SettingsFile, json_change, section
 
+_JSON_KEY, _TOML_KEY = "mcpServers", "mcp_servers"
+
 
 def server(home: str) -> dict[str, Any]:
     command, *args = client.command(home)
     return {"command": command, "args": [*args, "mcp"]}
 
 
-def file(path: Path, key: str, entry: dict[str, Any]) -> SettingsFile:
-    """A file that lists its servers under `key`."""
+def file(path: Path, entry: dict[str, Any]) -> SettingsFile:
     if path.suffix == ".toml":
-        return SettingsFile(path, partial(_with_toml_server, key, entry), partial(_with_toml_server, key, None))
-    return SettingsFile(
-        path, json_change(partial(_set_server, key, entry)), json_change(partial(_set_server, key, None))
-    )
+        return SettingsFile(path, partial(_with_toml_server, entry), partial(_with_toml_server, None))
+    add, remove = (json_change(partial(_set_server, _JSON_KEY, each)) for each in (entry, None))
+    return SettingsFile(path, add, remove)
 
 
-def probe(servers: SettingsFile, key: str) -> str:
+def probe(servers: SettingsFile) -> str:
+    key = _TOML_KEY if servers.path.suffix == ".toml" else _JSON_KEY
     if not (entry := mapping(mapping(servers.values().get(key)).get("harkback"))):
         raise ValueError(f"{servers.path} has no MCP server of Harkback's")
     answered = search_through(entry)
@@ -70,16 +71,16 @@ def _set_server(key: str, entry: dict[str, Any] | None, settings: MutableMapping
             del settings[key]
 
 
-def _with_toml_server(key: str, entry: dict[str, Any] | None, text: str) -> str:
+def _with_toml_server(entry: dict[str, Any] | None, text: str) -> str:
     wanted = tomllib.loads(text)
-    _set_server(key, entry, wanted)
+    _set_server(_TOML_KEY, entry, wanted)
     if wanted == tomllib.loads(text):
         return text
     document = tomlkit.parse(text)
-    if entry and "harkback" not in document.get(key, {}):
-        document.setdefault(key, tomlkit.table(is_super_table=True))["harkback"] = entry
+    if entry and "harkback" not in document.get(_TOML_KEY, {}):
+        document.setdefault(_TOML_KEY, tomlkit.table(is_super_table=True))["harkback"] = entry
     else:
-        _set_server(key, entry, document)
+        _set_server(_TOML_KEY, entry, document)
     if tomllib.loads(written := tomlkit.dumps(document)) != wanted:
         raise ValueError("its layout is one that cannot be changed safely")
     return written.rstrip("\n") + "\n" if written.strip() else ""

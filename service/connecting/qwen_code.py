@@ -5,22 +5,15 @@ from pathlib import Path
 
 from harkback.core.hosts import HOSTS
 from harkback.service.connecting import hook_settings, mcp_settings
-from harkback.service.connecting.probe import Probe
 from harkback.service.connecting.settings_files import SettingsFile
 
-_HOST, _SERVERS = HOSTS["qwen-code"], "mcpServers"
+_HOST = HOSTS["qwen-code"]
 
 
 def files(folder: Path, home: str, *, chosen: bool) -> list[SettingsFile]:
     path = folder / "settings.json"
     server = mcp_settings.server(home) | {"alwaysLoadTools": True}
-    return [hook_settings.file(_HOST, path, home).joined(mcp_settings.file(path, _SERVERS, server))]
+    return [hook_settings.file(_HOST, path, home).joined(mcp_settings.file(path, server))]
 
 
-def probes(settings: SettingsFile) -> dict[str, Probe]:
-    return {
-        "hooks": lambda: hook_settings.probe(
-            _HOST, settings, disabled=settings.values().get("disableAllHooks") is True
-        ),
-        "tools": partial(mcp_settings.probe, settings, _SERVERS),
-    }
+probes = partial(hook_settings.probes, _HOST)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harkback.core.errors import InputError
-from harkback.indexing.storage.files import private_file, private_folder, replacing, text_of
+from harkback.indexing.storage.files import private_file, private_folder, text_of, write_users_file
 
 _BOM = "\ufeff"
 
@@ -97,13 +97,9 @@ class Edit:
                 shutil.copyfile(path, private_file(self.file.backup))
             if self.new is None:
                 path.unlink()
-                return
-            mode = path.stat().st_mode if path.exists() else None
-            private_folder(path.parent)
-            with replacing(path) as file:
-                file.write(self.new.encode())
-            if mode:
-                path.chmod(mode)
+            else:
+                private_folder(path.parent)
+                write_users_file(path, self.new)
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 _LAG_S = 1.0
 """Hosts write their logs a little after they send an event."""
 _CATCH_UP_S = 20
+CAPTURE_WAIT_S = 0.7
+"""After this the host goes on, and so does the capture. The shortest time that a host allows a hook is 1 s."""
 
 
 class _Note(BaseModel, defer_build=True):
@@ -75,6 +77,11 @@ class CaptureQueue:
         """Capture for a session that has no log, starting with the prompt that was held back."""
         return self._submit(lambda: self._say(session, [*self._held(session), *turns]))
 
+    def adopt(self, session: Session) -> None:
+        """A subagent sees its parent's session memories once the store knows whose it is."""
+        if session.parent:
+            wait([self.keep_turns(session, [])], CAPTURE_WAIT_S)
+
     def follow(self, session: Session, prompt: list[TurnDraft]) -> None:
         """Read what the log has gained, and hold the new prompt. Only the log can tell whether a person typed it."""
         followed = _Followed(session, prompt, _mark(session))
@@ -94,9 +101,9 @@ class CaptureQueue:
         values = {"host": session.host, "session": session.name, "cwd": session.project, "log": session.log}
         return leave_note(str(self._store.home), {**values, "ended": ended}, name=name) if session.log else None
 
-    def then(self, job: Callable[[str, str], None], session: Session) -> None:
+    def then(self, job: Callable[..., None], *arguments: str) -> None:
         """Queue a background job for when all that has come so far is captured."""
-        self._submit(lambda: self._background.tell(job, session.name, session.project))
+        self._submit(lambda: self._background.tell(job, *arguments))
 
     def catch_up(self) -> None:
         """Return when the users' latest words are in the store. Which session is asking need not be known."""
@@ -145,7 +152,7 @@ class CaptureQueue:
             project = store.serving.project_of(each.session, session.project, each.parent)
             if new := store.serving.capture(each, project):
                 self._background.wake()
-                self._background.tell(self._background.captured, each.session, project, new)
+                self._background.tell(self._background.schedule.captured, each.session, new)
 
     def _read(self, session: Session) -> None:
         serving = self._store.serving
@@ -184,7 +191,7 @@ class CaptureQueue:
         project = self._store.serving.project_of(note.session, note.cwd)
         self._read(Session(note.host, note.session, project, log=note.log))
         if note.ended and settled:
-            self._background.tell(self._background.session_ended, note.session, project)
+            self._background.tell(self._background.schedule.session_ended, note.session)
         if note.compacted and settled:
             self._store.compacted(note.session)
 

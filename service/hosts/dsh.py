@@ -19,10 +19,9 @@ from harkback.memory.formats.logs.state import hold
 from harkback.service.background import Background
 from harkback.service.endpoint import Endpoint
 from harkback.service.hosts import dsh_llm, sessions
-from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.capture_queue import CAPTURE_WAIT_S, CaptureQueue
 from harkback.service.hosts.sessions import Session
 
-_CAPTURE_WAIT_S = 0.7
 _CALLS = ("tool/call", "tool/ptc-dispatch", "tool/code-dispatch")
 
 
@@ -73,8 +72,8 @@ class Adapter:
         parent = progress.cursor["state"]["parent"]
         project = self._store.serving.project_of(name, json_values.name(request.header.get("cwd")), parent)
         session = Session(self._host.name, name, project, parent, request.logs)
-        if is_new and parent:
-            wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
+        if is_new:
+            self._intake.adopt(session)
         try:
             with self._background.recalling():
                 blocks = self._think(session, live, request, progress.conversations)
@@ -114,8 +113,8 @@ class Adapter:
     def _keep(self, session: Session, request: HarnessEvents, said: list[Conversation]) -> None:
         kept = [self._intake.keep(session, said)] if said else []
         if any(event.get("type") == "compaction/start" for event in request.events):
-            self._intake.then(self._background.before_compaction, session)
+            self._intake.then(self._background.schedule.before_compaction)
         if request.ended:
-            self._intake.then(self._background.session_ended, session)
+            self._intake.then(self._background.schedule.session_ended, session.name)
         if request.step is None:
-            wait(kept, _CAPTURE_WAIT_S)
+            wait(kept, CAPTURE_WAIT_S)

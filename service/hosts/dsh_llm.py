@@ -19,4 +19,4 @@ class Offer(BaseModel, extra="forbid", defer_build=True):
 
 def exchange(store: Store, offer: Offer, _deadline: float | None) -> Question | None:
     project = store.serving.project_of(offer.session, offer.cwd)
-    return store.serving.relay().exchange(project, offer.answered, offer.reply)
+    return store.serving.relay.exchange(project, offer.answered, offer.reply)

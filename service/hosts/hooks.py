@@ -18,11 +18,9 @@ from harkback.service.background import Background
 from harkback.service.endpoint import Endpoint
 from harkback.service.hook import log_of
 from harkback.service.hosts import sessions
-from harkback.service.hosts.capture_queue import CaptureQueue
+from harkback.service.hosts.capture_queue import CAPTURE_WAIT_S, CaptureQueue
 from harkback.service.hosts.sessions import Session
 
-_CAPTURE_WAIT_S = 0.7
-"""After this the host goes on, and so does the capture. The shortest time that a host allows a hook is 1 s."""
 _MOST_CHARS = 9_500
 """Above 10,000 UTF-16 units, Claude Code gives its model only the start of a text and the path of the rest."""
 
@@ -98,7 +96,7 @@ class Hooks:
             case "start" | "subagent start":
                 if given.get("source") in ("compact", "clear"):
                     self._store.compacted(session.name)
-                self._adopt(session)
+                self._intake.adopt(session)
                 return sessions.opening(self._store, session)
             case "prompt":
                 return self._prompt(session, given)
@@ -113,14 +111,9 @@ class Hooks:
                 self._stop(step, session, given)
         return []
 
-    def _adopt(self, session: Session) -> None:
-        """A subagent sees its parent's session memories once the store knows whose it is."""
-        if session.parent:
-            wait([self._intake.keep_turns(session, [])], _CAPTURE_WAIT_S)
-
     def _prompt(self, session: Session, given: dict[str, Any]) -> list[Block]:
         prompt = json_values.string(given.get("prompt"))
-        self._adopt(session)
+        self._intake.adopt(session)
         try:
             with self._background.recalling():
                 return sessions.prompted(self._store, session, prompt, _MOST_CHARS)
@@ -168,12 +161,12 @@ class Hooks:
             done = self._intake.keep_turns(session, [TurnDraft(role="assistant", text=reply)] if reply else [])
             self._intake.note(session)
         if step == "compaction":
-            self._intake.then(self._background.before_compaction, session)
+            self._intake.then(self._background.schedule.before_compaction)
         elif step == "end" and self.logs_late:
             self._intake.note(session, ended=True)
         elif step in ("end", "subagent end"):
-            self._intake.then(self._background.session_ended, session)
-        wait([done], _CAPTURE_WAIT_S)
+            self._intake.then(self._background.schedule.session_ended, session.name)
+        wait([done], CAPTURE_WAIT_S)
 
 
 def _is_logged(given: dict[str, Any]) -> bool:

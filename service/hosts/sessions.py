@@ -18,15 +18,13 @@
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from harkback.core import language
 from harkback.core.records import Block
 from harkback.core.requests.types import MAX_QUERY_CHARS
-from harkback.memory.formats.files import loads
-from harkback.memory.formats.json_values import mapping
 from harkback.memory.formats.logs.boilerplate import prompt_text
+from harkback.memory.formats.logs.tool_calls import parsed
 from harkback.store import Store
 
 PROBE = "harkback-doctor"
@@ -63,10 +61,7 @@ def prompted(store: Store, session: Session, prompt: str, most_chars: int = sys.
 
 def calling(store: Store, session: Session, tool: str, args: object) -> list[Block]:
     """What is known of the files, commands and code in a call. `args` may be an object or its JSON."""
-    if isinstance(args, str):
-        with suppress(ValueError):
-            args = mapping(loads(args)) or args
-    return [store.before_call(session.name, tool=tool, args=args, project=session.project)]
+    return [store.before_call(session.name, tool=tool, args=parsed(args), project=session.project)]
 
 
 def delivered(

@@ -75,18 +75,19 @@ def test_background_jobs_wait_for_a_recall(keyword_store):
 def test_the_background_hears_of_turns_compactions_and_ends_in_order(keyword_store, tmp_path):
     heard = []
 
-    class Listening(Background):
-        def captured(self, session, project, turns):
+    class Listening:
+        def captured(self, session, turns):
             heard.append([turn.text for turn in turns])
 
-        def before_compaction(self, session, project):
+        def before_compaction(self):
             heard.append("compaction")
 
-        def session_ended(self, session, project):
+        def session_ended(self, session):
             heard.append("end")
 
     keyword_store.remember("Be brief.", kind="preference")
-    background = Listening(keyword_store)
+    background = Background(keyword_store)
+    background.schedule = Listening()
     intake = CaptureQueue(background)
     harness, header = Adapter(HOSTS["dsh"], background, intake), {"id": "s", "cwd": str(tmp_path)}
 

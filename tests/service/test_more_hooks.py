@@ -111,7 +111,7 @@ def test_the_plugins_add_memory_or_nothing(shared_service, tmp_path, home):
 
 def test_a_copilot_session_is_wrapped_up_only_once_its_last_lines_are_read(keyword_store, tmp_path):
     background, seen = Background(keyword_store), []
-    background.session_ended = lambda session, _: seen.append(
+    background.schedule.session_ended = lambda session: seen.append(
         len(keyword_store.records(all_projects=True, kinds=["turn"]))
     )
     intake = CaptureQueue(background)

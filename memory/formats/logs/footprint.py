@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
-from harkback.memory.formats.files import loads
-from harkback.memory.formats.json_values import Json, mapping, mappings, string
-from harkback.memory.formats.logs.tool_calls import PATCHED_FILE, command_text
+from harkback.memory.formats.json_values import Json, mappings, string
+from harkback.memory.formats.logs.tool_calls import PATCHED_FILE, command_text, named, parsed
 
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "absolute_path", "target_file")
 _COMMAND_KEYS = ("command", "cmd")
@@ -25,10 +23,7 @@ class Footprint:
 
 def footprint(args: object) -> Footprint:
     """`args` is an object, its JSON, or a bare patch."""
-    if isinstance(args, str):
-        with suppress(ValueError):
-            args = mapping(loads(args)) or args
-    values: Json = args if isinstance(args, dict) else {"input": args}
+    values = named(parsed(args))
     for patch in map(command_text, map(values.get, _PATCH_KEYS)):
         if "*** Begin Patch" in patch:
             paths = tuple(path.strip() for path in PATCHED_FILE.findall(patch))

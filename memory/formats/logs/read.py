@@ -110,16 +110,13 @@ def read_session(path: Path, session: str, cursor: Json | None = None) -> Progre
 
 def project_of(path: Path) -> str | None:
     """The working directory that a log names near its start."""
-    return next((state.project for state in _states(path) if state.project), None)
-
-
-def _states(path: Path) -> Iterator[Transcript]:
     cursor = _Cursor()
     for line in islice(lines(path), 50):
         if isinstance(record := row_of(path, line), dict):
             _advance(cursor, path, line, record)
-        if cursor.state:
-            yield cursor.state
+        if cursor.state and cursor.state.project:
+            return cursor.state.project
+    return None
 
 
 def read_log(path: Path, cursor: Json | None = None) -> Progress:

@@ -94,14 +94,24 @@ def tool_turn(
     return None if call is None else finished_call(call, result, failed=failed, ref=ref, at=at)
 
 
+def parsed(args: object) -> object:
+    """Some hosts give a call's arguments as JSON."""
+    if isinstance(args, str):
+        with suppress(ValueError):
+            return mapping(loads(args)) or args
+    return args
+
+
+def named(args: object) -> Json:
+    """Arguments that are no object, such as a bare patch, are called `input`."""
+    return args if isinstance(args, dict) else {"input": args} if args else {}
+
+
 def kept_call(tool: str, args: object) -> Call | None:
     """None for Harkback's own tools and for the host's bookkeeping."""
     if is_own_tool(tool) or tool in BOOKKEEPING:
         return None
-    if isinstance(args, str):
-        with suppress(ValueError):
-            args = mapping(loads(args)) or args
-    values = redact_json(_pruned(args if isinstance(args, dict) else {"input": args} if args else {}))
+    values = redact_json(_pruned(named(parsed(args))))
     if is_own_call(tool, values):
         return None
     subject = _subject(values)
