@@ -27,8 +27,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from harkback.benchmarks import metrics
 from harkback.benchmarks.datasets import Case, World, beir_rows
+from harkback.benchmarks.quality import metrics
 
 Row = dict[str, Any]
 

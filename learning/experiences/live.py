@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harkback.core import clock, language
+from harkback.core.details import ExperienceDetails
 from harkback.core.records import Block, Hit, Record
 from harkback.core.settings import Settings
 from harkback.indexing.storage import project_ids
@@ -167,4 +168,4 @@ def _known_fix(engine: Engine, settings: Settings, session: str, project: str | 
 
 
 def _hit(record: Record) -> Hit:
-    return replace(visibility.as_hit(record), why={"error": record.details.get("error"), "boosts": {}})
+    return replace(visibility.as_hit(record), why={"error": ExperienceDetails.of(record).error, "boosts": {}})

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from harkback.core import clock, language
+from harkback.core.details import ExperienceDetails
 from harkback.indexing.storage import project_ids, reads
 from harkback.indexing.storage.queries import learning, tool_turns
 from harkback.learning.experiences import procedures, session_findings
@@ -98,7 +99,7 @@ def _drop_narrow_commands(engine: Engine, project: int) -> None:
     """A store may hold facts from a version that taught single tests and commands with a word missing."""
     now = clock.to_ticks(clock.now())
     for fact in tool_turns.best_experiences(engine.db, [project], "active", "fact", now, -1, 0):
-        if fact.details.get("purpose") in PURPOSES and not procedures.is_general(str(fact.details.get("command"))):
+        if (known := ExperienceDetails.of(fact)).purpose in PURPOSES and not procedures.is_general(known.command):
             experiences.archive(engine, fact.id, "its command is not one for the whole project")
 
 

@@ -18,6 +18,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from harkback.core import clock
+from harkback.core.details import ExperienceDetails
 from harkback.core.errors import RefusedError
 from harkback.core.records import RETIRED, Record, Trait
 from harkback.core.requests.experiences import Type
@@ -95,11 +96,12 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
             old = find(engine, name, latest.ref)
             if old and old.status in RETIRED:
                 return "known"
-            evidence, cites = _merged(old, sightings)
+            known = ExperienceDetails.of(old)
+            evidence, cites = _merged(old, known, sightings)
             standing = _standing(latest, len(evidence["sessions"]), evidence["occurrences"])
             if old is None and standing["expires"] and standing["expires"] <= clock.now():
                 return "known"
-            grew = old is None or evidence["occurrences"] > old.details.get("occurrences", 0)
+            grew = old is None or evidence["occurrences"] > known.occurrences
             if old is None or (grew and _replaces(latest, old)):
                 draft = _draft(name, latest, evidence, cites, standing)
                 # This runs on a tool call's path.
@@ -110,8 +112,8 @@ def learn(engine: Engine, project: str | None, sightings: Sequence[Sighting]) ->
                 return "added" if outcome.result == "added" else "updated" if outcome.result == "updated" else "known"
             fields: dict[str, Any] = {"details": {**old.details, **evidence}, "cites": cites}
             if grew and not approval_policy.is_users(old):
-                fields |= _strengthened(old, standing) | {"at": max(old.at, latest.at)}
-                fields["details"]["earned"] = max(standing["confidence"], old.details.get("earned", 0))
+                fields |= _strengthened(old, known.earned, standing) | {"at": max(old.at, latest.at)}
+                fields["details"]["earned"] = max(standing["confidence"], known.earned or 0)
             writer.change(old, "reinforce", "agent", **fields)
             return "updated" if grew else "known"
     except RefusedError as error:
@@ -137,11 +139,11 @@ def _standing(latest: Sighting, sessions: int, occurrences: int) -> dict[str, An
     return {"confidence": round(approval_policy.AGENTS_OWN * (1 - doubt), 3), "importance": 0.5, "expires": None}
 
 
-def _strengthened(old: Record, standing: dict[str, Any]) -> dict[str, Any]:
+def _strengthened(old: Record, earned: float | None, standing: dict[str, Any]) -> dict[str, Any]:
     """New evidence adds to a confidence, so that what feedback took away stays away."""
-    gain = max(standing["confidence"] - old.details.get("earned", old.confidence), 0)
+    gain = max(standing["confidence"] - (old.confidence if earned is None else earned), 0)
     fields: dict[str, Any] = {"confidence": round(min(old.confidence + gain, 1), 3)}
-    if old.details.get("earned") == _PASSING_CONFIDENCE:
+    if earned == _PASSING_CONFIDENCE:
         fields |= {"importance": standing["importance"], "expires": standing["expires"]}
     return fields | ({"status": "active", "ended": None} if old.status == "archived" else {})
 
@@ -153,10 +155,11 @@ def _replaces(latest: Sighting, old: Record) -> bool:
     return latest.at >= old.at and latest.text != old.text
 
 
-def _merged(old: Record | None, sightings: Sequence[Sighting]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    known = old.details if old else {}
-    counts = dict(zip(known.get("sessions", ()), known.get("counts", ()), strict=False))
-    occurrences = before = known.get("occurrences", 0)
+def _merged(
+    old: Record | None, known: ExperienceDetails, sightings: Sequence[Sighting]
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    counts = dict(zip(known.sessions, known.counts, strict=False))
+    occurrences = before = known.occurrences
     if old and len(counts) >= _MOST_SESSIONS:
         # An older session that is not listed has been counted, and has dropped off the list.
         sightings = [sighting for sighting in sightings if sighting.session in counts or sighting.at > old.at]

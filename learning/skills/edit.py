@@ -93,7 +93,7 @@ def restore(engine: Engine, skill: Skill, hand: Hand) -> Record:
 def roll_back(engine: Engine, skill: Skill, hand: Hand, *, number: int | None) -> Record:
     """Make an earlier version the next one. Without a number, each call goes one further back."""
     if number is None:
-        shown = skill.record.details.get("restores", skill.version)
+        shown = skill.details.restores or skill.version
         if not (earlier := [version.number for version in queries.versions(engine, skill) if version.number < shown]):
             raise InputError(f"{skill.name} has no earlier version.")
         number = earlier[-1]
@@ -109,7 +109,7 @@ def fold(engine: Engine, skill: Skill, hand: Hand) -> Record:
 
 def merge(engine: Engine, into: Skill, hand: Hand, others: Sequence[Skill]) -> Record:
     """Add the other skills' text and files to one, and archive them."""
-    bundle, lines = into.bundle, dict(into.record.details.get("lines", {}))
+    bundle, lines = into.bundle, dict(into.details.lines)
     _check_mergeable(into, others)
     for other in others:
         if clashes := [path for path, text in other.bundle.files.items() if bundle.files.get(path, text) != text]:
@@ -124,11 +124,11 @@ def merge(engine: Engine, into: Skill, hand: Hand, others: Sequence[Skill]) -> R
             files={**bundle.files, **other.bundle.files},
             manual=bundle.manual or other.bundle.manual,
         )
-        lines |= other.record.details.get("lines", {})
+        lines |= other.details.lines
         archive(engine, other, hand, f"merged into {into.name}")
     cites = [uid for other in others for uid in (*other.record.cites, other.record.id)]
     details = {"lines": lines} if lines else {}
-    users = any(other.origin in ("user", "import") for other in others)
+    users = any(other.details.origin in ("user", "import") for other in others)
     return revise(engine, into, bundle, hand, cites=cites, details=details | ({"origin": "user"} if users else {}))
 
 

@@ -20,6 +20,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count, takewhile
 
 from harkback.core import clock
+from harkback.core.details import ExperienceDetails, SkillDetails
 from harkback.core.errors import InputError
 from harkback.core.records import RETIRED, STATUSES, Kind, Record, Status
 from harkback.core.vectors import Floats
@@ -75,7 +76,7 @@ def crystallise(
         return report
     rounds = cursors.Rounds(engine, "skills", ("lesson", "decision", "experience", "skill"), again=again)
     skills, edited = queries.every(engine, STATUSES), publish.edited(engine)
-    tended = [s for s in skills if s.origin == "crystallised" and s.record.status in _LIVE and s.is_own(edited)]
+    tended = [s for s in skills if s.details.origin == "crystallised" and s.record.status in _LIVE and s.is_own(edited)]
     refinable = {skill.record.project for skill in tended}
     due = [project for project in rounds.due() if project in refinable or _has_room(engine, project)]
     fresh, additions = _evidence(engine, skills, takewhile(lambda _: not stopping(), due))
@@ -102,7 +103,7 @@ def _evidence(
     """The drafts of new skills, and the lines to add to each skill that exists."""
     spent, holders = _spent(engine), defaultdict(set)
     for place, skill in enumerate(skills):
-        for uid in skill.record.details.get("lines", ()):
+        for uid in skill.details.lines:
             holders[uid].add(place)
     fresh = []
     additions: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -124,10 +125,9 @@ def _drafts(engine: Engine, project: str | None) -> Iterator[Draft]:
         best = sorted(safe, key=lambda lesson: (-lesson.observations, -lesson.importance))[:_MOST_LESSONS]
         if len(best) >= settings.skills_min_lessons:
             yield templates.of_topic(replace(topic, lessons=tuple(best)))
-    records = _lasting(engine, project, "experience")
-    for procedure in _procedures(records):
-        steps = procedure.details["steps"]
-        fixes = [each for each in records if _is(each, "fix") and each.details.get("command") in steps]
+    seen = [(each, ExperienceDetails.of(each)) for each in _lasting(engine, project, "experience")]
+    for procedure, steps in _procedures(seen):
+        fixes = [each for each, known in seen if known.type == "fix" and known.command in steps]
         yield templates.of_procedure(procedure, fixes[:5])
 
 
@@ -150,23 +150,13 @@ def _settled(lessons: Sequence[Record]) -> list[Record]:
     return [lesson for lesson in lessons if lesson.id not in disputed]
 
 
-def _procedures(records: Sequence[Record]) -> list[Record]:
-    """Of the ways to one end that have worked in several sessions, the most trodden."""
-    proven = [
-        each
-        for each in records
-        if _is(each, "procedure") and each.details.keys() >= {"purpose", "steps"} and _sessions(each) >= _LEAST_SESSIONS
-    ]
-    names = {templates.of_procedure(each, []).bundle.name: each for each in sorted(proven, key=_sessions)}
-    return list(names.values())
-
-
-def _is(record: Record, sort: str) -> bool:
-    return record.kind == "experience" and record.details.get("type") == sort
-
-
-def _sessions(experience: Record) -> int:
-    return len(experience.details.get("sessions", ()))
+def _procedures(seen: Sequence[tuple[Record, ExperienceDetails]]) -> Iterable[tuple[Record, tuple[str, ...]]]:
+    """Of the ways to one end that have worked in several sessions, the most trodden, each with its steps."""
+    return {
+        templates.of_procedure(each, []).bundle.name: (each, known.steps)
+        for each, known in sorted(seen, key=lambda pair: len(pair[1].sessions))
+        if known.type == "procedure" and known.purpose and known.steps and len(known.sessions) >= _LEAST_SESSIONS
+    }.values()
 
 
 def _vectors(engine: Engine, records: Sequence[Record]) -> dict[str, Floats]:
@@ -181,7 +171,7 @@ def _vectors(engine: Engine, records: Sequence[Record]) -> dict[str, Floats]:
 def _spent(engine: Engine) -> set[str]:
     """What is in a skill, or was in a proposal that the user turned down or a skill that they put away."""
     records = reads.browse(engine.db, kinds=["skill"], statuses=[each for each in STATUSES if each != "superseded"])
-    return {uid for record in records for uid in record.details.get("lines", ())}
+    return {uid for record in records for uid in SkillDetails.of(record).lines}
 
 
 def _owner(skills: Sequence[Skill], draft: Draft) -> Skill | None:
@@ -189,8 +179,7 @@ def _owner(skills: Sequence[Skill], draft: Draft) -> Skill | None:
     sharing = [
         (skill.record.status in _LIVE, shared, place)
         for place, skill in enumerate(skills)
-        if skill.record.status != "superseded"
-        and (shared := len(draft.lines.keys() & skill.record.details.get("lines", {})))
+        if skill.record.status != "superseded" and (shared := len(draft.lines.keys() & skill.details.lines))
     ]
     return skills[max(sharing)[2]] if sharing else None
 
@@ -201,7 +190,7 @@ def _has_room(engine: Engine, project: str | None) -> bool:
 
 
 def _made(skills: Sequence[Skill]) -> int:
-    return sum(skill.origin == "crystallised" for skill in skills)
+    return sum(skill.details.origin == "crystallised" for skill in skills)
 
 
 def _create(engine: Engine, project: str | None, draft: Draft, report: Crystallised) -> None:
@@ -241,11 +230,11 @@ def _refine(engine: Engine, skill: Skill, new: dict[str, str], report: Crystalli
 
 def _brought_up_to_date(engine: Engine, skill: Skill, rejected: Sequence[Skill]) -> tuple[str, dict[str, str]]:
     """The body and its lines, with what was corrected as it reads now and without what was forgotten."""
-    body, lines = skill.bundle.body, dict(skill.record.details.get("lines", {}))
+    body, lines = skill.bundle.body, dict(skill.details.lines)
     for source in reads.by_ids(engine.db, list(lines)):
         now = _as_it_stands(engine, source)
         uid, line = (now.id, templates.part(now)) if now else (source.id, "")
-        asked = [each.record.details.get("lines", {}) for each in rejected if source.id in each.record.cites]
+        asked = [each.details.lines for each in rejected if source.id in each.record.cites]
         declined = any(proposed.get(uid, "") == line for proposed in asked)
         if line != lines[source.id] and not declined:
             body = sections.replace_item(body, lines.pop(source.id), "" if uid in lines else line)

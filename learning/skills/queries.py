@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
+from harkback.core.details import SkillDetails
 from harkback.core.errors import InputError, NotFoundError
 from harkback.core.records import Record, Status
 from harkback.indexing.storage import project_ids, reads
@@ -16,15 +18,17 @@ from harkback.memory.write.skill_files import Bundle
 from harkback.memory.write.versions import chain, latest
 
 State = Literal["stale", Status]
-Origin = Literal["crystallised", "agent", "user", "import"]
-"""Who wrote it. A skill that the user has edited is the user's."""
 ON_THE_SHELF: tuple[Status, ...] = ("active", "pending", "archived")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Skill:
     record: Record
     bundle: Bundle
+
+    @cached_property
+    def details(self) -> SkillDetails:
+        return SkillDetails.of(self.record)
 
     @property
     def name(self) -> str:
@@ -32,20 +36,17 @@ class Skill:
 
     @property
     def version(self) -> int:
-        return skill_files.version(self.record)
+        return self.details.version
 
     @property
     def state(self) -> State:
         return "stale" if self.record.status == "active" and self.record.stale_since else self.record.status
 
-    @property
-    def origin(self) -> Origin:
-        origin: Origin = self.record.details.get("origin", "import")
-        return origin if origin in ("crystallised", "agent", "user") else "import"
-
     def is_own(self, edited: Collection[str]) -> bool:
         """May Harkback change it unasked? `edited` holds the ids of the skills whose copies the user has changed."""
-        return self.origin in ("crystallised", "agent") and not self.record.pinned and self.record.id not in edited
+        return (
+            self.details.origin in ("crystallised", "agent") and not self.record.pinned and self.record.id not in edited
+        )
 
 
 @dataclass(frozen=True, slots=True)

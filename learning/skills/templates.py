@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
+from harkback.core.details import ExperienceDetails
 from harkback.core.language import Language
 from harkback.core.records import Record
 from harkback.learning.llm.client import Llm
@@ -73,7 +74,8 @@ def of_topic(topic: Topic) -> Draft:
 
 
 def of_procedure(procedure: Record, fixes: Sequence[Record]) -> Draft:
-    purpose, steps = str(procedure.details["purpose"]).rstrip(".。"), procedure.details["steps"]
+    known = ExperienceDetails.of(procedure)
+    purpose, steps = known.purpose.rstrip(".。"), known.steps
     purpose = purpose[:1].lower() + purpose[1:] if purpose[1:2].islower() else purpose
     language = sections.language_of(purpose)
     commands = dict.fromkeys(found[0] for step in steps if (found := _COMMAND.search(step.rpartition("&& ")[2])))
@@ -87,7 +89,7 @@ def of_procedure(procedure: Record, fixes: Sequence[Record]) -> Draft:
 
 def part(record: Record) -> str:
     """A record as a list item, or a procedure as its steps."""
-    if steps := record.details.get("steps") if record.kind == "experience" else None:
+    if record.kind == "experience" and (steps := ExperienceDetails.of(record).steps):
         return "\n".join(f"{number}. {_code(step)}" for number, step in enumerate(steps, start=1))
     return "- " + "\n".join(f"  {line}".rstrip() for line in record.text.strip().splitlines())[2:]
 

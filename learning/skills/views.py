@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from difflib import unified_diff
 
+from harkback.core.details import Origin
 from harkback.learning.skills import folder, publish, queries, usage
-from harkback.learning.skills.queries import Origin, Skill, State
+from harkback.learning.skills.queries import Skill, State
 from harkback.memory.engine import Engine
 
 
@@ -54,7 +55,7 @@ def summaries(engine: Engine, skills: Sequence[Skill]) -> list[SkillSummary]:
             project=skill.record.project,
             state=skill.state,
             version=skill.version,
-            origin=skill.origin,
+            origin=skill.details.origin,
             scripts=skill.bundle.scripts,
             loads=used[skill.record.id].loads,
             recalls=used[skill.record.id].recalls,

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from harkback.core import clock
+from harkback.core.details import Origin
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Author, Record, Status
 from harkback.core.requests.types import parse, whole_characters
 from harkback.core.requests.write import MemoryDraft
 from harkback.learning.skills import queries
-from harkback.learning.skills.queries import Origin, Skill
+from harkback.learning.skills.queries import Skill
 from harkback.learning.skills.rebase import rebased
 from harkback.memory import projects
 from harkback.memory.engine import Engine
@@ -104,7 +105,7 @@ def _carry_over(writer: Writer, proposal: Skill, base: Bundle, edited: Skill) ->
         fields: dict[str, Any] = {"status": "superseded", "ended": waiting.at, "waiting": None}
         writer.change(waiting, "withdraw", "user", "the skill has all that it proposed", **fields)
         return
-    details = {**waiting.details, **asdict(bundle), "version": edited.version + 1, "origin": edited.origin}
+    details = {**waiting.details, **asdict(bundle), "version": edited.version + 1, "origin": edited.details.origin}
     text = f"{bundle.name}: {bundle.description}"
     writer.change(waiting, "update", "agent", "the skill was edited", text=text, details=details)
 

@@ -34,7 +34,7 @@ from harkback.memory.safety.left_out import REDACTED
 from harkback.memory.safety.private_spans import without_spans
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write import skill_files
-from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
+from harkback.memory.write.redaction import clean_details, clean_ref, clean_tags
 
 FORMAT = 2
 

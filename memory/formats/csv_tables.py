@@ -5,12 +5,14 @@ order mark, titles above the header and blank rows are ignored. `0,75` and `75%`
 commas and semicolons. A numeric `id` is taken as a row number, not as a `ref`.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
+from importlib import util
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from unicodedata import normalize
 
 from harkback.core.errors import InputError
@@ -60,14 +62,13 @@ def _text_lines(path: Path, encoding: str | None) -> Iterator[str]:
 
 def _header(path: Path, encoding: str | None) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter and the column names. Titles may stand above the header."""
-    csv.field_size_limit(MAX_LINE_BYTES)
     top = list(islice(_text_lines(path, encoding), _HEADER_WITHIN_LINES))
     early = [number for number, line in enumerate(top, start=1) if line.strip(f" \n{_DELIMITERS}")][: _TITLE_LINES + 1]
     found: list[tuple[tuple[int, bool, int, int], tuple[int, str, list[str]]]] = []
     for delimiter in _DELIMITERS:
         widest = 0
         for number, line in enumerate(top, start=1):
-            names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            names = _names(next(_csv().reader([line], delimiter=delimiter, skipinitialspace=True), []))
             # Under a row as wide as itself, a line is data, even if one of its cells says "note".
             width = sum(map(bool, names))
             known = sum(rows.field_of(name) in rows.FIELDS for name in names)
@@ -92,7 +93,7 @@ def _rows(
     if twice := next((name for name in rows.FIELDS if names.count(name) > 1), None):
         raise InputError(f'{path}:{header_line} has two columns named "{twice}". Rename one.')
     body = islice(_text_lines(path, encoding), header_line, None)
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = _csv().reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         first = header_line + reader.line_num + 1
         place = f"{path}:{first}"
@@ -100,7 +101,7 @@ def _rows(
             cells = [cell.strip() for cell in next(reader)]
         except StopIteration:
             return
-        except csv.Error:
+        except _csv().Error:
             yield Skipped(place, "unbalanced quotes", f"lines {first} to {header_line + reader.line_num} are not read")
             continue
         if any(cells[len(names) :]):
@@ -127,3 +128,13 @@ def _typed(cells: dict[str, str]) -> Json:
             # Every sheet counts from 1, so as a ref this would overwrite the rows of the last one imported.
             row["row"] = row.pop(key)
     return row
+
+
+@cache
+def _csv() -> ModuleType:
+    """A second instance of the csv module's core, as its limit on a cell's size would hold for the whole process."""
+    spec = util.find_spec("_csv")
+    assert spec and spec.loader
+    spec.loader.exec_module(module := util.module_from_spec(spec))
+    module.field_size_limit(MAX_LINE_BYTES)
+    return module

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
+from harkback.core.text.sentences import sentence_spans
 from harkback.memory.formats.rule_files import NAMES
 
 # The parser is imported where it is used, as every start would pay for it.
@@ -25,7 +26,6 @@ _MARKER = re.compile(rf"^\s*(?:[-*+{_BULLETS}]|\d+[.)])(?:\s+|$)")
 _TYPESET_BULLET = re.compile(rf"^([ \t]*)[{_BULLETS}](?=[ \t])", re.MULTILINE)
 _FILLER = re.compile(r"This file provides guidance to [^\n]*|@\S+(?:\s+@\S+)*|[\W_]*")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}(\*\*|__)[^*\n]{1,200}\1[^\w\n(（]{0,4}(?:[(（][^\n]{1,200}[)）]\W?)?")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？])\s*(?=\S)")
 _FILE_TITLES = ("memory", "memory index", "memory.md", *(name for name in NAMES if name.endswith(".md")))
 _CODE = ("fence", "code_block")
 _PROSE = ("paragraph", "blockquote", "html_block")
@@ -143,7 +143,8 @@ def _introduction(text: str) -> str:
         return ""
     if len(text) <= _SHORT_CHARS:
         return _as_lead(text)
-    last = _SENTENCE_BREAK.split(text)[-1]
+    # In a paragraph, the end of a line ends no sentence.
+    last = text[sentence_spans(text.replace("\n", " "))[-1][0] :]
     return _as_lead(last) if len(last) <= _CLOSING_CHARS else ""
 
 

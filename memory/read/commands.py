@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from harkback.core import clock
+from harkback.core.details import ExperienceDetails
 from harkback.core.records import Record
 from harkback.indexing.storage.queries import tool_turns
 from harkback.memory import projects
@@ -34,11 +35,11 @@ def working_commands(engine: Engine, project: str | None) -> list[WorkingCommand
     row, now = projects.find(engine.db, project)[1], clock.to_ticks(clock.now())
     stack = stack_of(projects.working_tree(project))
     found = [
-        WorkingCommand(fact.details["purpose"], fact.details["command"], fact)
+        WorkingCommand(known.purpose, known.command, fact)
         for fact in tool_turns.best_experiences(engine.db, [row], "active", "fact", now, _CONSIDERED, 0)
         # A fact that the user has reworded may no longer be of the command that was seen.
-        if fact.details.get("purpose") in PURPOSES
-        and f"`{fact.details.get('command')}`" in fact.text
+        if (known := ExperienceDetails.of(fact)).purpose in PURPOSES
+        and f"`{known.command}`" in fact.text
         and fact.confidence >= settings.recall_min_confidence
         and not mismatch(fact.compatibility, stack)
     ]

@@ -37,7 +37,7 @@ from harkback.memory.read import exchanges, given, last_session, search, visibil
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
 from harkback.memory.write.capture import is_captured
-from harkback.memory.write.redact_turns import without_recent
+from harkback.memory.write.redaction import without_recent
 from harkback.retrieval import applies, briefing, injection, prompt_heads, render
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.query import focus

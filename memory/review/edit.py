@@ -8,7 +8,7 @@ from harkback.core.requests.change import Edit, Feedback, OnRecord
 from harkback.memory.engine import Engine
 from harkback.memory.write import approval_policy, mute_turns
 from harkback.memory.write.proposals import is_proposal
-from harkback.memory.write.redact_fields import clean_tags
+from harkback.memory.write.redaction import clean_tags
 from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical
 

@@ -13,9 +13,8 @@ from harkback.memory import projects
 from harkback.memory.engine import Engine
 from harkback.memory.formats.items import Conversation
 from harkback.memory.safety.secrets.redact import redact
-from harkback.memory.write import exclusions, forks, rewinds, tombstones
-from harkback.memory.write.redact_fields import clean_details, clean_ref
-from harkback.memory.write.redact_turns import clean_turns
+from harkback.memory.write import exclusions, forks, tombstones
+from harkback.memory.write.redaction import clean_details, clean_ref, clean_turns
 from harkback.memory.write.transaction import Writer, writing
 
 _USERS_WORD, _AGENTS_WORD = 0.8, 0.5
@@ -33,7 +32,7 @@ def is_captured(engine: Engine, project: str | None) -> bool:
 def capture(engine: Engine, piece: Conversation) -> list[Record]:
     """Return the turns that were new."""
     if piece.rewound:
-        rewinds.rewind(engine, piece.session, piece.rewound, piece.host)
+        forks.rewind(engine, piece.session, piece.rewound, piece.host)
     exclusions.follow(engine, piece.project)
     db = engine.db
     if not (captured := is_captured(engine, piece.project)) and not forks.may_copy(piece.host):

@@ -1,4 +1,4 @@
-"""Tells the history that a fork copied from what was said in it.
+"""Where a conversation branches: the history that a fork copied, and the stretch that a rewind took back.
 
 A copy is left out if the store met the original, whatever became of that: it was kept, purged, or said while capture
 was off. Otherwise the fork is the only record of it, and it stays.
@@ -10,11 +10,14 @@ took back are archived, with the memories that were learned from them alone.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from harkback.core import clock
 from harkback.core.hosts import HOSTS
 from harkback.core.records import Record
-from harkback.indexing.storage import project_ids, purge, reads
+from harkback.indexing.storage import history, project_ids, purge, reads
 from harkback.indexing.storage.database import Database
+from harkback.memory.engine import Engine
 from harkback.memory.write import tombstones
+from harkback.memory.write.transaction import writing
 
 
 def may_copy(source: str) -> bool:
@@ -66,3 +69,21 @@ def _not_said_in(db: Database, parent: str, turns: Sequence[Record]) -> list[Rec
     # A fork of this fork will copy them again.
     pass_over(db, [turn for turn in turns if turn.id in copies])
     return [turn for turn in turns if turn.id not in copies]
+
+
+def rewind(engine: Engine, name: str, refs: tuple[str, str], source: str) -> None:
+    """Archive the turns from one ref to the other, and what came of them alone. What the user has restored stays."""
+    db = engine.db
+    with writing(engine, "capture", source) as writer:
+        for session in project_ids.session_ids(db, [name]):
+            ends = {turn.ref: turn.position or 0 for turn in reads.turns_by_ref(db, session, refs)}
+            if not ends:
+                continue
+            # One end is missing if it was purged, or said while capture was off.
+            turns = reads.turns(db, session, first=min(ends.values()), last=max(ends.values()))
+            uids = {turn.id for turn in turns}
+            learned = [each for each in reads.citing(db, list(uids)) if each.extracted and uids.issuperset(each.cites)]
+            for record in (*turns, *learned):
+                if record.status in ("active", "pending") and not history.has_had(db, record.id, "rewind"):
+                    ended = max(clock.now(), record.at)
+                    writer.change(record, "rewind", "user", "the session was rewound", status="archived", ended=ended)

@@ -19,8 +19,7 @@ from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.safety.secrets.redact import redact, redact_recurring
 from harkback.memory.write import approval_policy, skill_files, stale_paths
 from harkback.memory.write.outcome import Deduplicator, Outcome, WriteMode
-from harkback.memory.write.redact_fields import clean_details, clean_ref, clean_tags
-from harkback.memory.write.redact_turns import without_recent
+from harkback.memory.write.redaction import clean_details, clean_ref, clean_tags, without_recent
 from harkback.memory.write.similar import Similar, survey
 from harkback.memory.write.transaction import batch, writing
 from harkback.retrieval.project_stack import canonical

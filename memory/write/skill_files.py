@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import TYPE_CHECKING
 
+from harkback.core.details import SkillDetails
 from harkback.core.errors import InputError, RefusedError
 from harkback.core.records import Record
 from harkback.memory.formats.skills import MAIN_FILE
@@ -73,18 +74,14 @@ def whole_text(record: Record) -> str:
     return "\n\n".join([record.text, bundle.body, *(f"==> {path} <==\n{text}" for path, text in bundle.files.items())])
 
 
-def version(record: Record) -> int:
-    number = record.details.get("version")
-    return number if type(number) is int else 1
-
-
 def follow(old: Record, new: Record) -> Record:
     """`new` as the next version of `old`, if it is a skill that says something else."""
     if (bundle := of(new)) is None:
         return new
+    version = SkillDetails.of(old).version
     if bundle != of(old):
-        return replace(new, details={**new.details, "version": version(old) + 1})
-    return replace(new, details={**new.details, "version": version(old)}) if "version" in old.details else new
+        return replace(new, details={**new.details, "version": version + 1})
+    return replace(new, details={**new.details, "version": version}) if "version" in old.details else new
 
 
 def has_scripts(record: Record) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from harkback.core.details import SkillDetails
 from harkback.core.errors import InputError
 from harkback.core.records import Record
 from harkback.core.requests.types import Name, QueryText, Text
@@ -59,7 +60,7 @@ def skill_manage(store: Store, caller: Caller, arguments: Manage) -> Reply:
         skill = store.serving.reachable(uid, caller.project, caller.session)
         return outcome(store.forget(skill.id, author="agent", source=caller.source), "Put away")
     record = _write(store, caller, arguments)
-    return outcome(record, f"Saved version {record.details.get('version', 1)} of {record.details['name']}, as")
+    return outcome(record, f"Saved version {SkillDetails.of(record).version} of {record.details['name']}, as")
 
 
 def _listing(store: Store, caller: Caller) -> str:

@@ -3,8 +3,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from harkback.benchmarks import coding, derived, metrics, suites
+from harkback.benchmarks import coding, derived, suites
 from harkback.benchmarks.datasets import Case
+from harkback.benchmarks.quality import metrics
 from harkback.core.records import Block
 from harkback.service.cli.app import app
 

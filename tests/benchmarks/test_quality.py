@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from harkback import Block
-from harkback.benchmarks import metrics
 from harkback.benchmarks.datasets import Case
+from harkback.benchmarks.quality import metrics
 from harkback.service.cli.app import app
 
 

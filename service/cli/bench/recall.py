@@ -11,7 +11,7 @@ from harkback.service.cli.bench.report import FILE, NEW_FILE, cache_option, comp
 from harkback.service.cli.context import Context, pass_context, project_option
 
 if TYPE_CHECKING:
-    from harkback.benchmarks.quality import Variant
+    from harkback.benchmarks.quality.run import Variant
 
 _plot = click.option("--plot", type=NEW_FILE, help="Draw quality against latency in this PNG or SVG file.")
 _ablations = click.option("--ablations", is_flag=True, help="Also each channel alone, RRF, and each boost off.")
@@ -45,7 +45,8 @@ def quality(
 
     Figures in brackets are on the part that the ranking was not fitted on.
     """
-    from harkback.benchmarks import quality, suites, workbench
+    from harkback.benchmarks import suites, workbench
+    from harkback.benchmarks.quality import run as quality
 
     if untimed and plot:
         raise click.UsageError("--plot draws times, so it cannot go with --untimed.")
@@ -86,7 +87,7 @@ def mine(
     QUESTIONS is JSON Lines: {"query": "...", "expected": [ids or refs]}. An empty list means that recall should stay
     silent.
     """
-    from harkback.benchmarks import mine
+    from harkback.benchmarks.quality import mine
 
     with reported(out, compare, plot) as figures:
         figures += mine.run(context.home, questions, context.project(project), _variants(ablations, deep))
@@ -130,6 +131,6 @@ def latency(
 
 
 def _variants(ablations: bool, deep: bool) -> list["Variant"]:
-    from harkback.benchmarks.quality import ABLATIONS, DEEP, DEFAULT
+    from harkback.benchmarks.quality.run import ABLATIONS, DEEP, DEFAULT
 
     return [DEFAULT, *[DEEP] * deep, *ABLATIONS * ablations]

@@ -44,7 +44,7 @@ def reported(
     if out:
         figures.save(found, out)
     if plot:
-        import_module("harkback.benchmarks.plot").draw(found, plot)
+        import_module("harkback.benchmarks.quality.plot").draw(found, plot)
     if old is not None:
         if worse := figures.regressions(found, old):
             raise click.ClickException("\n".join([f"Worse than in {compare}:", *worse]))

@@ -146,3 +146,12 @@ def test_an_llm_names_a_skill_and_its_failure_loses_nothing(endpoint, reply, nam
         learn(store, MIGRATIONS, tags=["alembic"])
         assert store.crystallise_skills().pending == [name]
         assert store.skill(name, project="shop").body.endswith(MIGRATIONS[-1])
+
+
+def test_details_of_the_wrong_type_do_not_stop_learning(keyword_store):
+    odd = {"type": "procedure", "purpose": "deploy", "steps": 2, "sessions": 3}
+    keyword_store.remember("Deploy with fly.", kind="experience", project="shop", details=odd)
+    skill = {"name": "notes", "description": "Notes.", "body": "Write them.", "lines": 5, "origin": []}
+    keyword_store.remember("notes: Notes.", kind="skill", details=skill)
+    assert keyword_store.crystallise_skills() == Crystallised()
+    assert [skill.origin for skill in keyword_store.skills()] == ["import"]

@@ -1,3 +1,4 @@
+import csv
 from datetime import UTC, date, datetime
 
 import pytest
@@ -133,3 +134,9 @@ def test_an_exported_sheet_holds_no_formula_and_imports_again(keyword_store, cli
         (text, ("a,b",), ("src/**",)) for text in texts
     }
     assert "--format" in cli("export", "o.xlsx", check=False).stderr
+
+
+def test_a_long_cell_is_read_without_raising_the_limit_of_the_whole_process(write, found):
+    limit = csv.field_size_limit()
+    (draft,) = found(write("a.csv", "text\n" + "a" * (limit + 1))).drafts
+    assert len(draft.text) > limit == csv.field_size_limit()

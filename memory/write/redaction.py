@@ -1,13 +1,14 @@
-"""Takes secrets out of a session's turns, and out of whatever repeats them later."""
+"""Takes secrets out of a record's fields and a session's turns, and out of whatever repeats them later."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from harkback.core.requests.write import TurnDraft
+from harkback.indexing.storage.database import Database
 from harkback.memory.engine import Engine
-from harkback.memory.safety.private_spans import without_private
+from harkback.memory.safety.private_spans import without_private, without_spans
 from harkback.memory.safety.secrets import repeats
-from harkback.memory.safety.secrets.redact import take_secrets
+from harkback.memory.safety.secrets.redact import redact, redact_id, redact_json, take_secrets
 
 _KEY, _ANY_SESSION = "secrets", "*"
 _MOST_KEPT = 64
@@ -41,3 +42,19 @@ def clean_turns(engine: Engine, session: str, drafts: Sequence[TurnDraft]) -> li
 def without_recent(engine: Engine, value: Any) -> Any:
     """For text beside the turns, such as an agent's memory, whose session is often unknown."""
     return repeats.without_marked(value, engine.activity.get(_ANY_SESSION, _KEY) or (), engine.db.digest)
+
+
+def clean_ref(db: Database, ref: str | None) -> str | None:
+    """A key that holds a secret is replaced by one that is just as distinct."""
+    if ref is None or (cleaned := redact_id(ref)) == ref:
+        return ref
+    return f"{cleaned}#{db.digest(ref) & 0xFFFFFFFFFFFF:x}"
+
+
+def clean_tags(tags: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (redact(without_spans(tag.strip())) for tag in tags)))) if tags else ()
+
+
+def clean_details(details: dict[str, Any]) -> dict[str, Any]:
+    cleaned: Any = redact_json(details) if details else {}
+    return dict(cleaned)

@@ -21,9 +21,9 @@ from statistics import fmean, median
 from typing import Any, get_args
 
 from harkback import Store
-from harkback.benchmarks import metrics
 from harkback.benchmarks.datasets import Case, World
 from harkback.benchmarks.figures import Figure
+from harkback.benchmarks.quality import metrics
 from harkback.benchmarks.suites import Protocol, Suite
 from harkback.benchmarks.workbench import PROJECT, Workbench
 from harkback.core.settings import Boost, Channel

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 import harkback
 from harkback.benchmarks.datasets import Case, read_objects
 from harkback.benchmarks.figures import Figure
-from harkback.benchmarks.quality import Tally, Variant, summarise
+from harkback.benchmarks.quality.run import Tally, Variant, summarise
 from harkback.core.requests.types import FilledQueryText, Moment, Names, ProjectName, parse
 from harkback.indexing.storage import reads
 

@@ -1,0 +1,1 @@
+"""How well search ranks, and when recall stays silent."""
