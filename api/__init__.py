@@ -3,6 +3,8 @@
 Names load on first use, so that a hook does not pay for numpy.
 """
 
+from harkback.core import __version__ as __version__
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harkback.admin import restore
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from harkback.models.encoder import Encoder
     from harkback.store import Store, load_encoder, open
 
-__version__ = "0.2.0"
 __all__ = [
     "Block",
     "Encoder",

@@ -64,13 +64,8 @@ def stop(home: Path) -> bool:
     """Stop the service and wait until it has gone. False if there was none."""
     if not (home / client.LOCK).exists():
         return False
-    lock, deadline, was_running = _lock(home), time.time() + _HANDOVER_S, False
-    while not _acquired(lock):
-        was_running = True
-        with suppress(OSError), closing(client.Link(str(home), time.time() + _HELLO_S)) as link:
-            link.post("/stop", b"", client.OWNER_TOKEN, time.time() + _HELLO_S)
-        if time.time() > deadline:
-            raise _unresponsive(home)
+    if was_running := not _acquired(lock := _lock(home)):
+        _take_over(home, lock, from_any=True)
     (home / client.STARTING).unlink(missing_ok=True)
     lock.release()
     return was_running
@@ -88,12 +83,12 @@ def _acquired(lock: FileLock) -> bool:
     return True
 
 
-def _take_over(home: Path, lock: FileLock) -> client.Link | None:
-    """Take the lock, or return the service that keeps it."""
+def _take_over(home: Path, lock: FileLock, *, from_any: bool = False) -> client.Link | None:
+    """Take the lock from an older service, or `from_any`. Otherwise return the service that keeps it."""
     deadline = time.time() + _HANDOVER_S
     while not _acquired(lock):
         with suppress(OSError), closing(client.Link(str(home), time.time() + _HELLO_S)) as link:
-            if not client.is_older(link.version):
+            if not (from_any or client.is_older(link.version)):
                 return link
             link.post("/stop", b"", client.OWNER_TOKEN, time.time() + _HELLO_S)
         if time.time() > deadline:

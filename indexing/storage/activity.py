@@ -81,7 +81,7 @@ class Activity(Connections):
         rows = self._parsed(
             """SELECT * FROM events WHERE id < ?1 AND (?2 = '[]' OR kind IN (SELECT value FROM json_each(?2)))
                AND (?3 IS NULL OR session = ?3) AND (?5 IS NULL OR project = ?5) ORDER BY id DESC LIMIT ?4""",
-            (before or 1 << 62, json.dumps(kinds), session, limit, project),
+            (before or 1 << 62, kinds, session, limit, project),
         )
         return [Event(row[0], clock.from_ticks(row[1]), *row[2:]) for row in rows]
 

@@ -1,6 +1,5 @@
 """The change log, as the indexes read it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -44,7 +43,7 @@ def passage_ids(db: Database) -> tuple[Ints, Ints]:
 
 
 def words_of(db: Database, passages: Sequence[int]) -> list[str]:
-    return db.column("SELECT words FROM json_each(?) CROSS JOIN passages p ON p.id = value", (json.dumps(passages),))
+    return db.column("SELECT words FROM json_each(?) CROSS JOIN passages p ON p.id = value", (passages,))
 
 
 def batches(db: Database, after: int, through: int) -> Iterator[Batch]:
@@ -89,6 +88,6 @@ def facets(db: Database, passages: Sequence[int]) -> dict[str, tuple[Any, ...]]:
                   stop - start,
                   CASE WHEN r.kind = 'turn' AND start = 0 THEN substr(text, 1, stop) GLOB '*[?？]*' ELSE 0 END
            FROM json_each(?) CROSS JOIN passages p ON p.id = value CROSS JOIN records r ON r.id = p.record""",
-        (json.dumps(passages),),
+        (passages,),
     )
     return dict(zip(FACETS, zip(*rows, strict=True), strict=True)) if rows else {}

@@ -1,6 +1,5 @@
 """By what a project is known: its remote, its checkouts and its former names. Change them within a transaction."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -92,7 +91,7 @@ def aliases(db: Database, project: int) -> list[str]:
 def excluded(db: Database, entries: Sequence[str]) -> set[str]:
     """The markers and remotes of the repositories that these entries of `capture_excluded_projects` have meant."""
     sql = f"SELECT alias FROM exclusions WHERE entry IN {EACH}"
-    return set(db.column(sql, (json.dumps(entries),)))
+    return set(db.column(sql, (entries,)))
 
 
 def exclude(db: Database, entry: str, known_by: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Connections, transactions and migrations."""
 
 import hashlib
+import json
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -129,6 +130,8 @@ class Connections:
     def _bare_connection(self) -> apsw.Connection:
         connection = apsw.Connection(str(self.path))
         connection.set_busy_handler(_wait_briefly)
+        # A collection is bound as JSON, whose items a query takes with `json_each`.
+        connection.convert_binding = lambda _cursor, _place, items: json.dumps(list(items))
         return connection
 
     def _prepare(self, connection: apsw.Connection) -> None:

@@ -84,7 +84,7 @@ def note_change(
 
 
 def note_undone(db: Database, changes: Sequence[int], run: int) -> None:
-    db.rows("UPDATE history SET undone_by = ? WHERE id IN (SELECT value FROM json_each(?))", (run, json.dumps(changes)))
+    db.rows("UPDATE history SET undone_by = ? WHERE id IN (SELECT value FROM json_each(?))", (run, changes))
 
 
 def is_undone(db: Database, run: int, change: int | None = None) -> bool:
@@ -145,7 +145,7 @@ def changes(db: Database, ids: Sequence[int]) -> list[Change]:
         return from_row((project(image["project"]), session(image["session"]), *middle, image.get("text", text)))
 
     found = []
-    for row in db.rows(_CHANGES, (json.dumps(ids),)):
+    for row in db.rows(_CHANGES, (ids,)):
         change, run, at, action, author, source, reason, earlier, later, text, *standing = row
         before = record_of(json.loads(earlier or "null"), text)
         after = record_of(json.loads(later) if later else dict(zip(COLUMNS, standing, strict=False)), text)

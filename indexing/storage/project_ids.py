@@ -1,6 +1,5 @@
 """The tables of projects and sessions."""
 
-import json
 from collections.abc import Sequence
 
 from harkback.indexing.storage.database import Database
@@ -53,7 +52,7 @@ def session_name(db: Database, session: int) -> str | None:
 
 
 def session_ids(db: Database, names: Sequence[str]) -> tuple[int, ...]:
-    return tuple(db.column("SELECT s.id FROM json_each(?) JOIN sessions s ON s.name = value", (json.dumps(names),)))
+    return tuple(db.column("SELECT s.id FROM json_each(?) JOIN sessions s ON s.name = value", (names,)))
 
 
 def session_projects(db: Database, name: str) -> list[str | None]:

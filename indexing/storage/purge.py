@@ -55,20 +55,20 @@ def history_of(db: Database, uids: Sequence[str]) -> list[int]:
                SELECT id FROM records WHERE uid IN (SELECT value FROM json_each(?1))
                UNION SELECT record FROM history
                WHERE action = 'remove' AND before ->> 'uid' IN (SELECT value FROM json_each(?1)))""",
-        (json.dumps(uids),),
+        (uids,),
     )
 
 
 def drop_history(db: Database, changes: Sequence[int]) -> None:
     """Delete changes, and the runs that are left empty."""
-    db.rows(f"DELETE FROM history WHERE id IN {EACH}", (json.dumps(changes),))
+    db.rows(f"DELETE FROM history WHERE id IN {EACH}", (changes,))
     db.rows("DELETE FROM runs WHERE NOT EXISTS (SELECT 1 FROM history WHERE run = runs.id)")
 
 
 def rewrite_history(db: Database, uid: str, reworded: Callable[[str], str], uncited: Collection[str]) -> None:
     """Change the text and the citations of each earlier version of a record."""
     sql = f"SELECT id, before FROM history WHERE before IS NOT NULL AND id IN {EACH}"
-    for change, before in db.rows(sql, (json.dumps(history_of(db, [uid])),)):
+    for change, before in db.rows(sql, (history_of(db, [uid]),)):
         image = json.loads(before)
         if "text" in image:
             image["text"] = reworded(image["text"])
@@ -98,10 +98,8 @@ def session_family(db: Database, name: str, project: int | None) -> dict[int, st
 
 
 def drop_places(db: Database, sessions: Sequence[int], projects: Sequence[int]) -> None:
-    db.rows(
-        f"DELETE FROM sessions WHERE id IN {EACH} OR project IN {EACH}", (json.dumps(sessions), json.dumps(projects))
-    )
-    db.rows(f"DELETE FROM projects WHERE id IN {EACH}", (json.dumps(projects),))
+    db.rows(f"DELETE FROM sessions WHERE id IN {EACH} OR project IN {EACH}", (sessions, projects))
+    db.rows(f"DELETE FROM projects WHERE id IN {EACH}", (projects,))
 
 
 def tombstone_salts(db: Database) -> list[bytes]:
@@ -132,13 +130,13 @@ def drop_activity(
     """
     with activity.transaction():
         for table in ("given", "uses"):
-            activity.rows(f"DELETE FROM {table} WHERE record IN {EACH}", (json.dumps(list(uids)),))
+            activity.rows(f"DELETE FROM {table} WHERE record IN {EACH}", (uids,))
         seen = activity.column("DELETE FROM events WHERE project = ? RETURNING session", (project,))
-        named = json.dumps(list(filter(None, {*sessions, *seen})))
+        named = list(filter(None, {*sessions, *seen}))
         for table in ("events", "given", "state"):
             activity.rows(f"DELETE FROM {table} WHERE session IN {EACH}", (named,))
         events = [row for row, details in activity.rows("SELECT id, details FROM events") if touches(details)]
-        activity.rows(f"DELETE FROM events WHERE id IN {EACH}", (json.dumps(events),))
+        activity.rows(f"DELETE FROM events WHERE id IN {EACH}", (events,))
         for session, key, value in activity.rows("SELECT session, key, value FROM state"):
             if (touches if session else quotes)(f"[{json.dumps(key)}, {value}]"):
                 activity.rows("DELETE FROM state WHERE session = ? AND key = ?", (session, key))

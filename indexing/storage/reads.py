@@ -14,11 +14,11 @@ _LITERAL = str.maketrans({sign: f"!{sign}" for sign in "!%_"})
 
 
 def by_ids(db: Database, uids: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.uid IN {EACH} ORDER BY r.id", [json.dumps(uids)])
+    return select(db, f"r.uid IN {EACH} ORDER BY r.id", [uids])
 
 
 def by_id(db: Database, uid: str) -> Record | None:
-    found = _select(db, "r.uid = ?", [uid])
+    found = select(db, "r.uid = ?", [uid])
     return found[0] if found else None
 
 
@@ -27,7 +27,7 @@ def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record
     rows = db.rows(
         f"""SELECT g.id, g.start, g.stop, {NAMED_COLUMNS} FROM json_each(?) CROSS JOIN passages g ON g.id = value
             CROSS JOIN records r ON r.id = g.record {NAMES}""",
-        (json.dumps(passages),),
+        (passages,),
     )
     return {row[0]: (from_row(row[3:]), row[-1][row[1] : row[2]].strip()) for row in rows}
 
@@ -35,30 +35,30 @@ def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record
 def known_keys(db: Database, keys: Sequence[str]) -> set[str]:
     """Those that are some record's id or ref."""
     sql = f"SELECT uid FROM records WHERE uid IN {EACH} UNION SELECT ref FROM records WHERE ref IN {EACH}"
-    return set(db.column(sql, [json.dumps(keys)] * 2))
+    return set(db.column(sql, [keys] * 2))
 
 
 def memories_by_ref(db: Database, project: int, refs: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {EACH}", [project, json.dumps(refs)])
+    return select(db, f"r.kind != 'turn' AND r.project = ? AND r.ref IN {EACH}", [project, refs])
 
 
 def turns_by_ref(db: Database, session: int, refs: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.kind = 'turn' AND r.session = ? AND r.ref IN {EACH}", [session, json.dumps(refs)])
+    return select(db, f"r.kind = 'turn' AND r.session = ? AND r.ref IN {EACH}", [session, refs])
 
 
 def memories_by_digest(db: Database, digests: Sequence[int]) -> list[Record]:
-    return _select(db, f"r.digest IN {EACH} AND r.kind != 'turn' ORDER BY r.id", [json.dumps(digests)])
+    return select(db, f"r.digest IN {EACH} AND r.kind != 'turn' ORDER BY r.id", [digests])
 
 
 def turns_by_digest(db: Database, session: int, digests: Sequence[int]) -> list[Record]:
     own = "r.session = ? AND r.session != 0 AND r.kind = 'turn'"
-    return _select(db, f"{own} AND +r.digest IN {EACH} ORDER BY r.position", [session, json.dumps(digests)])
+    return select(db, f"{own} AND +r.digest IN {EACH} ORDER BY r.position", [session, digests])
 
 
 def turns_anywhere(db: Database, keys: Sequence[tuple[int, str | None]]) -> list[Record]:
     """The turns, of any session, that have one of these pairs of a digest and a ref."""
     pairs = "SELECT t.id FROM json_each(?) CROSS JOIN records t ON t.digest = value ->> 0 AND +t.ref = value ->> 1"
-    return _select(db, f"r.id IN ({pairs}) AND +r.kind = 'turn'", [json.dumps(keys)])
+    return select(db, f"r.id IN ({pairs}) AND +r.kind = 'turn'", [keys])
 
 
 def said_since(
@@ -68,29 +68,29 @@ def said_since(
     rows = db.rows(
         f"""SELECT uid, digest FROM records WHERE (digest IN {EACH} OR uid IN {EACH})
             AND +session IN {EACH} AND +kind = 'turn' AND at >= ?""",
-        (json.dumps(digests), json.dumps(uids), json.dumps(sessions), since),
+        (digests, uids, sessions, since),
     )
     return {row[0] for row in rows}, {row[1] for row in rows}
 
 
 def successors(db: Database, uid: str) -> list[Record]:
-    return _select(db, "r.supersedes = ? ORDER BY r.id", [uid])
+    return select(db, "r.supersedes = ? ORDER BY r.id", [uid])
 
 
 def citing(db: Database, uids: Sequence[str]) -> list[Record]:
-    return _select(db, f"r.id IN (SELECT record FROM citations WHERE cited IN {EACH})", [json.dumps(uids)])
+    return select(db, f"r.id IN (SELECT record FROM citations WHERE cited IN {EACH})", [uids])
 
 
 def count_pending(db: Database, projects: Sequence[int] | None = None) -> int:
     sql = "SELECT count(*) FROM records WHERE status = 'pending'"
-    return int(db.value(sql) if projects is None else db.value(f"{sql} AND +project IN {EACH}", [json.dumps(projects)]))
+    return int(db.value(sql) if projects is None else db.value(f"{sql} AND +project IN {EACH}", [projects]))
 
 
 def vouched(db: Database, projects: Sequence[int], kinds: Sequence[Kind], limit: int) -> list[Record]:
     """The newest active memories that the user said or agreed to in a conversation."""
     chosen = f"""SELECT id FROM records INDEXED BY spoken WHERE vouched IN ('said', 'agreed') AND project IN {EACH}
                  AND status = 'active' AND kind IN {EACH} ORDER BY at DESC LIMIT ?"""
-    return _select(db, f"r.id IN ({chosen})", [json.dumps(projects), json.dumps(kinds), limit])
+    return select(db, f"r.id IN ({chosen})", [projects, kinds, limit])
 
 
 def applying(db: Database, projects: Sequence[int]) -> list[tuple[str, list[str]]]:
@@ -98,18 +98,18 @@ def applying(db: Database, projects: Sequence[int]) -> list[tuple[str, list[str]
     rows = db.rows(
         f"""SELECT uid, applies_to FROM records INDEXED BY applying
             WHERE applies_to IS NOT NULL AND project IN {EACH} AND status = 'active'""",
-        [json.dumps(projects)],
+        [projects],
     )
     return [(uid, json.loads(patterns)) for uid, patterns in rows]
 
 
 def pinned(db: Database, project: int) -> list[Record]:
-    return _select(db, "r.pinned AND r.project IN (0, ?) AND +r.status = 'active'", [project])
+    return select(db, "r.pinned AND r.project IN (0, ?) AND +r.status = 'active'", [project])
 
 
 def turns(db: Database, session: int, *, first: int = 0, last: int = 1 << 62) -> list[Record]:
     """A session's turns between two positions, in order, whatever their status."""
-    return _select(
+    return select(
         db,
         "r.session = ? AND r.session != 0 AND r.position BETWEEN ? AND ? ORDER BY r.position",
         [session, first, last],
@@ -120,7 +120,7 @@ def next_turns(db: Database, session: int, position: int, count: int) -> list[Re
     """So many active turns after a position or, for a negative count, before it. They are in order."""
     sign, order = ("<", "DESC") if count < 0 else (">", "ASC")
     near = f"r.session = ? AND r.session != 0 AND r.position {sign} ? AND +r.status = 'active'"
-    found = _select(db, f"{near} ORDER BY r.position {order} LIMIT ?", [session, position, abs(count)])
+    found = select(db, f"{near} ORDER BY r.position {order} LIMIT ?", [session, position, abs(count)])
     return found[::-1] if count < 0 else found
 
 
@@ -162,16 +162,16 @@ def browse(
     for column, allowed in (("status", statuses), ("kind", kinds), ("project", projects)):
         if allowed is not None:
             # With a session to go by, its index is far narrower than these.
-            clauses.append((f"{'' if sessions is None else '+'}{column} IN {EACH}", json.dumps(allowed)))
+            clauses.append((f"{'' if sessions is None else '+'}{column} IN {EACH}", allowed))
     if sessions is not None:
-        clauses.append((f"session != 0 AND session IN {EACH}", json.dumps(sessions)))
+        clauses.append((f"session != 0 AND session IN {EACH}", sessions))
     clauses += [(f"at {sign} ?", to_ticks(moment)) for sign, moment in ((">=", since), ("<=", until)) if moment]
     clauses += [("text LIKE ? ESCAPE '!'", f"%{word.translate(_LITERAL)}%") for word in words]
     if pinned:
         clauses.append(("id IN (SELECT id FROM records WHERE pinned) AND ?", True))
     chosen = f"SELECT id FROM records WHERE {' AND '.join(sql for sql, _ in clauses)} ORDER BY at DESC, id DESC"
     values = [*(value for _, value in clauses), limit, offset]
-    return _select(db, f"r.id IN ({chosen} LIMIT ? OFFSET ?) ORDER BY r.at DESC, r.id DESC", values)
+    return select(db, f"r.id IN ({chosen} LIMIT ? OFFSET ?) ORDER BY r.at DESC, r.id DESC", values)
 
 
 def everything(db: Database) -> Iterator[Record]:
@@ -184,10 +184,9 @@ def census(db: Database) -> list[tuple[Status, Kind, int]]:
 
 
 def tombstoned(db: Database, digests: Sequence[int]) -> set[int]:
-    return set(db.column(f"SELECT digest FROM tombstones WHERE digest IN {EACH}", (json.dumps(digests),)))
+    return set(db.column(f"SELECT digest FROM tombstones WHERE digest IN {EACH}", (digests,)))
 
 
-def _select(db: Database, condition: str, values: Sequence[Any]) -> list[Record]:
-    return [
-        from_row(row) for row in db.rows(f"SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE {condition}", values)
-    ]
+def select(db: Database, condition: str, values: Sequence[Any]) -> list[Record]:
+    """For this package's queries. The condition calls the table `r`."""
+    return list(map(from_row, db.rows(f"SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE {condition}", values)))

@@ -18,7 +18,7 @@ COLUMNS = (
 NAMED_COLUMNS = "p.name, s.name, " + ", ".join(f"r.{column}" for column in COLUMNS[2:])
 NAMES = "LEFT JOIN projects p ON p.id = r.project LEFT JOIN sessions s ON s.id = r.session"
 EACH = "(SELECT value FROM json_each(?))"
-"""The items of a list that is bound as JSON."""
+"""The items of a collection that is bound to one parameter."""
 
 _FIELDS = tuple("id" if column == "uid" else column for column in COLUMNS)
 _LISTS = ("tags", "cites", "applies_to", "conflicts", "compatible", "repeats", "echoes", "paths", "stale")

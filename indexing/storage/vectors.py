@@ -65,7 +65,7 @@ def waiting_in(db: Database, uids: Sequence[str]) -> dict[int, str]:
     ids = db.column(
         """SELECT p.id FROM json_each(?) CROSS JOIN records r ON r.uid = value
            CROSS JOIN passages p ON p.record = r.id CROSS JOIN unembedded u ON u.passage = p.id""",
-        (json.dumps(uids),),
+        (uids,),
     )
     return _texts(db, ids)
 
@@ -76,7 +76,7 @@ def put(db: Database, identity: str, ids: Sequence[int], vectors: Floats) -> Non
     with db.unsynced(), db.transaction():
         if encoder_of(db) != identity:
             return
-        wanted = set(db.column(f"DELETE FROM unembedded WHERE passage IN {EACH} RETURNING passage", (json.dumps(ids),)))
+        wanted = set(db.column(f"DELETE FROM unembedded WHERE passage IN {EACH} RETURNING passage", (ids,)))
         rows = [(passage, vector.tobytes()) for passage, vector in zip(ids, vectors, strict=True) if passage in wanted]
         db.connection.executemany("INSERT INTO vectors (rowid, embedding) VALUES (?, ?)", rows)
         db.connection.executemany("INSERT INTO changes (passage, what) VALUES (?, 'vector')", zip(wanted))
@@ -107,16 +107,12 @@ def nearest(db: Database, vector: Floats, limit: int, among: Ints) -> Ints:
     """The exact nearest passages, which the in-memory scan is checked against."""
     found = db.column(
         f"SELECT rowid FROM vectors WHERE embedding MATCH ? AND k = ? AND rowid IN {EACH}",
-        (vector.tobytes(), limit, json.dumps(among.tolist())),
+        (vector.tobytes(), limit, among.tolist()),
     )
     return np.array(found, np.int64)
 
 
 def _texts(db: Database, ids: Sequence[int]) -> dict[int, str]:
-    spans = db.rows(
-        "SELECT p.id, record, start, stop FROM json_each(?) CROSS JOIN passages p ON p.id = value", (json.dumps(ids),)
-    )
-    texts = dict(
-        db.rows(f"SELECT id, text FROM records WHERE id IN {EACH}", (json.dumps([span[1] for span in spans]),))
-    )
+    spans = db.rows("SELECT p.id, record, start, stop FROM json_each(?) CROSS JOIN passages p ON p.id = value", (ids,))
+    texts = dict(db.rows(f"SELECT id, text FROM records WHERE id IN {EACH}", ([span[1] for span in spans],)))
     return {passage: texts[record][start:stop].strip() for passage, record, start, stop in spans if record in texts}

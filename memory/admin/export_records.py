@@ -95,12 +95,6 @@ class _Row(MemoryDraft):
     branch: Name | None = None
 
 
-def records_of(engine: Engine, project: str | None) -> Iterator[Record]:
-    """Every record of every status, or those of one project."""
-    name = None if project is None else project_ids.project_name(engine.db, _project_row(engine, project))
-    return (record for record in reads.everything(engine.db) if project is None or record.project == name)
-
-
 def markdown(engine: Engine, project: str | None) -> Iterator[str]:
     """An item for each active memory, under its project and kind. No text is taken for markup."""
     last = None
@@ -163,8 +157,9 @@ def _project_row(engine: Engine, project: str) -> int:
 
 def json_lines(engine: Engine, project: str | None) -> Iterator[str]:
     parents, branches = project_ids.parents(engine.db), project_ids.branches(engine.db)
-    for record in records_of(engine, project):
-        row = {"harkback": FORMAT} | {name: getattr(record, name) for name in Record.__dataclass_fields__}
+    name = project and project_ids.project_name(engine.db, _project_row(engine, project))
+    for record in (each for each in reads.everything(engine.db) if project is None or each.project == name):
+        row = {"harkback": FORMAT} | {field: getattr(record, field) for field in Record.__dataclass_fields__}
         if record.session in parents:
             row["parent"] = parents[record.session]
         if record.session and (branch := branches.get((record.project, record.session))):

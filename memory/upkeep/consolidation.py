@@ -6,11 +6,11 @@ Only memories that share a key are compared, so the work grows with the store an
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import combinations
+from operator import attrgetter
 from typing import Any
 
-from harkback import __version__
+from harkback.core import __version__
 from harkback.core.kinds import STATEMENT_KINDS
 from harkback.core.records import Record
 from harkback.core.text.relations import COMPARED_CHARS, is_equal
@@ -30,6 +30,7 @@ _SERIES = 3
 _LONGEST_VALUE = 2
 _DISTINCT_WORDINGS = 8
 _PROMOTED_AT = 3
+_age = attrgetter("known_since")
 
 
 @dataclass(slots=True)
@@ -118,10 +119,6 @@ def _merge(group: list[Record], found: Findings, merged: set[str]) -> list[Recor
 
 def _is_copy(kept: Record, record: Record) -> bool:
     return duplicates.covers(kept, record) and is_equal(kept.text, record.text)
-
-
-def _age(record: Record) -> datetime:
-    return record.known_since
 
 
 def _confront(older: Record, newer: Record, relation: Relation, found: Findings) -> None:

@@ -24,7 +24,7 @@ def listed(db: Database) -> list[Case]:
 
 
 def save(db: Database, case: Case) -> None:
-    values = (case.name, case.prompt, case.project, json.dumps(case.must), json.dumps(case.must_not))
+    values = (case.name, case.prompt, case.project, case.must, case.must_not)
     db.rows("INSERT OR REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?)", (*values, case.sealed_rubric))
 
 

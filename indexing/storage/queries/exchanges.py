@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harkback.core.records import Record, TurnVerdict
 from harkback.indexing.storage import reads, writes
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
+from harkback.indexing.storage.rows import EACH
 
 _PROMPT = "r.role = 'user' AND r.author = 'user'"
 _BESIDE = "FROM records r WHERE r.session = t.session AND r.session != 0"
@@ -51,7 +51,7 @@ def count_prompts(db: Database, after: int) -> int:
 def calls_between(db: Database, after: int, through: int, tools: tuple[str, ...]) -> list[Record]:
     sql = f"""SELECT uid FROM records WHERE id > ? AND id <= ? AND role = 'tool' AND +status = 'active'
              AND speaker IN {EACH}"""
-    return reads.by_ids(db, db.column(sql, (after, through, json.dumps(tools))))
+    return reads.by_ids(db, db.column(sql, (after, through, tools)))
 
 
 def around(db: Database, prompt: Record) -> Turns:
@@ -64,20 +64,12 @@ def around(db: Database, prompt: Record) -> Turns:
             FROM records t WHERE t.uid = ?""",
         (prompt.id,),
     ) or [(0, 0, 0)]
-    rows = db.rows(
-        f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.session = ? AND r.session != 0
-            AND r.position > ? AND r.position < ? AND r.role = 'assistant' AND +r.status = 'active'
-            ORDER BY r.position""",
-        bounds,
-    )
-    replies = list(map(from_row, rows))
+    between = "r.session = ? AND r.session != 0 AND r.position > ? AND r.position < ? AND +r.status = 'active'"
+    replies = reads.select(db, f"{between} AND r.role = 'assistant' ORDER BY r.position", bounds)
     earlier = sum((reply.position or 0) < (prompt.position or 0) for reply in replies)
-    call = db.value(
-        """SELECT uid FROM records WHERE session = ? AND session != 0 AND position > ? AND position < ?
-           AND role = 'tool' AND +status = 'active' ORDER BY position DESC LIMIT 1""",
-        (*bounds[:2], prompt.position),
-    )
-    return Turns(replies[:earlier], prompt, replies[earlier:], call and reads.by_id(db, call))
+    last = "AND r.role = 'tool' ORDER BY r.position DESC LIMIT 1"
+    calls = reads.select(db, f"{between} {last}", (*bounds[:2], prompt.position))
+    return Turns(replies[:earlier], prompt, replies[earlier:], next(iter(calls), None))
 
 
 def prompt_of(db: Database, turn: Record) -> Record | None:

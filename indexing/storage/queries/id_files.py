@@ -1,6 +1,5 @@
 """Which file each imported `id` came from. Both are salted hashes."""
 
-import json
 from collections.abc import Sequence
 
 from harkback.indexing.storage.database import Database
@@ -8,8 +7,8 @@ from harkback.indexing.storage.rows import EACH
 
 
 def of(db: Database, keys: Sequence[int]) -> dict[int, int]:
-    return dict(db.rows(f"SELECT id, file FROM id_files WHERE id IN {EACH}", (json.dumps(keys),)))
+    return dict(db.rows(f"SELECT id, file FROM id_files WHERE id IN {EACH}", (keys,)))
 
 
 def note(db: Database, keys: Sequence[int], file: int) -> None:
-    db.rows("INSERT OR REPLACE INTO id_files SELECT value, ? FROM json_each(?)", (file, json.dumps(keys)))
+    db.rows("INSERT OR REPLACE INTO id_files SELECT value, ? FROM json_each(?)", (file, keys))

@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from harkback.core.records import Kind, Record
+from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
+from harkback.indexing.storage.rows import EACH
 
 
 def last_row(db: Database) -> int:
@@ -35,7 +36,7 @@ def project_states(db: Database, kinds: Sequence[Kind], *, vectors: bool = True)
                    total(octet_length(concat(details, vouched, conflicts, stale, stale_since, applies_to, breadth))),
                    sum(? AND id IN (SELECT record FROM unembedded CROSS JOIN passages p ON p.id = passage)))
             FROM records WHERE status IN ('active', 'pending') AND kind IN {EACH} GROUP BY project""",
-        (vectors, json.dumps(kinds)),
+        (vectors, kinds),
     )
     return dict(rows)
 
@@ -43,16 +44,10 @@ def project_states(db: Database, kinds: Sequence[Kind], *, vectors: bool = True)
 def foremost(db: Database, project: int, kinds: Sequence[Kind], limit: int, *, users_own: bool = False) -> list[Record]:
     """A place's most important active memories that hold for good and for any stack, best first."""
     order = "ORDER BY importance DESC, observations DESC, at DESC"
-    rows = db.rows(
-        f"""SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.id IN (
-                SELECT id FROM records WHERE status = 'active' AND kind IN {EACH} AND project = ?
-                AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
-                AND (NOT ? OR written_by IS NULL AND (author = 'user' OR pinned OR vouched IS NOT NULL))
-                {order}, id LIMIT ?)
-            {order}, r.id""",
-        (json.dumps(kinds), project, users_own, limit),
-    )
-    return [from_row(row) for row in rows]
+    chosen = f"""SELECT id FROM records WHERE status = 'active' AND kind IN {EACH} AND project = ?
+                 AND scope != 'session' AND expires IS NULL AND compatibility IS NULL
+                 AND (NOT ? OR written_by IS NULL AND (author = 'user' OR pinned OR vouched IS NOT NULL))"""
+    return reads.select(db, f"r.id IN ({chosen} {order}, id LIMIT ?) {order}, r.id", (kinds, project, users_own, limit))
 
 
 def first_passages(db: Database, uids: Sequence[str]) -> dict[str, int]:
@@ -60,7 +55,7 @@ def first_passages(db: Database, uids: Sequence[str]) -> dict[str, int]:
         db.rows(
             """SELECT uid, min(p.id) FROM json_each(?) CROSS JOIN records r ON r.uid = value
                CROSS JOIN passages p ON p.record = r.id GROUP BY uid""",
-            (json.dumps(uids),),
+            (uids,),
         )
     )
 
@@ -75,7 +70,7 @@ def dormant_sessions(db: Database, kinds: Sequence[Kind], before: int) -> list[s
         f"""SELECT DISTINCT name FROM sessions s WHERE id IN (
                 SELECT session FROM records WHERE status = 'active' AND kind IN {EACH} AND scope = 'session')
             AND NOT EXISTS (SELECT 1 FROM records WHERE session = s.id AND session != 0 AND created >= ?)""",
-        (json.dumps(kinds), before),
+        (kinds, before),
     )
 
 
@@ -89,14 +84,14 @@ def move_cursor(db: Database, step: str, row: int, deferred: Sequence[str] = ())
     """It is kept beside the records, as reading them again would bring back a run that the user has rolled back."""
     if cursor(db, step) != (row, list(deferred)):
         with db.transaction():
-            db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", (step, row, json.dumps(deferred)))
+            db.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", (step, row, deferred))
 
 
 def without_breadth(db: Database, kinds: Sequence[Kind], limit: int) -> list[tuple[str, str]]:
     """The ids and texts of the newest active memories whose breadth is not known."""
     sql = f"""SELECT uid, text FROM records WHERE status = 'active' AND kind IN {EACH} AND breadth IS NULL
               ORDER BY id DESC LIMIT ?"""
-    return db.rows(sql, (json.dumps(kinds), limit))
+    return db.rows(sql, (kinds, limit))
 
 
 def set_breadths(db: Database, breadths: Mapping[str, float]) -> None:

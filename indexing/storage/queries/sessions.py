@@ -1,16 +1,13 @@
 """Finds a project's latest sessions, and the turns at either end of one."""
 
-import json
 from collections.abc import Sequence
 
 from harkback.core.records import Record
+from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
-from harkback.indexing.storage.rows import NAMED_COLUMNS, NAMES, from_row
 
 _SEARCHED_TURNS = 5000
-_TURNS = (
-    f"SELECT {NAMED_COLUMNS} FROM records r {NAMES} WHERE r.session = ? AND r.session != 0 AND +r.status = 'active'"
-)
+_ACTIVE = "r.session = ? AND r.session != 0 AND +r.status = 'active'"
 
 
 def latest(
@@ -23,15 +20,15 @@ def latest(
                  ORDER BY at DESC LIMIT ?2) CROSS JOIN sessions s ON s.id = session
            WHERE s.parent IS NULL AND ifnull(s.branch = ?3, true) AND s.id NOT IN (SELECT value FROM json_each(?4))
            GROUP BY s.id ORDER BY max(at) DESC, s.id DESC LIMIT ?5""",
-        (project, _SEARCHED_TURNS, branch, json.dumps(but), limit),
+        (project, _SEARCHED_TURNS, branch, but, limit),
     )
 
 
 def last_turns(db: Database, session: int, limit: int) -> list[Record]:
-    rows = db.rows(f"{_TURNS} AND r.position IS NOT NULL ORDER BY r.position DESC LIMIT ?", (session, limit))
-    return [from_row(row) for row in reversed(rows)]
+    condition = f"{_ACTIVE} AND r.position IS NOT NULL ORDER BY r.position DESC LIMIT ?"
+    return reads.select(db, condition, (session, limit))[::-1]
 
 
 def first_prompts(db: Database, session: int, limit: int) -> list[Record]:
-    sql = f"{_TURNS} AND r.role = 'user' AND r.author = 'user' ORDER BY r.position LIMIT ?"
-    return [from_row(row) for row in db.rows(sql, (session, limit))]
+    condition = f"{_ACTIVE} AND r.role = 'user' AND r.author = 'user' ORDER BY r.position LIMIT ?"
+    return reads.select(db, condition, (session, limit))

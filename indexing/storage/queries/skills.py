@@ -38,12 +38,12 @@ def successful_calls(db: Database, ids: Sequence[int]) -> list[tuple[str | None,
         """SELECT p.name, r.at, substr(r.text, 1, instr(r.text || char(10), char(10)) - 1)
            FROM json_each(?) CROSS JOIN records r ON r.id = value LEFT JOIN projects p ON p.id = r.project
            WHERE NOT ifnull(r.details ->> 'failed', 0)""",
-        (json.dumps(ids),),
+        (ids,),
     )
     return [(project, from_ticks(at), line) for project, at, line in rows]
 
 
 def recalls(activity: Activity, uids: Sequence[str]) -> list[tuple[int, datetime]]:
     """How often, and when last, each of those that were given to an agent was."""
-    rows = activity.rows(f"SELECT count, at FROM uses WHERE record IN {EACH}", (json.dumps(uids),))
+    rows = activity.rows(f"SELECT count, at FROM uses WHERE record IN {EACH}", (uids,))
     return [(count, from_ticks(at)) for count, at in rows]

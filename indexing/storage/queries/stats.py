@@ -75,7 +75,7 @@ def arrivals(db: Database, projects: Sequence[int] | None, edges: Sequence[int],
                     WHERE r.status = 'active' AND r.kind = places.kind AND r.project = places.project
                     AND r.at >= span.value ->> 0 AND r.at < span.value ->> 1)
             FROM json_each(?3) span ORDER BY span.key""",
-        (json.dumps(projects), json.dumps(kinds), json.dumps(list(pairwise(edges)))),
+        (json.dumps(projects), kinds, pairwise(edges)),
     )
 
 

@@ -1,6 +1,5 @@
 """What a store remembers of its exchanges with a server, and which of its records have changed since."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -78,7 +77,7 @@ def set_restored(db: Database, restored: bool, space: int | None = None) -> None
 def links(db: Database, space: int, uids: Iterable[str]) -> dict[str, Link]:
     rows = db.rows(
         f"SELECT uid, revision, theirs, ours, kept FROM sync_links WHERE uid IN {EACH} AND space = ?",
-        (json.dumps(list(uids)), space),
+        (uids, space),
     )
     return {row[0]: Link(*row) for row in rows}
 
@@ -89,7 +88,7 @@ def links_anywhere(db: Database, uid: str) -> dict[int, Link]:
 
 
 def count_shared(db: Database, uids: Sequence[str]) -> int:
-    return int(db.value(f"SELECT count(DISTINCT uid) FROM sync_links WHERE uid IN {EACH}", (json.dumps(uids),)))
+    return int(db.value(f"SELECT count(DISTINCT uid) FROM sync_links WHERE uid IN {EACH}", (uids,)))
 
 
 def kept_links(db: Database, space: int) -> list[Link]:
@@ -103,12 +102,12 @@ def put_links(db: Database, space: int, changed: Iterable[Link]) -> None:
 
 
 def drop_links(db: Database, space: int, uids: Sequence[str]) -> None:
-    db.rows(f"DELETE FROM sync_links WHERE uid IN {EACH} AND space = ?", (json.dumps(uids), space))
+    db.rows(f"DELETE FROM sync_links WHERE uid IN {EACH} AND space = ?", (uids, space))
 
 
 def queue_shared(db: Database, uids: Sequence[str]) -> None:
     """For records that may live on in their history alone, of which no trigger tells."""
-    db.rows(f"{_QUEUE} SELECT space, uid FROM sync_links WHERE uid IN {EACH}", (json.dumps(uids),))
+    db.rows(f"{_QUEUE} SELECT space, uid FROM sync_links WHERE uid IN {EACH}", (uids,))
 
 
 def queued(db: Database, space: int, limit: int = -1) -> dict[str, int]:
@@ -122,8 +121,8 @@ def count_queued(db: Database, space: int) -> int:
 
 def unqueue(db: Database, places: Iterable[int]) -> None:
     """A record that has changed again since has a later place, and stays."""
-    db.rows(f"DELETE FROM sync_outbox WHERE id IN {EACH}", (json.dumps(list(places)),))
+    db.rows(f"DELETE FROM sync_outbox WHERE id IN {EACH}", (places,))
 
 
 def unqueue_records(db: Database, space: int, uids: Sequence[str]) -> None:
-    db.rows(f"DELETE FROM sync_outbox WHERE uid IN {EACH} AND space = ?", (json.dumps(uids), space))
+    db.rows(f"DELETE FROM sync_outbox WHERE uid IN {EACH} AND space = ?", (uids, space))

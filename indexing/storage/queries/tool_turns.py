@@ -55,4 +55,4 @@ def states(db: Database, activity: Activity, project: int, key: str) -> dict[str
     """The state under a key of each of a project's sessions."""
     sessions = db.column("SELECT name FROM sessions WHERE project = ?", (project,))
     sql = f"SELECT session, value FROM state WHERE session IN {EACH} AND key = ? ORDER BY at"
-    return {session: json.loads(value) for session, value in activity.rows(sql, (json.dumps(sessions), key))}
+    return {session: json.loads(value) for session, value in activity.rows(sql, (sessions, key))}

@@ -27,14 +27,14 @@ def agents_own(db: Database, kinds: Sequence[Kind]) -> list[Wear]:
     rows = db.rows(
         f"""SELECT uid, kind, project, updated, importance, observations, ifnull(decay, 1.0)
             FROM records WHERE status = 'active' AND kind IN {EACH} AND {_AGENTS_OWN}""",
-        (json.dumps(kinds),),
+        (kinds,),
     )
     return [Wear(*row) for row in rows]
 
 
 def expired(db: Database, kinds: Sequence[Kind], now: int) -> list[str]:
     sql = f"SELECT uid FROM records WHERE status = 'active' AND kind IN {EACH} AND expires <= ?"
-    return db.column(sql, (json.dumps(kinds), now))
+    return db.column(sql, (kinds, now))
 
 
 def old_turns(db: Database, before: int) -> list[str]:
@@ -54,7 +54,7 @@ def statements(db: Database, kinds: Sequence[Kind], longest: int) -> Iterator[tu
         f"""SELECT uid, concat_ws(' ', project, iif(scope = 'session', session, 0), compatibility), words
             FROM records r CROSS JOIN passages p ON p.record = r.id AND p.start = 0
             WHERE status = 'active' AND kind IN {EACH} AND length(text) <= ?""",
-        (json.dumps(kinds), longest),
+        (kinds, longest),
     )
 
 
@@ -63,7 +63,7 @@ def last_change(db: Database, kinds: Sequence[Kind]) -> int | None:
     found: int | None = db.value(
         f"""SELECT h.id FROM history h LEFT JOIN records r ON r.id = h.record
             WHERE action != 'flag' AND (kind IS NULL OR kind IN {EACH}) ORDER BY h.id DESC LIMIT 1""",
-        (json.dumps(kinds),),
+        (kinds,),
     )
     return found
 
@@ -74,7 +74,7 @@ def naming_files(db: Database, kinds: Sequence[Kind], project: int) -> list[tupl
         f"""SELECT uid, text, ifnull(paths, '[]'), ifnull(stale, '[]') FROM records
             WHERE status = 'active' AND kind IN {EACH} AND project = ?
             AND (text GLOB '*[./][a-zA-Z]*' OR stale IS NOT NULL)""",
-        (json.dumps(kinds), project),
+        (kinds, project),
     )
 
 
@@ -83,7 +83,7 @@ def well_worn(db: Database, kinds: Sequence[Kind], observations: int) -> list[st
     return db.column(
         f"""SELECT uid FROM records WHERE status = 'active' AND kind IN {EACH} AND observations >= ?
             AND (scope = 'session' OR scope = 'project' AND kind = 'preference')""",
-        (json.dumps(kinds), observations),
+        (kinds, observations),
     )
 
 
@@ -118,4 +118,4 @@ def dismissed(db: Database) -> set[str]:
 
 
 def dismiss(db: Database, suggestions: Sequence[str]) -> None:
-    db.rows("INSERT OR IGNORE INTO dismissed SELECT value FROM json_each(?)", (json.dumps(suggestions),))
+    db.rows("INSERT OR IGNORE INTO dismissed SELECT value FROM json_each(?)", (suggestions,))
