@@ -77,7 +77,7 @@ SERVICE = {"The process": "service/daemon", "Tokens": "service/web/auth", "Signi
 UNDECLARED_STATUSES = {405: "An operation was called without `POST`.", 500: "A bug. `service.log` has the details."}
 METHODS = {
     "What the agent is given": "benchmarks/agent/replay",
-    "Ranking and silence": "benchmarks/quality",
+    "Ranking and silence": "benchmarks/quality/run",
     "Sets from software work": "benchmarks/coding",
     "Speed": "benchmarks/speed/latency",
     "Sync": "benchmarks/speed/sync",
