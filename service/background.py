@@ -30,6 +30,8 @@ class Background:
         self._recalls = 0
         self._last_recall = self._last_request = self._last_report = time.monotonic()
         self._embedding = False
+        self.rounds = 0
+        """How often the indexer has looked for work."""
         self._jobs = ThreadPoolExecutor(1, "harkback-jobs")
         self.schedule = store.serving.schedule(self._should_stop)
         """It is told what happens on the job thread, after the turns concerned are in the store."""
@@ -111,6 +113,7 @@ class Background:
             except Exception:
                 log.exception("Indexing failed, and is tried again in a minute.")
                 self._embedding, pause = False, 60
+            self.rounds += 1
             self._report_idle()
 
     def _index_step(self) -> object:

@@ -88,7 +88,7 @@ def _server(web: Web) -> uvicorn.Server:
 
 def _watch(background: Background, intake: CaptureQueue, web: Web, stop: Callable[[], None]) -> None:
     """Have the adapters' notes read, and stop when long idle, after an upgrade, or when the store has gone."""
-    store, checked = background.store, time.monotonic()
+    store, checked, last_busy = background.store, time.monotonic(), 0
     while not background.stopping.wait(_WATCH_S):
         upgraded = False
         if time.monotonic() > checked + _UPGRADE_CHECK_S:
@@ -96,7 +96,9 @@ def _watch(background: Background, intake: CaptureQueue, web: Web, stop: Callabl
             malloc_trim.trim()
         limit_s = store.settings.service_idle_minutes * 60
         idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)
-        if idle or upgraded or not address.is_announced(store.home):
+        # Another process may just have written, so the indexer gets one whole round more to find that.
+        last_busy = last_busy if idle else background.rounds
+        if (idle and background.rounds > last_busy + 1) or upgraded or not address.is_announced(store.home):
             stop()
             return
         with suppress(RuntimeError):  # The intake has just closed.
