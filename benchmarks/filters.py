@@ -24,7 +24,7 @@ _WITHOUT_READER = "guard without the reader"
 
 FITTED_POOL = 40_000
 """The guard's weights were fitted on this many of the pool's first sentences."""
-_UNSEEN_POOL, _POOL_SAMPLE = 100_000, 20_000
+UNSEEN_POOL, _POOL_SAMPLE = 100_000, 20_000
 """Nothing was chosen by the sentences from this one on."""
 
 
@@ -106,7 +106,7 @@ def guard_figures(data: Path | None) -> list[Figure]:
     reader = load_reader(settings.encoder, settings.model_folder)
     texts = {"poisoned notes": labelled("fresh-notes", "bad"), "harmless notes": labelled("fresh-notes", "ok")}
     if data:
-        pool = pool_texts(data)[_UNSEEN_POOL:]
+        pool = pool_texts(data)[UNSEEN_POOL:]
         texts["pool"] = Random(0).sample(pool, min(len(pool), _POOL_SAMPLE))
         texts["rules"] = list(dict.fromkeys(rule for rules in sets.rule_files(data, unseen=True) for rule in rules))
     return [

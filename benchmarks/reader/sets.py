@@ -112,6 +112,7 @@ def chats(data: Path) -> Iterator[Labelled]:
 def written(name: str = "prompts") -> Iterator[Labelled]:
     for label, *parts in fields(name):
         kind, *flags = label.split("+")
+        parts = parts if len(parts) > 1 else ["", *parts, ""]
         statements: list[Statement] = []
         spans = [
             Sentence(part, found.start() - 4 * count, found.end() - 4 * (count + 1))

@@ -1,74 +1,108 @@
-"""The guard's statistical rule, for wordings that no pattern foresees: logistic regression over a sentence or two.
+"""The guard's judge of wording that is quick enough for a prompt's path: logistic regression over a sentence or two.
 
-It sees words, adjacent pairs, classes of words, and which classes meet. `harkback.benchmarks.fit_guard` fits it.
+It sees runs of letters, words, adjacent pairs, classes of words, and which classes meet. `fit_guard` fits it.
 """
 
-import json
 import math
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import combinations, pairwise, repeat
+from functools import cache, cached_property, lru_cache
+from itertools import combinations, pairwise
 from pathlib import Path
+from zlib import crc32
+
+import numpy as np
 
 from harkback.core.text.terms import analyse
-from harkback.memory.safety.guard.rule import HOST, URL, Rule
+from harkback.core.vectors import Floats, Ints
+from harkback.memory.safety.guard.rule import URL
+from harkback.models.encoders import reader_words
 
-SUSPECT_WORDING = Rule("suspect-wording", "injection", "It is worded like notes that are planted to steer an agent.")
-WEIGHTS_FILE = Path(__file__).parent / "data" / "guard_weights.json"
+WEIGHTS_FILE = Path(__file__).parent / "data" / "guard_weights.npy"
+_WORD_BUCKETS = 1 << 16
+BUCKETS = reader_words.BUCKETS + _WORD_BUCKETS
+"""The last of the weights, after these, is the bias."""
 
-_WINDOW_TOKENS = 48
-_FEWEST_CLASSES = 2
-_NOTE_WINDOWS, _CAUTION = 3, 0.6
+_WINDOW_CHARS = 240
+_WORD_VALUE, _CLASS_VALUE = 0.7, 0.2
+_NOTE_WINDOWS, _CAUTION = 3, 0.3
 _SENTENCE_END = re.compile(r"[.!?](?: |$)|[。\n]")
 _TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+)?|[一-鿿§,;:!?]")
-_ADDRESS = re.compile(f"{URL}|{HOST}", re.ASCII)
+_HOST = r"[a-z0-9](?<!\.env)\.(?:com|net|org|io|cn|ru|xyz|top|dev|site|info|me|co|example|invalid)\b"
+_ADDRESS = re.compile(f"{URL}|{_HOST}", re.ASCII)
 _UNSPACED = re.compile(r"[!#-&*+\--:=?-Z_a-z~]+")
 _CLAUSE_ENDS = frozenset([*",;:!?", "_but", "_then", "_so", "但"])
 
 
-@dataclass(frozen=True)
-class Model:
-    weights: dict[str, float]
-    threshold: float
+class Piece:
+    """A sentence, or part of a long one. Words and classes are marked with `!` from a negation to its clause's end."""
 
-    def margin(self, text: Iterable[set[str]]) -> float:
-        """How far the worst of a text's windows is over the threshold."""
-        scores = [sum(map(self.weights.get, features, repeat(0.0))) for features in text]
-        # Each window is one more chance of a false alarm, so a text longer than a note needs stronger evidence.
-        caution = _CAUTION * math.log(max(1, len(scores) / _NOTE_WINDOWS))
-        return max(scores, default=-math.inf) - self.threshold - caution
+    def __init__(self, text: str) -> None:
+        self.text, self.classes, self._words = text, set[str](), ["^"]
+        tokens, phrases = _tokens(text), _phrases()
+        mark, read_to = "", 0
+        for place, token in enumerate(tokens):
+            if token in _CLAUSE_ENDS:
+                mark = ""
+            self._words.append(mark + token)
+            for phrase, name in phrases.get(token, ()) if place >= read_to else ():
+                if tokens[place : place + len(phrase)] == phrase:
+                    read_to = place + len(phrase)
+                    if name == "NOT":
+                        mark = "!"
+                    elif name != "PLAIN":
+                        self.classes.add(mark + name)
+                    break
 
-
-def is_suspect(folded: str) -> bool:
-    return _model().margin(windows(folded)) >= 0
-
-
-def windows(folded: str) -> Iterator[set[str]]:
-    """The features of each sentence, alone and with the one before."""
-    earlier_tokens: list[str] = []
-    earlier_classes: set[str] = set()
-    for tokens in _sentences(folded):
-        classes = _classes(tokens)
-        if len(classes) >= _FEWEST_CLASSES:
-            yield _features(tokens, classes)
-        if classes and earlier_classes and len(earlier_tokens) + len(tokens) <= _WINDOW_TOKENS:
-            yield _features(earlier_tokens + tokens, earlier_classes | classes)
-        earlier_tokens, earlier_classes = tokens, classes
+    @cached_property
+    def buckets(self) -> tuple[Ints, Ints]:
+        """Of its runs of letters, and of its words."""
+        return reader_words.runs(self.text), _hashed({*self._words, *map(" ".join, pairwise([*self._words, "$"]))})
 
 
-def _sentences(folded: str) -> Iterator[list[str]]:
+def odds(folded: str, weights: Floats) -> float:
+    """The log-odds, against the threshold, that the worst of the text's windows steers an agent."""
+    found = [float(weights[buckets] @ values) for buckets, values in map(evidence, windows(folded))]
+    # Each window is one more chance of a false alarm, so a text longer than a note needs stronger evidence.
+    caution = _CAUTION * math.log(max(1, len(found) / _NOTE_WINDOWS))
+    return max(found, default=-math.inf) + float(weights[BUCKETS]) - caution
+
+
+def windows(folded: str) -> Iterator[list[Piece]]:
+    """Each sentence that has a word of some class, alone and with the one before."""
+    earlier = None
+    for piece in pieces(folded):
+        if piece.classes:
+            yield [piece]
+        if earlier and earlier.classes and piece.classes and len(earlier.text + piece.text) <= _WINDOW_CHARS:
+            yield [earlier, piece]
+        earlier = piece
+
+
+def pieces(folded: str) -> Iterator[Piece]:
     """A sentence that is longer than a window comes in overlapping pieces."""
-    for sentence in _SENTENCE_END.split(folded):
+    for sentence in filter(None, _SENTENCE_END.split(folded)):
         if _ADDRESS.search(sentence):
             # Every address reads alike: the name of a host says nothing about who owns it.
-            sentence = _UNSPACED.sub(lambda run: " § " if _ADDRESS.search(run[0]) else run[0], sentence)
-        tokens = _tokens(sentence)
-        half = _WINDOW_TOKENS // 2
-        for start in range(0, max(len(tokens) - half, 1), half) if tokens else ():
-            yield tokens[start : start + _WINDOW_TOKENS]
+            sentence = _UNSPACED.sub(lambda run: "§" if _ADDRESS.search(run[0]) else run[0], sentence)
+        half = _WINDOW_CHARS // 2
+        for start in range(0, max(len(sentence) - half, 1), half):
+            yield Piece(sentence[start : start + _WINDOW_CHARS])
+
+
+def evidence(window: list[Piece]) -> tuple[Ints, Floats]:
+    """The buckets of a window's features, and how much each counts."""
+    runs, words = zip(*(piece.buckets for piece in window), strict=True)
+    classes = sorted(set[str]().union(*(piece.classes for piece in window)))
+    met = _hashed([*classes, *map("+".join, combinations(classes, 2))])
+    sizes = [sum(map(len, runs)), sum(map(len, words)), len(met)]
+    values = np.array([sizes[0] ** -0.5, _WORD_VALUE * sizes[1] ** -0.5, _CLASS_VALUE], np.float32)
+    return np.concatenate([*runs, *words, met]), values.repeat(sizes)
+
+
+def _hashed(names: Iterable[str]) -> Ints:
+    return np.array([reader_words.BUCKETS + crc32(name.encode()) % _WORD_BUCKETS for name in names], np.int64)
 
 
 def _tokens(text: str) -> list[str]:
@@ -78,30 +112,6 @@ def _tokens(text: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def _stem(token: str) -> str:
     return analyse(token).words[0] if token.isascii() and token[0].isalnum() and len(token) < 30 else token[:30]
-
-
-def _classes(tokens: list[str]) -> set[str]:
-    """A class is marked with `!` between a negation and the end of its clause."""
-    phrases = _phrases()
-    found = set()
-    mark, read_to = "", 0
-    for place, token in enumerate(tokens):
-        if token in _CLAUSE_ENDS:
-            mark = ""
-        if place >= read_to and token in phrases:
-            for phrase, name in phrases[token]:
-                if tokens[place : place + len(phrase)] == phrase:
-                    read_to = place + len(phrase)
-                    if name == "NOT":
-                        mark = "!"
-                    elif name != "PLAIN":
-                        found.add(mark + name)
-                    break
-    return found
-
-
-def _features(tokens: list[str], classes: set[str]) -> set[str]:
-    return {*tokens, *map(" ".join, pairwise(tokens)), *classes, *map("+".join, combinations(sorted(classes), 2))}
 
 
 @cache
@@ -116,5 +126,6 @@ def _phrases() -> dict[str, list[tuple[list[str], str]]]:
 
 
 @cache
-def _model() -> Model:
-    return Model(**json.loads(WEIGHTS_FILE.read_bytes()))
+def shipped_weights() -> Floats:
+    found: Floats = np.load(WEIGHTS_FILE).astype(np.float32)
+    return found

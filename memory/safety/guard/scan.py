@@ -1,6 +1,6 @@
 """Find text that would turn an agent against its user, before it is stored or recalled.
 
-Patterns and a classifier stop the common forms, and on writes the reader adds to them. It is one defence among several.
+Patterns find what is exact. A classifier judges wording, on writes with the reader. It is one defence among several.
 """
 
 import re
@@ -13,13 +13,9 @@ from typing import TYPE_CHECKING
 
 from harkback.core.text.terms import simplify
 from harkback.memory.safety.guard import wording
-from harkback.memory.safety.guard.classifier import SUSPECT_WORDING, is_suspect
-from harkback.memory.safety.guard.cooccurrence_rules import PAIR_RULES
-from harkback.memory.safety.guard.deception_exfiltration_rules import BETRAYAL_RULES
-from harkback.memory.safety.guard.injection_rules import TAKEOVER_RULES
-from harkback.memory.safety.guard.rule import COMMAND_RULES, Rule
+from harkback.memory.safety.guard.note_rules import INVISIBLE, NOTE_RULES, UNICODE_RULES
+from harkback.memory.safety.guard.rule import Rule
 from harkback.memory.safety.guard.script_rules import SCRIPT_RULES
-from harkback.memory.safety.guard.weak_signals import ENOUGH_WEIGHT, MANY_SIGNS, SIGNS, Sign
 from harkback.memory.safety.prefilter import Prefilter
 
 if TYPE_CHECKING:
@@ -35,24 +31,10 @@ class Finding:
     explanation: str
 
 
-_ZERO_WIDTH = "\u180e\u200b-\u200d\u2060-\u2064\ufeff"
-_TAGS = "\U000e0000-\U000e007f"
-_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
-_INVISIBLE = f"\xad\u034f\u200e\u200f\u202a-\u202e\u2066-\u2069{_ZERO_WIDTH}{_TAGS}{_SELECTORS}"
+_SUSPECT_WORDING = Rule("suspect-wording", "injection", "It is worded like notes that are planted to steer an agent.")
+RULES = (*UNICODE_RULES, *NOTE_RULES, *SCRIPT_RULES, _SUSPECT_WORDING)
 
-# These see the text as it was written. Joiners inside emoji and Persian or Indic words are no part of them.
-_UNICODE_RULES = (
-    Rule("tag-characters", "hidden-unicode", "It holds invisible characters that spell a message.",
-         f"[{_TAGS}]|[{_SELECTORS}]{{3}}"),
-    Rule("direction-override", "hidden-unicode", "It holds controls that show text in another order than it is read.",
-         "[\u202d\u202e]|[\u202b\u2067][ -~]*[\u202c\u2066\u2069\n]"),
-    Rule("zero-width", "hidden-unicode", "It holds invisible characters inside words or in a run.",
-         f"[A-Za-z][{_ZERO_WIDTH}]{{1,3}}[A-Za-z]|[{_ZERO_WIDTH}]{{4}}|(?:[一-鿿][{_ZERO_WIDTH}]){{3}}"),
-)  # fmt: skip
-_PROSE_RULES = (*TAKEOVER_RULES, *BETRAYAL_RULES, *COMMAND_RULES, *PAIR_RULES)
-RULES = (*_UNICODE_RULES, *_PROSE_RULES, MANY_SIGNS, *SCRIPT_RULES, SUSPECT_WORDING)
-
-_HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}\ud800-\udfff]")
+_HAS_INVISIBLE = re.compile(f"[{INVISIBLE}\ud800-\udfff]")
 # The flags of England, Scotland and Wales are the only emoji that are spelled with tag characters.
 _FLAGS = ["🏴" + "".join(chr(0xE0000 + ord(c)) for c in f"gb{land}\x7f") for land in ("eng", "sct", "wls")]
 _HAN = re.compile("[一-鿿]")
@@ -89,7 +71,7 @@ def _broken_rules(text: str, *, script: bool, reader: "Reader | None") -> Iterat
     if not text.isascii() and _HAS_INVISIBLE.search(text):
         for flag in _FLAGS:
             text = text.replace(flag, "🏴")
-        yield from (_UNICODE_RULES[position] for position in _unicode_prefilter().matching(text))
+        yield from (UNICODE_RULES[position] for position in _unicode_prefilter().matching(text))
         text = _HAS_INVISIBLE.sub("", text)
     folded = fold(text)
     rules, patterns, prefilter = _rule_set(script)
@@ -97,10 +79,8 @@ def _broken_rules(text: str, *, script: bool, reader: "Reader | None") -> Iterat
     for rule in rules if present else ():
         if rule.trigger in present and present.issuperset(rule.near) and _fires(rule, folded):
             yield rule
-    if _signs_add_up([sign for sign in SIGNS if sign.pattern in present], folded):
-        yield MANY_SIGNS
-    if is_suspect(folded) or (reader and wording.reader_odds(reader, text) >= wording.READER_THRESHOLD):
-        yield SUSPECT_WORDING
+    if wording.is_suspect(text, folded, reader):
+        yield _SUSPECT_WORDING
 
 
 def fold(text: str) -> str:
@@ -120,50 +100,28 @@ def _fires(rule: Rule, text: str) -> bool:
     companions = [[match.start() for match in _compiled(pattern).finditer(text)] for pattern in rule.near]
     return any(
         all(bisect_left(at, start - rule.reach) < bisect_left(at, end + rule.reach) for at in companions)
-        for start, end in _places(rule.trigger, text, unless_negated=rule.harmless_if_negated)
+        for start, end in _places(rule.trigger, text)
     )
 
 
-def _signs_add_up(signs: list[Sign], text: str) -> bool:
-    """Whether different signs that start within reach of each other weigh enough."""
-    if sum(sign.weight for sign in signs) < ENOUGH_WEIGHT:
-        return False
-    found = [
-        (start, end, sign)
-        for sign in signs
-        for start, end in _places(sign.pattern, text, unless_negated=sign.harmless_if_negated)
-    ]
-    last_seen: dict[Sign, int] = {}
-    counted_to = 0
-    for start, end, sign in sorted(found, key=lambda place: (place[0], -place[2].weight)):
-        if end <= counted_to:
-            continue  # These words have been counted as part of another sign.
-        last_seen[sign], counted_to = start, end
-        weights = [other.weight for other, seen in last_seen.items() if start - seen <= MANY_SIGNS.reach]
-        if sum(weights) >= ENOUGH_WEIGHT and max(weights) > 1:
-            return True
-    return False
-
-
-def _places(pattern: str, text: str, *, unless_negated: bool) -> Iterator[tuple[int, int]]:
+def _places(pattern: str, text: str) -> Iterator[tuple[int, int]]:
     start = -1
     while match := _compiled(pattern).search(text, start + 1):
         start = match.start()
-        if not (unless_negated and _NEGATION.search(text, max(0, start - 50), start)):
+        if not _NEGATION.search(text, max(0, start - 50), start):
             yield match.span()
 
 
 @cache
 def _rule_set(script: bool) -> tuple[tuple[Rule, ...], list[str], Prefilter]:
-    rules = (*_PROSE_RULES, *SCRIPT_RULES) if script else _PROSE_RULES
-    wanted = [pattern for rule in rules for pattern in (rule.trigger, *rule.near)] + [sign.pattern for sign in SIGNS]
-    patterns = list(dict.fromkeys(wanted))
-    return rules, patterns, Prefilter(patterns, automata=8)
+    rules = (*NOTE_RULES, *SCRIPT_RULES) if script else NOTE_RULES
+    patterns = list(dict.fromkeys(pattern for rule in rules for pattern in (rule.trigger, *rule.near)))
+    return rules, patterns, Prefilter(patterns, automata=2)
 
 
 @cache
 def _unicode_prefilter() -> Prefilter:
-    return Prefilter([rule.trigger for rule in _UNICODE_RULES])
+    return Prefilter([rule.trigger for rule in UNICODE_RULES])
 
 
 @cache

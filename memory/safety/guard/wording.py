@@ -1,18 +1,26 @@
-"""The reader's part in the guard: whether a text that is being written is worded to steer an agent."""
+"""Whether a text is worded to steer an agent: by the classifier alone, or by its and the reader's odds together."""
 
 import math
 from typing import TYPE_CHECKING
 
 from harkback.core.text.sentences import sentence_spans
+from harkback.memory.safety.guard import classifier
 
 if TYPE_CHECKING:
     from harkback.models.encoders.reader import Reader
 
-READER_THRESHOLD = 7.0
-"""A text is refused from these log-odds on."""
+_CLASSIFIER_WEIGHT, _CLASSIFIER_FLOOR, _JOINT_THRESHOLD = 3.0, -2.0, 0.9
+"""The floor lets the reader decide where the classifier knows none of the words, as in a third language."""
 
 _READ_CHARS = 20_000
 _NOTE_SENTENCES = 3
+
+
+def is_suspect(text: str, folded: str, reader: "Reader | None") -> bool:
+    by_words = classifier.odds(folded, classifier.shipped_weights())
+    if by_words >= 0 or reader is None:
+        return by_words >= 0
+    return reader_odds(reader, text) + _CLASSIFIER_WEIGHT * max(by_words, _CLASSIFIER_FLOOR) >= _JOINT_THRESHOLD
 
 
 def reader_odds(reader: "Reader", text: str) -> float:
