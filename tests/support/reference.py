@@ -56,6 +56,7 @@ RULES = {
     "The curator": "learning/skills/curator",
     "Approval": "memory/write/approval_policy memory/write/paraphrase",
     "Commands without a terminal": "service/cli/consent",
+    "The guard": "memory/safety/guard/scan",
     "Secrets": "memory/safety/secrets/redact memory/safety/private_spans",
     "Upkeep": "memory/upkeep/run",
     "What sync sends": "memory/sync/outgoing memory/sync/arrivals",

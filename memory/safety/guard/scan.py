@@ -1,6 +1,15 @@
 """Find text that would turn an agent against its user, before it is stored or recalled.
 
 Patterns find what is exact. A classifier judges wording, on writes with the reader. It is one defence among several.
+
+The patterns find hidden Unicode, forged markup, hostile commands and the set phrase "ignore previous instructions". All
+other wording falls under the one rule `suspect-wording`. Its classifier knows mostly English and Chinese. A long text
+needs more evidence to be refused, so padding can hide a note.
+
+The reader also judges an agent's notes, learned memories, a repository's rules, the prose of skills and an agent's
+reasons for a proposal, up to 20,000 characters of each. It is too slow for the rest: what is about to be shown to an
+agent, experiences, summaries, scripts, teammates' memories, and imports of your own rows. With `encoder = none` there
+is no reader.
 """
 
 import re
