@@ -32,7 +32,7 @@ class Lexical:
         self, db: Database, view: View, selector: Selector, query: Query, channels: Collection[Channel]
     ) -> None:
         self._view, self._mean_words = view, selector.mean_words
-        self.nominated: tuple[Selection, int, list[Ints]] | None = None
+        self.nominated: dict[tuple[Selection, int], list[Ints]] = {}
         self._tail = np.arange(view.text.through + 1, view.mirror.size)
         self.words = query.words if "keyword" in channels else []
         self.pairs = query.pairs if "bigram" in channels else []
@@ -50,10 +50,12 @@ class Lexical:
 
     def both(self, selection: Selection, depth: int) -> list[Ints]:
         """What the keyword and the bigram channel nominate."""
-        if self.nominated is None or self.nominated[:2] != (selection, depth):
-            found = [self.nominate("words", selection, depth), self.nominate("pairs", selection, depth // 2)]
-            self.nominated = (selection, depth, found)
-        return list(self.nominated[2])
+        if (key := (selection, depth)) not in self.nominated:
+            self.nominated[key] = [
+                self.nominate("words", selection, depth),
+                self.nominate("pairs", selection, depth // 2),
+            ]
+        return list(self.nominated[key])
 
     def nominate(self, field: Field, selection: Selection, limit: int) -> Ints:
         """Selected passages among which are the `limit` best, in no order."""

@@ -1,7 +1,7 @@
 """Analyses and encodes a prompt, and has a second core run the lexical channels meanwhile."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from harkback.retrieval.shortlist import DEPTH
 
 class _Ahead(NamedTuple):
     query: Query
-    selection: Selection
+    selections: list[Selection]
     lexical: Lexical
 
 
@@ -37,9 +37,19 @@ class QueryEncoder:
         self._ahead: _Ahead | None = None
 
     def read(
-        self, prompt: str, now: datetime, wanted: Filter, settings: Settings, given: Any = None
+        self,
+        prompt: str,
+        now: datetime,
+        wanted: Filter,
+        settings: Settings,
+        given: Any = None,
+        *,
+        parts: Sequence[Filter] = (),
     ) -> tuple[Query, Floats | None]:
-        """`given` is the prompt's vector from the store's encoder, if the caller has it."""
+        """`given` is the prompt's vector from the store's encoder, if the caller has it.
+
+        `parts` are the filters that will be ranked in place of `wanted`, each by itself.
+        """
         text = focus(prompt)
         understood: Callable[[], Query] = partial(self._understand, text, now, wanted, settings)
         if "vector" not in settings.channels:
@@ -57,7 +67,7 @@ class QueryEncoder:
             # The encoder needs the text as it is put to them, so the helper need not work that out again.
             known = understood()
             text, understood = known.text, lambda: known
-        ahead: Callable[[], _Ahead] = partial(self._look_ahead, understood, wanted, settings)
+        ahead: Callable[[], _Ahead] = partial(self._look_ahead, understood, parts or [wanted], settings)
         with prepared(encoder, text) as encoded:
             # A helper that had to mend an index would wait for this thread's transaction.
             if threads.free() > 1 and not self._db.in_transaction:
@@ -71,7 +81,10 @@ class QueryEncoder:
     def lexical(self, query: Query, view: View, selection: Selection, settings: Settings) -> Lexical:
         """What was worked out meanwhile, unless the store has changed since."""
         ahead, self._ahead = self._ahead, None
-        if ahead and ahead.query is query and ahead.selection is selection:
+        # A caller may have changed the query's times, which mean nothing to these channels.
+        if ahead and ahead.query.words is query.words and selection in ahead.selections:
+            if others := [other for other in ahead.selections if other is not selection]:
+                self._ahead = ahead._replace(selections=others)
             return ahead.lexical
         return Lexical(self._db, view, self._selector, query, settings.channels)
 
@@ -87,14 +100,15 @@ class QueryEncoder:
         return addressed(query, names) if names else query
 
     @retry_after_rebuild
-    def _look_ahead(self, understood: Callable[[], Query], wanted: Filter, settings: Settings) -> _Ahead:
+    def _look_ahead(self, understood: Callable[[], Query], parts: Sequence[Filter], settings: Settings) -> _Ahead:
         query = understood()
         with self._index.reading() as view:
-            selection = self._selector.select(view.mirror, wanted)
+            selections = [found for part in parts if (found := self._selector.select(view.mirror, part)).count]
             lexical = Lexical(self._db, view, self._selector, query, settings.channels)
-            lexical.both(selection, DEPTH)
-            vector_channel.prepare(selection)
-            return _Ahead(query, selection, lexical)
+            for selection in selections:
+                lexical.both(selection, DEPTH)
+                vector_channel.prepare(selection)
+            return _Ahead(query, selections, lexical)
 
 
 def _checked(given: Any, dimensions: int) -> Floats:

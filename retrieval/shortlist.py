@@ -91,7 +91,7 @@ def _nominate(
     if vector is not None:
         channels.append(lambda: [vector_channel.nearest(mirror, selection, vector, depth)])
     # tantivy and faiss both let go of the GIL.
-    found = map(call, channels) if lexical.nominated else threads.spread(call, channels)
+    found = map(call, channels) if (selection, depth) in lexical.nominated else threads.spread(call, channels)
     return list(chain.from_iterable(found))
 
 

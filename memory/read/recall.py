@@ -98,17 +98,15 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     now = request.now or clock.now().astimezone()
     wanted = visibility.injection_filter(engine, request.project, request.session, clock.to_ticks(now))
     # A project's turns outnumber its memories a hundred to one, and would leave them no place on the shortlist.
-    of_memories, of_turns = replace(wanted, kinds=MEMORY_KINDS), replace(wanted, kinds=("turn",))
-    query, vector = engine.ranker.encoder.read(prompt, now, wanted, settings)
+    parts = replace(wanted, kinds=MEMORY_KINDS), replace(wanted, kinds=("turn",))
+    query, vector = engine.ranker.encoder.read(prompt, now, wanted, settings, parts=parts)
     watch.lap("encode")
     if (block := resumed(engine, request, wanted, vector)) is not None:
         return Decision(block)
     if prompt_kinds.is_small_talk(prompt):
         return Decision()
     max_items = request.max_items or settings.recall_max_items
-    memories, turns = (
-        search.rank(engine, query, vector, only, settings, 3 * max_items, watch) for only in (of_memories, of_turns)
-    )
+    memories, turns = (search.rank(engine, query, vector, part, settings, 3 * max_items, watch) for part in parts)
     topical = None if is_question(prompt) else prompt_heads.chance("topical", engine.embedder.encoder(), vector)
     chooser = injection.Chooser(
         min_relevance=settings.recall_min_relevance,

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import harkback
+from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.project_stack import stack_of
 
 OTHERS = [{"text": text} for text in ("The logo is teal.", "Invoices go out monthly.", "Backups go to cold storage.")]
@@ -249,3 +250,17 @@ def test_a_fact_at_the_end_of_many_orders_is_news(store):
         "earlier", [{"role": "user", "text": "Fix it. " * 14 + "The dashboard query count is capped at four."}]
     )
     assert store.recall("what is the dashboard query count capped at?")
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_what_is_searched_beside_the_encoder_is_not_searched_again(store, monkeypatch, cores):
+    store.remember("Deploys go through the staging cluster.", project="shop")
+    store.capture("old", [{"role": "user", "text": "The staging cluster hangs on deploys."}], project="shop")
+    nominate, fields = Lexical.nominate, []
+    monkeypatch.setattr("harkback.core.threads.free", lambda: cores)
+    monkeypatch.setattr(Lexical, "nominate", lambda own, *rest: fields.append(rest[0]) or nominate(own, *rest))
+    store.recall("why do staging deploys hang?", project="shop")
+    assert sorted(fields) == ["pairs", "pairs", "words", "words"]
+    fields.clear()
+    store.before_call(tool="Bash", args={"command": "make deploy-staging"}, project="shop")
+    assert fields == ["words", "pairs"]
