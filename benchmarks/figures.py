@@ -19,10 +19,11 @@ from rich.table import Table
 
 import harkback
 
-Sort = Literal["share", "error", "speedup", "cost", "plain"]
-"""share and error lie in 0 to 1. speedup and cost are ratios of times in one run. plain depends on the machine."""
+Sort = Literal["share", "error", "speedup", "cost", "size", "plain"]
+"""share and error lie in 0 to 1. speedup and cost are ratios of times in one run. size is in megabytes.
+plain depends on the machine."""
 
-_SHARE_SLACK, _RATIO_SLACK, _TAIL_SLACK = 0.01, 1.25, 1.6
+_SHARE_SLACK, _SIZE_SLACK, _RATIO_SLACK, _TAIL_SLACK = 0.01, 1.1, 1.25, 1.6
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Figure:
         if self.sort in ("share", "error"):
             return f"{self.value:.3f}" + ("" if self.held_out is None else f" ({self.held_out:.3f})")
         number = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.2f}"
-        return number if self.sort == "plain" else f"{number}x"
+        return number if self.sort in ("size", "plain") else f"{number}x"
 
     def is_worse_than(self, old: float) -> bool:
         slack = _TAIL_SLACK if "p95" in self.measure else _RATIO_SLACK
@@ -48,6 +49,7 @@ class Figure:
             "error": self.value > old + _SHARE_SLACK,
             "speedup": self.value < old / slack,
             "cost": self.value > old * slack,
+            "size": self.value > old * _SIZE_SLACK,
             "plain": False,
         }[self.sort]
 

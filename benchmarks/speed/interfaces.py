@@ -12,8 +12,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from mcp import Client, StdioServerParameters
 
 from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.speed.scratch import Sample, scratch_copy
-from harkback.benchmarks.speed.timing import race, seconds
+from harkback.benchmarks.speed.timing import costs, race, seconds
 from harkback.core.errors import StoreError
 from harkback.service import client, daemon
 from harkback.service.connecting import dsh, settings_files
@@ -85,13 +87,28 @@ class InterfaceReport:
 
 
 def measure(home: Path, *, rounds: int, imported: int, soak: int) -> InterfaceReport:
+    with _bench(home) as bench:
+        return bench.run(rounds, imported, soak)
+
+
+def essentials(home: Path, *, rounds: int, learn: bool) -> Iterator[Figure]:
+    """The hooks that an agent waits for, the service's memory, and its longest jobs."""
+    with _bench(home) as bench:
+        bench.start()
+        yield from bench.awaited_hooks(rounds)
+        yield from bench.jobs(learn=learn)
+
+
+@contextmanager
+def _bench(home: Path) -> Iterator["_Bench"]:
     with scratch_copy(home) as copy:
         # Learning from a store that has never had it would be running beside every measurement.
-        (copy / "config.toml").write_text("learning_enabled = false\n")
+        (copy / "config.toml").write_text("schedule_enabled = false\n")
         with open(copy, background=False) as store:
             store.wait_indexed()
             try:
-                return _Bench(store).run(rounds, imported, soak)
+                with closing(_Bench(store)) as bench:
+                    yield bench
             finally:
                 daemon.stop(copy)
 
@@ -103,30 +120,75 @@ class _Bench:
         self._command = client.command(self._home)
         self._calls: dict[str, Iterator[int]] = {}
         self._unanswered = 0
+        self._http = http.client.HTTPConnection("127.0.0.1")
+
+    def start(self) -> None:
+        with closing(client.reach(self._home, time.time() + _PATIENCE_S)) as link:
+            self._http.port = link.port
+        self._headers = {"Authorization": f"Bearer {client.read(self._home, client.OWNER_TOKEN)}"}
+        self._over_http(self._text())
+
+    def close(self) -> None:
+        self._http.close()
+
+    def awaited_hooks(self, rounds: int) -> Iterator[Figure]:
+        """A call that was given something is not counted."""
+        calls = {
+            "hook, a command that gets nothing": ("Bash", "command", "grep -rn '{}' src"),
+            "hook, a read that gets nothing": ("Read", "file_path", "src/{}.py"),
+        }
+        given = set[tuple[str, str]]()
+
+        def call(name: str, text: str) -> None:
+            tool, field, form = calls[name]
+            if self._hook("PreToolUse", {"type": "system"}, tool_name=tool, tool_input={field: form.format(text[:20])}):
+                given.add((name, text))
+
+        prompts = [self._text() for _ in range(rounds)]
+        hooks = {PYTHON: self._python, "hook, prompt": self._prompt} | {name: partial(call, name) for name in calls}
+        times = {
+            name: kept
+            for name, taken in race(hooks, prompts).items()
+            if (kept := [ms for ms, text in zip(taken, prompts, strict=True) if (name, text) not in given])
+        }
+        yield from costs(subject := f"{self._sample.size:,} records, hooks", times)
+        for name, taken in times.items():
+            yield Figure(subject, name, "ms over it", median(taken) - median(times[PYTHON]), "plain")
+        yield Figure(subject, "hooks that gave up waiting", "count", self._unanswered, "plain")
+
+    def jobs(self, *, learn: bool) -> Iterator[Figure]:
+        """Each is set against `reindex`, which also goes over the whole store."""
+        subject, sizes, times = f"{self._sample.size:,} records, the service", {"at first": self._resident_mb()}, {}
+        self._deep([self._text() for _ in range(10)])
+        sizes["after a deep search"] = self._resident_mb()
+        if learn:
+            times["evolve, the first time"] = seconds(self._post, "evolve")
+            self._deep([self._text()])
+            sizes["after learning and a deep search"] = self._resident_mb()
+            times["evolve again"] = min(seconds(self._post, "evolve") for _ in range(3))
+            times["purge one record"] = seconds(self._store.purge, self._sample.records[0].id)
+            times["reindex"] = seconds(self._store.reindex)
+        yield from (Figure(subject, name, "MB resident", mb, "size") for name, mb in sizes.items() if mb)
+        for name, taken in times.items():
+            yield Figure(subject, name, "seconds", taken, "plain")
+            yield Figure(subject, name, "to reindex", taken / times["reindex"], "cost")
 
     def run(self, rounds: int, imported: int, soak: int) -> InterfaceReport:
         sorts = self._sample.prompts(rounds)
-        began = time.perf_counter()
-        with closing(client.reach(self._home, time.time() + _PATIENCE_S)) as link:
-            self._http = http.client.HTTPConnection("127.0.0.1", link.port)
-        self._headers = {"Authorization": f"Bearer {client.read(self._home, client.OWNER_TOKEN)}"}
-        self._over_http(self._text())
-        cold_start_ms = (time.perf_counter() - began) * 1000
+        cold_start_ms = seconds(self.start) * 1000
         timings = [timing for sort, prompts in sorts.items() for timing in _timings(self._asking(prompts), sort)]
         prompts = sorts[""]
         times = race({"hook, tool result": self._tool}, prompts)
         times |= race({"harkback --help": lambda _: self._cli("--help")}, prompts[: rounds // 5])
         resident_mb = self._resident_mb()
         soaked_mb = [self._soak(soak // 4) for _ in range(4 if soak else 0)]
-        for prompt in prompts[:_MOST_COMMANDS]:
-            self._post("search", query=prompt, project=self._project, deep=True)
+        self._deep(prompts[:_MOST_COMMANDS])
         memory = (resident_mb, soaked_mb, self._resident_mb())
         times |= race({"hook, stop with a new turn": self._stop}, prompts[: rounds // 5])
         with self._importing(imported) as running:
             busy = times["hook, prompt, during an import"] = []
             while not busy or running():
                 busy.append(seconds(self._prompt, prompts[len(busy) % rounds]) * 1000)
-        self._http.close()
         timings += _timings(times, "")
         return InterfaceReport(self._sample.size, timings, cold_start_ms, *memory, self._unanswered)
 
@@ -146,6 +208,10 @@ class _Bench:
 
     def _over_http(self, prompt: str) -> None:
         self._post("recall", prompt=prompt, session=self._session("http"), project=self._project)
+
+    def _deep(self, queries: list[str]) -> None:
+        for query in queries:
+            self._post("search", query=query, project=self._project, deep=True)
 
     def _post(self, operation: str, **arguments: object) -> None:
         self._http.request("POST", f"/v1/{operation}", json.dumps(arguments).encode(), self._headers)
@@ -185,13 +251,15 @@ class _Bench:
     def _python(self, _prompt: str) -> None:
         subprocess.run([sys.executable, "-c", "pass"], input=b"", capture_output=True, check=True)
 
-    def _hook(self, name: str, line: dict[str, Any], **fields: Any) -> None:
+    def _hook(self, name: str, line: dict[str, Any], **fields: Any) -> bytes:
         session = self._session(name)
         with (log := self._store.home.parent / f"{session}.jsonl").open("a") as file:
             file.write(json.dumps({"sessionId": session, "parentUuid": None, **line}) + "\n")
         event = {"hook_event_name": name, "session_id": session, "cwd": self._project, "transcript_path": str(log)}
         command, body = [*self._command, "hook", "claude-code"], json.dumps(event | fields).encode()
-        self._unanswered += bool(subprocess.run(command, input=body, capture_output=True, check=True).stderr)
+        done = subprocess.run(command, input=body, capture_output=True, check=True)
+        self._unanswered += bool(done.stderr)
+        return done.stdout
 
     def _prompt(self, prompt: str) -> None:
         self._hook("UserPromptSubmit", {"type": "system"}, prompt=prompt)

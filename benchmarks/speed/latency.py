@@ -4,29 +4,37 @@ The records are stored in 500 projects. Beyond the corpus they are derived: each
 vectors. A search is of all projects, from text to ten full hits. Systems take turns on up to 300 queries of each sort,
 with no query cache. sentence-transformers runs at the precision and thread count that prove fastest, and ONNX on two
 threads. zvec fuses HNSW (m 16) and full-text search by RRF, with no filter or relevance model, and takes a quarter of
-an hour to index a million records.
+an hour to index a million records. Harkback on onnxruntime runs as one more peer.
 
 The exact top ten is by brute force in fp32, against the vector channel. A start is the best of three whole processes.
-The stores stay in the cache folder as `latency-*/harkback/data`, for the benchmarks that take `--store`.
+`before_call` gets the same prompts as `recall`, as the new text of an edit. An install's size is that of the files of
+Harkback's dependencies. The stores stay in the cache folder as `latency-*/harkback/data`, for the
+benchmarks that take `--store`.
 """
 
 import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack
 from functools import partial
+from importlib import metadata
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from types import ModuleType
 
 import numpy as np
+from packaging.requirements import Requirement
 
 import harkback
 from harkback.benchmarks.figures import Figure
+from harkback.benchmarks.speed import interfaces
 from harkback.benchmarks.speed.corpus import Corpus, Lookup
 from harkback.benchmarks.speed.timing import costs, process_seconds, race, seconds, standings
+from harkback.core.settings import Settings
 from harkback.core.vectors import Floats, unit
+from harkback.models.encoder import load_encoder
 
 Search = Callable[[str], object]
 
@@ -49,19 +57,21 @@ class Latency:
         self._folder.mkdir(parents=True, exist_ok=True)
         self.home = self._built("harkback", self._fill)
 
-    def run(self, note: Callable[[str], None]) -> list[Figure]:
+    def run(self, note: Callable[[str], None], without: Collection[str] = ()) -> list[Figure]:
         figures: list[Figure] = []
-        parts = [self.against_peers, self.conditions, self.exactness]
-        for part in parts if self._corpus.derived else [*parts, self.importing]:
-            note(part.__name__.replace("_", " "))
-            figures += part()
+        parts = {"search": self.against_peers, "conditions": self.conditions, "exactness": self.exactness}
+        parts |= {"service": self.service} | ({} if self._corpus.derived else {"import": self.importing})
+        for name, part in parts.items():
+            if name not in without:
+                note(name)
+                figures += part()
         return figures
 
     def against_peers(self) -> Iterator[Figure]:
         """From text to ten full hits, with every record in view."""
         corpus, size = self._corpus, f"{len(self._corpus.texts):,} records"
         _warm(self._folder)
-        with self._open() as store:
+        with self._open() as store, ExitStack() as stack:
             search = partial(store.search, all_projects=True)
             from_text: dict[str, Search] = {"Harkback": search}
             from_vector: dict[str, Callable[[tuple[str, Floats]], object]] = {
@@ -71,6 +81,11 @@ class Latency:
                 "Harkback": f"import harkback; harkback.open({str(self.home)!r}).search('a b', all_projects=True)"
             }
             if peers := self._peers:
+                other = Settings(runtime="onnxruntime")
+                on_onnx = harkback.open(
+                    self.home, encoder=load_encoder(other.encoder, other.model_folder), background=False
+                )
+                from_text["Harkback on onnxruntime"] = partial(stack.enter_context(on_onnx).search, all_projects=True)
                 setting = peers.fastest_setting(lambda model: [model.encode(text) for text in corpus.spare[:10]])
                 encode, in_fp32 = peers.torch_encoder(setting), peers.onnx_encoder()
                 folder = self._built("zvec", lambda path: peers.Zvec.build(path, corpus.texts, corpus.vectors))
@@ -116,6 +131,13 @@ class Latency:
                     ),
                     "a tag on 1 in 1,000": partial(search, tags=["rare"]),
                     "recall": lambda query: store.recall(query, project="project-0", session=f"s{rows[query]}"),
+                    "before_call": lambda query: store.before_call(
+                        f"c{rows[query]}",
+                        tool="Edit",
+                        args={"file_path": "notes.md", "new_string": query},
+                        project="project-0",
+                    ),
+                    "profile": lambda query: store.profile(session=f"p{rows[query]}", project="project-0"),
                     "deep": partial(search, deep=True),
                 }
                 search("loads the reranker", deep=True)
@@ -126,7 +148,16 @@ class Latency:
                 for text, prompt in zip(corpus.spare, prompts, strict=False):
                     store.remember(text, project="project-0")
                     times["just after a write"].append(seconds(search, prompt) * 1000)
-        yield from costs(f"{len(corpus.texts):,} records, conditions", times)
+        yield from costs(subject := f"{len(corpus.texts):,} records, conditions", times)
+        yield Figure(
+            subject, "before_call", "to recall", median(times["before_call"]) / median(times["recall"]), "cost"
+        )
+
+    def service(self) -> Iterator[Figure]:
+        """Derived records are not learned from, as a million would take most of an hour."""
+        rounds = min(len(self._corpus.queries["10-25 words"]), 100)
+        yield from interfaces.essentials(self.home, rounds=rounds, learn=not self._corpus.derived)
+        yield Figure("an install", "its dependencies", "MB", _installed_bytes() / 1e6, "size")
 
     def exactness(self) -> Iterator[Figure]:
         """The share of the exact top ten, by brute force in fp32, that the vector channel returns."""
@@ -201,6 +232,16 @@ class Latency:
                     for row in range(start, min(start + 50_000, len(texts)))
                 )
             store.wait_indexed()
+
+
+def _installed_bytes() -> int:
+    wanted, files = [("harkback", "")], set[Path]()
+    for name, extra in wanted:
+        for needed in map(Requirement, metadata.requires(name) or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                wanted += [key for part in ("", *needed.extras) if (key := (needed.name, part)) not in wanted]
+                files.update(Path(file.locate()) for file in metadata.files(needed.name) or ())
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def _warm(folder: Path) -> None:

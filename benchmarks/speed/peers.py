@@ -1,10 +1,10 @@
 """The systems that Harkback is timed against, each set up to be as fast as it can."""
 
 import json
+import math
 import os
 import re
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
@@ -18,11 +18,14 @@ import torch
 import zvec
 from sentence_transformers import SentenceTransformer
 
+from harkback.benchmarks.speed.timing import seconds
 from harkback.core.settings import Settings
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import GRANITE
 
 Encode = Callable[[str], Floats]
+
+_HOPELESS = 5
 
 
 def sentence_transformer(dtype: str, threads: int) -> Any:
@@ -35,13 +38,12 @@ def sentence_transformer(dtype: str, threads: int) -> Any:
 def fastest_setting(run: Callable[[Any], object]) -> tuple[str, int]:
     """The precision and the thread count at which sentence-transformers does `run` soonest on this machine."""
     SentenceTransformer(GRANITE.repository, device="cpu")
-    times = {}
-    for setting in product(("bfloat16", "float32"), {1, os.cpu_count() or 1}):
-        model, taken = sentence_transformer(*setting), []
-        for _ in range(3):
-            started = time.perf_counter()
-            run(model)
-            taken.append(time.perf_counter() - started)
+    times: dict[tuple[str, int], float] = {}
+    for setting in product(("float32", "bfloat16"), {1, os.cpu_count() or 1}):
+        model, taken = sentence_transformer(*setting), list[float]()
+        # Where the processor lacks bfloat16, it is ten times as slow.
+        while len(taken) < 3 and min(taken, default=0) < _HOPELESS * min(times.values(), default=math.inf):
+            taken.append(seconds(run, model))
         times[setting] = median(taken)
     return min(times, key=times.__getitem__)
 

@@ -108,7 +108,12 @@ def test_latency_runs_on_a_small_corpus(tmp_path):
         "--out",
         tmp_path / "o",
     )
-    assert figures(tmp_path / "o")["123 records, vector channel", "all projects", "of the exact top 10"]["value"] > 0.9
+    found = figures(tmp_path / "o")
+    assert found["123 records, vector channel", "all projects", "of the exact top 10"]["value"] > 0.9
+    assert {variant for (_, variant, _), figure in found.items() if figure["sort"] in ("cost", "size")} >= {
+        "before_call", "profile", "hook, prompt", "hook, a read that gets nothing", "evolve again", "purge one record",
+        "its dependencies",
+    }  # fmt: skip
 
 
 def test_peers_find_what_they_are_asked_for(encoder, tmp_path):

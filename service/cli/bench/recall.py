@@ -99,6 +99,12 @@ def mine(
 @click.option("--records", type=click.IntRange(100), default=100_000, show_default=True, help="The most to store.")
 @click.option("--asked", type=click.IntRange(5), default=300, show_default=True, help="Queries of each sort.")
 @click.option("--peers/--no-peers", default=True, help="Run the peers too, if their extra is installed.")
+@click.option(
+    "--without",
+    multiple=True,
+    type=click.Choice(["search", "conditions", "exactness", "service", "import"]),
+    help="Skip this part. Repeatable.",
+)
 @out_option
 @compare_option
 @cache_option
@@ -108,11 +114,12 @@ def latency(
     records: int,
     asked: int,
     peers: bool,
+    without: tuple[str, ...],
     out: Path | None,
     compare: Path | None,
     cache: Path | None,
 ) -> None:
-    """Time search, import and start, beside zvec and SQLite."""
+    """Time search, import and start beside zvec and SQLite, and the hooks and jobs of the service."""
     from harkback.benchmarks import workbench
     from harkback.benchmarks.speed import corpus as corpora
     from harkback.benchmarks.speed import latency
@@ -127,7 +134,7 @@ def latency(
             note(f"{texts.derived:,} of the records and their vectors are derived from real ones.")
         figures += latency.Latency(
             texts, bench.cache, import_module("harkback.benchmarks.speed.peers") if peers else None
-        ).run(note)
+        ).run(note, without)
 
 
 def _variants(ablations: bool, deep: bool) -> list["Variant"]:
