@@ -1,7 +1,7 @@
 """A benchmark's results: printing, saving, and comparing with an earlier run.
 
-`--compare` fails if a share is 0.01 worse, or a ratio of times is a quarter worse (at p95, three fifths). Plain times
-are not compared.
+`--compare` fails if a share is 0.01 worse, a size in MB is a tenth larger, or a ratio of times is a quarter worse (at
+p95, three fifths). Plain times are not compared.
 """
 
 import json
