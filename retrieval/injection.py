@@ -52,8 +52,9 @@ class Chooser:
 
     def _sifted(self, found: Sequence[Found], likely: Sequence[bool], beside: Sequence[Found]) -> list[Found]:
         live: list[Found] = []
+        least = max((other.relevance for other in beside), default=0) * _COMPANION
         for item, is_likely in zip(found, likely, strict=True):
-            if reason := self.objection(item) if is_likely else "relevance":
+            if reason := self.objection(item) if is_likely and item.relevance >= least else "relevance":
                 item.why["stopped"] = reason
             elif any(_repeats(item, other) for other in beside):
                 item.why["stopped"] = "duplicate"

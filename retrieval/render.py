@@ -107,7 +107,7 @@ def entry(label: str, text: str) -> str:
 def remarks(hit: Hit, language: Language) -> list[str]:
     """What a label has to say of a hit however short it is."""
     labels, limits = _LABELS[language], unnamed(hit.applies_to, hit.text)
-    only = [labels["only"].format(inert_line(" ".join(limits).replace("]", ")"))[:_LIMITS_CHARS])] if limits else []
+    only = [labels["only"].format(inert_line(" | ".join(limits).replace("]", ")"))[:_LIMITS_CHARS])] if limits else []
     writer = (
         [labels["teammate"].format(inert_line(re.sub(r"[][,]", "", hit.written_by))[:63])] if hit.written_by else []
     )
