@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from harkback.core.vectors import Floats, Mask
-from harkback.retrieval.networks import Network, probability
+from harkback.core.vectors import Floats, Mask, probability
+from harkback.retrieval.networks import Network
 
 
 @dataclass(frozen=True)

@@ -13,3 +13,8 @@ def unit(vectors: Floats) -> Floats:
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-12))
     return scaled
+
+
+def probability(odds: Floats) -> Floats:
+    found: Floats = 1 / (1 + np.exp(-np.maximum(odds, -60)))
+    return found

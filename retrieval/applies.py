@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 
 from harkback.core.text.sentences import is_question
-from harkback.core.vectors import Floats
-from harkback.retrieval.networks import WEIGHTS, Network, probability
+from harkback.core.vectors import Floats, probability
+from harkback.retrieval.networks import WEIGHTS, Network
 from harkback.retrieval.query import ORDINARY_BYTES
 from harkback.retrieval.ranker import Found, Ranker
 

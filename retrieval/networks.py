@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from harkback.core.vectors import Floats, Ints
+from harkback.core.vectors import Floats, Ints, probability
 from harkback.retrieval.features import COLUMN
 
 WEIGHTS = Path(__file__).parent / "data"
@@ -92,11 +92,6 @@ def outlook(best: Floats, raw_logits: Floats) -> Floats:
     table[:] = (0, min(max(answerable(best, leaders), -6), 6), leaders[0], best[COLUMN["length"]])
     table[:, 0] = raw_logits
     return table
-
-
-def probability(odds: Floats) -> Floats:
-    found: Floats = 1 / (1 + np.exp(-np.maximum(odds, -60)))
-    return found
 
 
 def session_pull(odds: Floats, sessions: Ints) -> Floats:

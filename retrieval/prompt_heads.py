@@ -7,10 +7,10 @@ from typing import Literal, get_args
 import numpy as np
 
 from harkback.core.text.sentences import sentences
-from harkback.core.vectors import Floats
+from harkback.core.vectors import Floats, probability
 from harkback.models.encoder import Encoder
 from harkback.models.encoders import reader_words
-from harkback.retrieval.networks import WEIGHTS, Network, probability
+from harkback.retrieval.networks import WEIGHTS, Network
 
 Head = Literal["resumes", "topical"]
 """resumes: it asks to carry on with, or about, an earlier session, and does not say what that was.

@@ -33,3 +33,17 @@ def holds(store, case):
 def test_twenty_of_the_conversations_reach_the_next_session(store):
     failed = [case["name"] for case in CASES if not holds(store, case)]
     assert len(CASES) - len(failed) >= 20, failed
+
+
+def test_an_unrelated_exchange_does_not_come_along_with_a_sure_memory(store):
+    lesson = (
+        "Stripe delivers a webhook more than once. Check processed_events, or customers get two confirmation emails."
+    )
+    store.remember(lesson, kind="lesson", project=PROJECT)
+    request = "The order summary on the checkout page shows the wrong total for customers with a coupon."
+    reply = "The coupon was applied after tax. I moved it before tax in totals.ts, and the summary is right now."
+    store.capture("old", [{"role": "user", "text": request}, {"role": "assistant", "text": reply}], project=PROJECT)
+    store.evolve("review")
+    store.wait_indexed()
+    block = store.recall("why do customers get two confirmation emails?", project=PROJECT, session="new")
+    assert [hit.text for hit in block.hits] == [lesson]
