@@ -15,6 +15,7 @@ import numpy as np
 
 from harkback import Store
 from harkback.benchmarks import coding, replay
+from harkback.benchmarks.agent import young
 from harkback.benchmarks.datasets import Case, World, read_objects
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Family
@@ -65,6 +66,13 @@ def of_chats(data: Path, workbench: Workbench) -> Iterator[Lesson]:
                     yield Lesson(row[None], np.array([helps]))
 
 
+def of_young_projects(workbench: Workbench) -> Iterator[Lesson]:
+    for asked in young.prompts(unseen=False, encoder=workbench.encoder):
+        found, rows = ranked(asked.store, asked.prompt, asked.project, "exchange")
+        if found:
+            yield Lesson(rows, np.array([item.record.ref in asked.helpful for item in found]))
+
+
 def of_worlds(worlds: Sequence[World], judge: Judge, workbench: Workbench) -> Iterator[Lesson]:
     for world in worlds:
         with workbench.opener(world)() as store:
@@ -101,7 +109,7 @@ def lessons(judge: Judge, data: Path, workbench: Workbench) -> list[list[Lesson]
     spoken = next(suite for suite in discover(None) if suite.name.endswith("as conversation"))
     reports = list(coding.swe_contextbench(data / "coding" / "swe-contextbench"))
     of_sets = [list(of_worlds(worlds, judge, workbench)) for worlds in (reports, list(spoken.worlds()))]
-    return [list(of_chats(data, workbench)), *of_sets]
+    return [list(of_chats(data, workbench)), list(of_young_projects(workbench)), *of_sets]
 
 
 def fit(judge: Judge, sources: Sequence[Sequence[Lesson]]) -> dict[str, object]:

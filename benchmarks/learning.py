@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import harkback
 from harkback.benchmarks import filters, replay
+from harkback.benchmarks.agent import young
 from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
@@ -28,6 +29,7 @@ _DIALOGUES = 60
 def run(data: Path | None) -> Iterator[Figure]:
     """Harkback's own sets and, with a folder that holds `coding` and `pool`, the public ones."""
     yield from written_changes(list(sets.fields("fresh-changes")))
+    yield from young.figures()
     yield from filters.guard_figures(data)
     if data:
         yield from memorycode(data)
