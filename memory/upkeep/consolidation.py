@@ -49,7 +49,7 @@ def grounds(engine: Engine, cold: Sequence[str]) -> int:
     """Stays the same for as long as a survey would find the same."""
     db = engine.db
     changes = changelog.head(db).epoch, upkeep.last_change(db, STATEMENT_KINDS), len(upkeep.dismissed(db))
-    return db.digest(f"{version('harkback')} {engine.settings()!r} {changes} {sorted(cold)}")
+    return db.digest(f"{__version__} {engine.settings()!r} {changes} {sorted(cold)}")
 
 
 def survey(engine: Engine, cold: Sequence[str]) -> Findings:
