@@ -32,10 +32,12 @@ from harkback.retrieval.applies import Judge
 from harkback.retrieval.query import call_text
 from harkback.retrieval.ranker import Found, Stopwatch
 
-_LEAN: dict[Judge, float] = {"exchange": 1.25, "call": 1.25}
+_LEAN = 1.25
 """Log-odds that are added, so that the default of recall_min_relevance gives the wanted balance."""
 _STORE_SIZES = (5, 20, 60, 200)
-_RANKED, _EMPHASIS = 9, 8
+_RANKED = 9
+_EMPHASIS: dict[Judge, tuple[int, ...]] = {"exchange": (8, 4, 2, 1), "call": (8,)}
+"""How much each source counts. Those most like real use come first."""
 
 
 def ranked(store: Store, asked: str, project: str, judge: Judge) -> tuple[list[Found], Floats]:
@@ -113,14 +115,13 @@ def lessons(judge: Judge, data: Path, workbench: Workbench) -> list[list[Lesson]
 
 
 def fit(judge: Judge, sources: Sequence[Sequence[Lesson]]) -> dict[str, object]:
-    # The first source is the most like real use.
     weighed = [
-        replace(lesson, weight=(1 if place else _EMPHASIS) / len(source))
-        for place, source in enumerate(sources)
+        replace(lesson, weight=emphasis / len(source))
+        for emphasis, source in zip(_EMPHASIS[judge], sources, strict=True)
         for lesson in source
     ]
     network = train(weighed, hidden=8, decay=1e-2, steps=200)
-    network.bias[:] += _LEAN[judge]
+    network.bias[:] += _LEAN
     return network.saved()
 
 

@@ -24,7 +24,7 @@ JUDGED = 4
 """How many of the best hits are judged."""
 
 _COSINE_SCALE = 3
-_CAUTION = 1.0
+_CAUTION = 1.3
 _USEFUL = {"useful": 1.0, "chore": -1.0}
 
 

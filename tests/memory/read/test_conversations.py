@@ -47,3 +47,20 @@ def test_an_unrelated_exchange_does_not_come_along_with_a_sure_memory(store):
     store.wait_indexed()
     block = store.recall("why do customers get two confirmation emails?", project=PROJECT, session="new")
     assert [hit.text for hit in block.hits] == [lesson]
+
+
+def test_a_young_project_is_given_an_exchange_only_where_it_helps(store):
+    exchanges = {
+        "The order summary shows the wrong total for customers with a coupon.": "The coupon was applied after tax. I "
+        "moved it before tax in totals.ts, and the summary is right now.",
+        "the login test is flaky on CI, find out why": "It waited on a fixed 200 ms timer while the session cookie was "
+        "being set. I made it wait for the redirect.",
+    }
+    for number, (request, reply) in enumerate(exchanges.items()):
+        turns = [{"role": "user", "text": request}, {"role": "assistant", "text": reply}]
+        store.capture(f"old {number}", turns, project=PROJECT)
+    store.evolve("review")
+    store.wait_indexed()
+    assert "200 ms timer" in store.recall("the signup test fails sometimes in CI", project=PROJECT).text
+    for prompt in ("add a dark mode toggle to the settings page", "update the readme with install steps"):
+        assert not store.recall(prompt, project=PROJECT)
