@@ -1,3 +1,3 @@
 """The words that every other part uses: records, requests, settings and errors."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
