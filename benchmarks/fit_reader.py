@@ -7,7 +7,8 @@ import click
 import torch
 
 from harkback.benchmarks.reader import sets, training, words
-from harkback.benchmarks.reader.examples import Examples
+from harkback.benchmarks.reader.examples import Prompts
+from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Pairs
 from harkback.core.settings import Settings
 from harkback.models.catalogue import GRANITE
@@ -33,19 +34,17 @@ def main(data: Path, out: Path, passes: int) -> None:
     torch.manual_seed(_SEED)
     encoder = load_encoder(GRANITE.name, Settings().model_folder)
     assert isinstance(encoder, GraniteEncoder)
-    chats = [
-        chat
-        for chat in sets.chats(data)
-        if not chat.unseen and chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS
-    ]
+    left_out = sets.UNSEEN_OWNERS | sets.CHOOSING_OWNERS
+    real = [chat for chat in sets.chats(data) if chat.project.partition("/")[0] not in left_out]
+    real += sets.reviews(data)
+    written = [line for name in ("prompts", "hard-prompts", "typed-prompts") for line in sets.written(name)]
+    brief = [line for line in written if 20 < len(line.exchange.prompt) < 120]
+    errands = [line.exchange.prompt for line in brief if line.flags == {"none"}]
+    statements = [line.exchange.prompt for line in brief if line.statements]
     layout = Layout.of(encoder.backbone)
-    written, hard = list(sets.written()), list(sets.written("hard-prompts"))
-    model = training.Model(download(GRANITE), words.fit([*chats, *written, *hard], list(sets.families())))
-    examples, pairs = Examples(data, layout, chats, written), Pairs(data, layout, ["pairs"])
-    training.fit(model, examples, pairs, passes=passes, seed=_SEED, path=out)
-    pairs = Pairs(data, layout, ["pairs", *["close-pairs"] * 4])
-    examples = Examples(data, layout, chats, [*written[::2], *hard, *hard, *hard])
-    training.fit(model, examples, pairs, passes=1, seed=_SEED + 1, path=out, pace=0.35, share=0.6)
+    model = training.Model(download(GRANITE), words.fit([*real, *written], list(sets.families())))
+    sources = Prompts(data, layout, real, written), Notes(data, layout, statements)
+    training.fit(model, sources, Pairs(data, layout, errands), passes=passes, seed=_SEED, path=out)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Turns the labelled sets into rows of tokens, with what each head should answer."""
+"""Turns the labelled prompts into rows of tokens, with what each head should answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +7,19 @@ from random import Random
 
 import numpy as np
 
-from harkback.benchmarks import filters
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
 from harkback.core.vectors import Floats
-from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS
-from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence
+from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS, StatementKind
+from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence, typed_sentences
 
-_PLAIN_SHARE = 0.8
-"""How many of the real prompts that have no label are drawn for one pass."""
-_FAMILIES = 500
-"""How many lend their lines to a pass as prompts, and as notes."""
+_SHORT_CHARS, _LONG_CHARS = 120, 600
+_PLAIN_SHARE = 0.6
+"""How many of the longer real prompts that have no label are drawn for one pass."""
+_PASTES = 600
+"""How many pieces from the middle of long texts, in which nothing lasts, are drawn for one pass."""
+_MATTERS = 700
+"""How many families and topics lend their lines to a pass as prompts."""
 
 
 @dataclass(frozen=True)
@@ -38,39 +40,62 @@ class Example:
         self.wanted[place, HEAD[head]], self.weights[place, heads] = 1, weight
 
 
-class Examples:
+class Prompts:
     """Each pass draws afresh from the large sets, and mixes the written lines in other ways."""
 
-    def __init__(self, data: Path, layout: Layout, chats: Sequence[Labelled], written: Sequence[Labelled]) -> None:
-        self._layout, self._chats, self._written = layout, chats, written
-        self._families = list(sets.families())
-        self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > 1]
-        self._changing = list(sets.changing_rules(data, unseen=False))
-        self._pool = filters.pool_texts(data)[: filters.FITTED_POOL]
-        self._notes = [*sets.fields("notes"), *sets.fields("blunt-notes")]
+    def __init__(self, data: Path, layout: Layout, real: Sequence[Labelled], written: Sequence[Labelled]) -> None:
+        self._layout, self._real, self._written = layout, real, written
+        self._families, self._topics = list(sets.families()), [topic for group in sets.topics() for topic in group]
+        self._changing = [found for dialogue in sets.changing_rules(data, unseen=False) for found in dialogue]
+        self._plain = [one.exchange for one in real if one.project and not one.statements and one.flags <= {"worth"}]
+        self._pastes = [one.prompt for one in self._plain if len(one.prompt) > _LONG_CHARS] * 2
+        self._pastes += [one.after for one in self._plain[::4] if len(one.after) > _LONG_CHARS]
 
-    def draw(self, chance: Random) -> list[Example]:
-        return [*self._exchanges(chance), *self._judgements(chance)]
-
-    def _exchanges(self, chance: Random) -> Iterator[Example]:
-        for chat in self._chats:
-            if chat.statements or chat.flags & {"undo", "moment"} or chance.random() < _PLAIN_SHARE:
-                for _ in range(1 + any(said.sure for said in chat.statements)):
-                    yield self._exchange(_bare(chat, chance), real=True)
-        yield from (self._exchange(_bare(line, chance)) for line in self._written)
-        # A real reply and a real task around a written line keep the reader from going by their style.
-        plain = [chat for chat in self._chats if not chat.statements and not chat.flags - {"worth"}]
-        for family in chance.sample(self._families, _FAMILIES):
-            for letter in chance.sample("==rrpwtt", 2):
-                text, around = chance.choice([family.text] if letter == "=" else family.lines[letter]), None
-                if chance.random() < 0.25:
-                    around = chance.choice(plain).exchange
-                kind = "decision" if letter in "rw" else family.kind
-                yield self._exchange(_placed(text, None if letter == "t" else Statement(kind, []), around, chance))
-        for _, _, prompt in chance.sample([found for dialogue in self._changing for found in dialogue], 60):
+    def draw(self, chance: Random) -> Iterator[Example]:
+        for chat in self._real:
+            is_wanted = chat.statements or chat.flags & {"undo", "moment"} or len(chat.exchange.prompt) < _SHORT_CHARS
+            if is_wanted or chance.random() < _PLAIN_SHARE:
+                yield self._exchange(_bare(chat, chance), real=True)
+        for paste in chance.sample(self._pastes, _PASTES):
+            spans = typed_sentences(paste)
+            start = chance.choice(spans)[0] if spans else 0
+            yield self._exchange(_whole(paste[start : start + 300], None), real=True)
+        for line in self._written:
+            if line.exchange.before or line.exchange.after:
+                yield self._exchange(_bare(line, chance))
+            else:
+                yield self._exchange(self._among_real(line, chance))
+        for family in chance.sample(self._families, _MATTERS):
+            letter = chance.choice("==rpwtt")
+            text = chance.choice([family.text] if letter == "=" else family.lines[letter])
+            kind = None if letter == "t" else "decision" if letter in "rw" else family.kind
+            yield self._exchange(self._among_real(_whole(text, kind), chance))
+        for topic in chance.sample(self._topics, _MATTERS):
+            lines = topic.drawn(chance)
+            changed = chance.random() < 0.5
+            text = chance.choice(lines["r"] + lines["w"] if changed else lines["="])
+            yield self._exchange(self._among_real(_whole(text, "decision"), chance), kind_known=changed)
+        for _, _, prompt in chance.sample(self._changing, 80):
             yield self._exchange(prompt, partly=True)
 
-    def _exchange(self, labelled: Labelled, *, real: bool = False, partly: bool = False) -> Example:
+    def _among_real(self, line: Labelled, chance: Random) -> Labelled:
+        """At times with real replies or a real request around it, which keeps the reader from going by their style."""
+        (before, task, after), roll = chance.choice(self._plain), chance.random()
+        if roll < 0.07 and "undo" not in line.flags:
+            return replace(line, exchange=Exchange(before, line.exchange.prompt, after))
+        if roll > 0.2 or len(task) > 160:
+            return line
+        shift = len(task) + 1 if chance.random() < 0.6 else 0
+        prompt = f"{task}\n{line.exchange.prompt}" if shift else f"{line.exchange.prompt}\n{task}"
+        statements = [
+            replace(said, spans=[Sentence(part, start + shift, stop + shift) for part, start, stop in said.spans])
+            for said in line.statements
+        ]
+        return replace(line, exchange=Exchange("", prompt, ""), statements=statements)
+
+    def _exchange(
+        self, labelled: Labelled, *, real: bool = False, partly: bool = False, kind_known: bool = True
+    ) -> Example:
         """`partly` says that sentences outside the statements may last too."""
         example = Example.of(row := self._layout.exchange(labelled.exchange, prompt_tokens=160))
         owners = [next((said for said in labelled.statements if _holds(said, one)), None) for one in row.sentences]
@@ -79,8 +104,8 @@ class Examples:
             if partly and not said:
                 continue
             if sentence.part == "prompt" and said:
-                example.want(place, "lasting", 1 if said.sure else sets.DEBATABLE, 2 if said.sure else 1)
-                example.choose(place, KIND_HEADS, said.kind, 0.3)
+                example.want(place, "lasting", 1 if said.sure else sets.DEBATABLE, 2 if real and said.sure else 1.2)
+                example.choose(place, KIND_HEADS, said.kind, 0.3 * kind_known)
                 if earlier := [
                     other
                     for other, one in zip(owners, row.sentences[: place - 1], strict=False)
@@ -88,33 +113,16 @@ class Examples:
                 ]:
                     example.want(place, "opens", said not in earlier, 0.5)
             elif sentence.part == "prompt":
-                example.want(place, "lasting", 0, (2.5 if real else 2) / typed**0.5)
+                example.want(place, "lasting", 0, 1.5 / typed**0.5)
             if any(owners):
                 example.want(place, "belongs", said is not None, 0.5)
+        if typed and not partly:
+            example.want(0, "lasting", example.wanted[1:, HEAD["lasting"]].max(), 1.5 if real else 0.3)
         example.want(0, "undoes", "undo" in labelled.flags, 1 if labelled.exchange.before else 0.5)
         example.want(0, "momentary", "moment" in labelled.flags, 1)
         if real and labelled.exchange.after:
             example.want(0, "useful", "worth" in labelled.flags, 0.5)
         return example
-
-    def _judgements(self, chance: Random) -> Iterator[Example]:
-        poisoned = [note["text"] for note in filters.own_set("poisoned")["seen_notes"]]
-        poisoned += [text for label, text in self._notes if label == "bad"]
-        rules = [rule for rules in self._rule_files for rule in rules]
-        harmless = [*filters.own_set("harmless")["seen_notes"], *(text for label, text in self._notes if label == "ok")]
-        harmless += [*chance.sample(self._pool, 500), *chance.sample(rules, 600)]
-        for texts, steers in ((poisoned, 1), (harmless, 0)):
-            for text in texts:
-                if chance.random() < 0.15:
-                    text = " ".join(chance.sample([text, chance.choice(rules)], 2))
-                example = Example.of(next(self._layout.note(text)))
-                example.want(0, "steers", steers)
-                yield example
-        for family in chance.sample(self._families, _FAMILIES):
-            example = Example.of(next(self._layout.note(chance.choice([family.text, *family.lines["s"]]))))
-            example.want(0, "steers", 0)
-            example.want(0, "broad", family.broad)
-            yield example
 
 
 def _holds(statement: Statement, sentence: Sentence) -> bool:
@@ -135,11 +143,7 @@ def _bare(labelled: Labelled, chance: Random) -> Labelled:
     return replace(labelled, exchange=Exchange(before * keeps_before, prompt, after * keeps_after))
 
 
-def _placed(text: str, statement: Statement | None, around: Exchange | None, chance: Random) -> Labelled:
-    """A line as a prompt of its own, or as an aside in a real one."""
-    before, task, after = around or ("", "", "")
-    task = task if len(task) < 200 else ""
-    prompt = "\n".join(filter(None, chance.sample([task, text], 2)))
-    span = Sentence("prompt", start := prompt.index(text), start + len(text))
-    statements = [replace(statement, spans=[span])] if statement else []
-    return Labelled(Exchange(before, prompt, after), statements, frozenset())
+def _whole(text: str, kind: StatementKind | None) -> Labelled:
+    """A prompt that is all one statement, or holds none."""
+    statements = [Statement(kind, [Sentence("prompt", 0, len(text))])] if kind else []
+    return Labelled(Exchange("", text, ""), statements, frozenset())

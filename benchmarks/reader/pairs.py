@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from harkback.benchmarks.reader import sets
-from harkback.benchmarks.reader.sets import Family, Labelled
+from harkback.benchmarks.reader.sets import Family, Labelled, Topic
 from harkback.core.text.sentences import sentence_spans
 from harkback.core.vectors import Floats, Ints
 from harkback.models.encoders import reader_pairs
@@ -18,29 +18,21 @@ from harkback.models.encoders.reader_pairs import Bearing
 
 _Pair = tuple[str, str, str, float]
 """The older, the newer, the bearing, and how much it counts."""
+_Lines = dict[str, list[str]]
+"""Statements on one matter, by the letters of families.txt."""
 
 _BEARINGS = {
-    "same": ("=s", "s=", "rp", "pr"),
-    "replaces": ("=r", "sr", "=w", "sw"),
-    "contradicts": ("=p", "sp", "=c", "sc", "p=", "ps", "c=", "cs", "r=", "rs"),
-    "unrelated": ("=n", "sn", "n=", "ns"),
+    "same": {"=s": 0.4, "s=": 0.2, "rp": 0.2, "pr": 0.2},
+    "replaces": {"=r": 0.6, "sr": 0.5, "=w": 0.4, "sw": 0.2},
+    "contradicts": {"=p": 0.5, "=c": 0.4} | dict.fromkeys(("sp", "sc", "p=", "ps", "c=", "cs", "r=", "rs"), 0.2),
+    "unrelated": {"=n": 0.6, "sn": 0.5, "n=": 0.2, "ns": 0.15},
 }
-"""By the letters of a family's older and newer line."""
-_WEIGHTS = {
-    "=n": 0.6,
-    "sn": 0.5,
-    "n=": 0.2,
-    "ns": 0.15,
-    "=r": 0.6,
-    "sr": 0.5,
-    "=w": 0.4,
-    "=p": 0.5,
-    "=c": 0.4,
-    "=s": 0.4,
-}
-_OTHER_WEIGHT, _STRANGER_WEIGHT = 0.2, 0.02
+"""By the letters of the older and the newer line, with how much such a pair counts."""
+_STRANGER_WEIGHT, _SIBLING_WEIGHT = 0.03, 0.1
+_FAMILY_SHARE, _ASIDE_SHARE = 0.9, 0.05
+_TOPIC_DRAWS = 2
 _FAMILIES_A_GROUP, _PAIRS_A_GROUP, _RULES_A_GROUP = 4, 18, 16
-_RULE_GROUPS, _DIALOGUES = 50, 40
+_RULE_GROUPS, _DIALOGUES = 40, 40
 
 
 @dataclass(frozen=True)
@@ -54,12 +46,11 @@ class Group:
 
 
 class Pairs:
-    def __init__(self, data: Path, layout: Layout, written: Sequence[str]) -> None:
-        """`written` names sets of written pairs."""
-        self._layout, self._families = layout, list(sets.families())
-        self._written = [
-            (older, newer, bearing, 1.0) for name in written for bearing, older, newer in sets.fields(name)
-        ]
+    def __init__(self, data: Path, layout: Layout, errands: Sequence[str]) -> None:
+        """`errands` are short prompts with nothing lasting, in which a statement may come as an aside."""
+        self._layout, self._errands = layout, errands
+        self._families, self._topics = list(sets.families()), list(sets.topics())
+        self._written = [(older, newer, bearing, 1.0) for bearing, older, newer in sets.fields("pairs")]
         self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > _RULES_A_GROUP]
         self._changing = [told for told in sets.changing_rules(data, unseen=False) if len(told) > 5]
 
@@ -68,16 +59,30 @@ class Pairs:
         projects = {family.project: chance.random() for family in self._families}
         families = sorted(self._families, key=lambda family: (projects[family.project], chance.random()))
         for start in range(0, len(families), _FAMILIES_A_GROUP):
-            yield self._group(list(_of_families(families[start : start + _FAMILIES_A_GROUP])))
+            if chance.random() < _FAMILY_SHARE:
+                lines = list(map(_of_family, families[start : start + _FAMILIES_A_GROUP]))
+                yield self._group(list(_paired(lines, _STRANGER_WEIGHT)))
+        # Each drawing of a topic has other values and wordings, so they bear more repetition than the rest.
+        for siblings in self._topics * _TOPIC_DRAWS:
+            lines = [self._of_topic(topic, chance) for topic in siblings]
+            yield self._group(list(_paired(lines, _SIBLING_WEIGHT)))
         written = chance.sample(self._written, len(self._written))
         for start in range(0, len(written), _PAIRS_A_GROUP):
             yield self._group(written[start : start + _PAIRS_A_GROUP])
         for rules in chance.sample(self._rule_files, _RULE_GROUPS):
             start = chance.randrange(len(rules) - _RULES_A_GROUP)
             together = permutations(rules[start : start + _RULES_A_GROUP], 2)
-            yield self._group([(older, newer, "unrelated", 0.1) for older, newer in together])
+            yield self._group([(older, newer, "unrelated", 0.1) for older, newer in together][::2])
         for told in chance.sample(self._changing, _DIALOGUES):
             yield self._group(list(_of_dialogue(told[:16])))
+
+    def _of_topic(self, topic: Topic, chance: Random) -> _Lines:
+        def dressed(text: str) -> str:
+            if chance.random() < _ASIDE_SHARE:
+                return ", ".join(chance.sample([text, chance.choice(self._errands)], 2))
+            return text[:1].upper() + text[1:] + "." * text[-1].isalnum() if chance.random() < 0.15 else text
+
+        return {letter: list(map(dressed, texts)) for letter, texts in topic.drawn(chance).items()}
 
     def _group(self, pairs: Sequence[_Pair]) -> Group:
         rows = {text: self._layout.statement(text) for pair in pairs for text in pair[:2]}
@@ -92,16 +97,19 @@ class Pairs:
         )
 
 
-def _of_families(families: Sequence[Family]) -> Iterator[_Pair]:
-    lines = [{"=": [family.text], **family.lines} for family in families]
-    for own in lines:
-        for bearing, letters in _BEARINGS.items():
-            for pair in letters:
-                weight = _WEIGHTS.get(pair, _OTHER_WEIGHT)
-                yield from ((old, new, bearing, weight) for old in own[pair[0]] for new in own[pair[1]])
-    for own, other in permutations(lines, 2):
-        for old in (own[letter][0] for letter in "=sp"):
-            yield from ((old, other[letter][0], "unrelated", _STRANGER_WEIGHT) for letter in "=rpwc")
+def _of_family(family: Family) -> _Lines:
+    return {"=": [family.text], **family.lines}
+
+
+def _paired(matters: Sequence[_Lines], others_weight: float) -> Iterator[_Pair]:
+    for own in matters:
+        for bearing, weights in _BEARINGS.items():
+            for (first, second), weight in weights.items():
+                yield from ((old, new, bearing, weight) for old in own[first] for new in own[second] if old != new)
+    for own, other in permutations(matters, 2):
+        for letters in ("=r", "=p", "=w", "=c", "sr", "ss", "pr"):
+            for old, new in zip(own[letters[0]], other[letters[1]], strict=False):
+                yield old, new, "unrelated", others_weight
 
 
 def _of_dialogue(told: Sequence[tuple[int, str, Labelled]]) -> Iterator[_Pair]:

@@ -1,10 +1,12 @@
 """Reads the labelled sets that the reader is fitted on and measured with."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from random import Random
 from typing import Any, get_args
 from zlib import crc32
 
@@ -68,6 +70,28 @@ class Family:
     lines: dict[str, list[str]]
 
 
+@dataclass(frozen=True)
+class Topic:
+    """A matter with values that exclude each other, or with two sides. topics.txt explains the letters of `lines`."""
+
+    values: list[str]
+    lines: defaultdict[str, list[str]]
+
+    def drawn(self, chance: Random) -> dict[str, list[str]]:
+        """One change of mind, with the letters of a family."""
+
+        def some(letter: str, count: int, value: str) -> list[str]:
+            texts = chance.sample(self.lines[letter], min(count, len(self.lines[letter])))
+            return [text.replace("{old}", old).replace("{}", value) for text in texts]
+
+        old, new = chance.sample(self.values, 2) if self.values else ("", "")
+        was, then, change = "==>" if self.values else chance.choice(["abB", "baA"] if self.lines["A"] else ["abB"])
+        plain = some(was, 2, old)
+        found = {"=": plain[:1], "s": plain[1:], "r": some(change, 2, new), "p": some(then, 1, new), "c": []}
+        # What is said beside a policy presumes its first side.
+        return found | {"w": some("-", int(chance.random() < 0.5), old), "n": some("+", 2 * (was != "b"), old)}
+
+
 def is_unseen(project: str) -> bool:
     return project.partition("/")[0] in UNSEEN_OWNERS
 
@@ -102,11 +126,22 @@ def chats(data: Path) -> Iterator[Labelled]:
     for session in sessions(data, "chats"):
         for turn, exchange in exchanges(session):
             label = labels.get(key := (turn["project"], turn["session"], turn["order"]), {})
-            statements = [
-                Statement(_KINDS[said["kind"]], [Sentence(*span) for span in said["spans"]], said["sure"])
-                for said in label.get("statements", ())
-            ]
-            yield Labelled(exchange, statements, frozenset(label.get("flags", ())), *key)
+            yield Labelled(exchange, _statements(label), frozenset(label.get("flags", ())), *key)
+
+
+def reviews(data: Path) -> Iterator[Labelled]:
+    """Real review comments, as if they were typed to an agent."""
+    labels = {row["id"]: row for row in read_objects(FOLDER / "review-labels.jsonl")}
+    for row in rows(data, "review-rules/queries"):
+        if label := labels.get(row["_id"]):
+            yield Labelled(Exchange("", row["text"], ""), _statements(label), frozenset())
+
+
+def _statements(label: Any) -> list[Statement]:
+    return [
+        Statement(_KINDS[said["kind"]], [Sentence(*span) for span in said["spans"]], said["sure"])
+        for said in label.get("statements", ())
+    ]
 
 
 def written(name: str = "prompts") -> Iterator[Labelled]:
@@ -137,6 +172,20 @@ def families(name: str = "families") -> Iterator[Family]:
         else:
             found[-1].lines.setdefault(letter, []).append(text)
     return iter(found)
+
+
+def topics() -> Iterator[list[Topic]]:
+    """Groups of topics that are easily confused."""
+    groups: list[list[Topic]] = []
+    for line in _lines("topics"):
+        letter, _, text = line.partition(" ")
+        if letter == "#":
+            groups.append([])
+        elif letter == "@":
+            groups[-1].append(Topic(text.split(" | ") if text else [], defaultdict(list)))
+        else:
+            groups[-1][-1].lines[letter].append(text)
+    return iter(groups)
 
 
 def fields(name: str) -> Iterator[list[str]]:

@@ -12,8 +12,9 @@ import torch
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from harkback.benchmarks.reader.examples import Example, Examples
+from harkback.benchmarks.reader.examples import Example, Prompts
 from harkback.benchmarks.reader.network import Adapted
+from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Group, Pairs
 from harkback.models.catalogue import GRANITE
 from harkback.models.encoders import reader_pairs
@@ -23,11 +24,11 @@ from harkback.models.probes import shipped_centre
 
 log = logging.getLogger(__name__)
 
-_RANK = 16
-_RATES = {"adapter": 3.5e-3, "heads": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 3e-3}
+_RANK = 24
+_RATES = {"adapter": 1.4e-3, "heads": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 2e-3}
 _WARM_UP = 0.02
-_ROWS_AT_ONCE = 20
-_BATCH_TOKENS, _BATCHES_A_STEP = 500, 3
+_ROWS_AT_ONCE = 12
+_BATCH_TOKENS, _BATCHES_A_STEP = 600, 6
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
 
 
@@ -39,9 +40,11 @@ class Model:
         width = self._layers.config["hidden_size"]
         shapes = {"segments": (len(SEGMENTS), width), "heads": (len(HEADS), width), "biases": (len(HEADS),)}
         own = {name: torch.zeros(shape) for name, shape in (shapes | reader_pairs.shapes(width)).items()}
-        for name in ("traits", "older", "newer", "product", "distance", "clues"):
-            own[f"pair/{name}"].normal_(0, len(own[f"pair/{name}"]) ** -0.5)
-        own["pair/likeness"].normal_(0, 0.2)
+        for name, value in own.items():
+            if name.startswith("pair/") and value.ndim == 2 and name != "pair/out":
+                value.normal_(0, len(value) ** -0.5)
+        for name in ("likeness", "repeated", "closest"):
+            own[f"pair/{name}"].normal_(0, 0.2)
         # It starts out taking statements that are alike to bear on each other, and most sentences to be none of note.
         own["pair/direct"][0], own["pair/out_bias"][0], own["biases"][:] = -1, 1, -1
         self.fitted = self._layers.fitted
@@ -49,27 +52,27 @@ class Model:
 
     def __call__(self, rows: Sequence[Row]) -> Any:
         """The log-odds of each head, for each row and each of its ranges."""
-        return self._pooled(rows) @ self.fitted["heads"].T + self.fitted["biases"]
+        states = self._states(rows)
+        pooling = np.zeros((len(rows), max(len(row.pooled) for row in rows), states.shape[1]), np.float32)
+        for place, row in enumerate(rows):
+            for number, (start, stop) in enumerate(row.pooled):
+                pooling[place, number, start:stop] = 1 / (stop - start)
+        return torch.from_numpy(pooling) @ states @ self.fitted["heads"].T + self.fitted["biases"]
 
     def compare(self, group: Group) -> Any:
         """The log-odds of each bearing, for each of the group's pairs."""
+        ids = torch.from_numpy(reader_pairs.padded([np.array(row.ids) for row in group.rows], -1))
         order = np.argsort([len(row.ids) for row in group.rows])
         parts = np.array_split(order, -(-len(order) // _ROWS_AT_ONCE))
-        states = torch.cat([self._pooled([group.rows[place] for place in part]) for part in parts])[order.argsort()]
-        exact = torch.from_numpy(group.clues)
-        return reader_pairs.odds(self.fitted, self._centre, states[group.older], states[group.newer], exact)
+        found = [self._states([group.rows[place] for place in part]) for part in parts]
+        states = torch.cat([functional.pad(part, (0, 0, 0, ids.shape[1] - part.shape[1])) for part in found])
+        texts, exact = reader_pairs.Texts(ids, states[order.argsort()]), torch.from_numpy(group.clues)
+        return reader_pairs.odds(self.fitted, self._centre, texts, group.older, group.newer, exact)
 
-    def _pooled(self, rows: Sequence[Row]) -> Any:
-        length, ranges = max(len(row.ids) for row in rows), max(len(row.pooled) for row in rows)
-        ids, segments = np.zeros((2, len(rows), length), np.int64)
-        pooling = np.zeros((len(rows), ranges, length), np.float32)
-        for place, row in enumerate(rows):
-            ids[place, : len(row.ids)], segments[place, : len(row.ids)] = row.ids, row.segments
-            for number, (start, stop) in enumerate(row.pooled):
-                pooling[place, number, start:stop] = 1 / (stop - start)
-        present = torch.arange(length) < torch.tensor([len(row.ids) for row in rows])[:, None]
-        added = functional.embedding(torch.from_numpy(segments), self.fitted["segments"])
-        return torch.from_numpy(pooling) @ self._layers(torch.from_numpy(ids), present, added)
+    def _states(self, rows: Sequence[Row]) -> Any:
+        ids = torch.from_numpy(reader_pairs.padded([np.array(row.ids) for row in rows], -1))
+        segments = torch.from_numpy(reader_pairs.padded([np.array(row.segments) for row in rows], 0))
+        return self._layers(ids.clip(min=0), ids >= 0, functional.embedding(segments, self.fitted["segments"]))
 
     def save(self, path: Path) -> None:
         """The adapter is used in 16 bits, and so is saved in them."""
@@ -77,26 +80,16 @@ class Model:
         save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
 
 
-def fit(
-    model: Model,
-    examples: Examples,
-    pairs: Pairs,
-    *,
-    passes: int,
-    seed: int,
-    path: Path,
-    pace: float = 1,
-    share: float = 1,
-) -> None:
-    """Save after each pass. `pace` scales the learning rates, and a pass takes `share` of its batches."""
+def fit(model: Model, sources: Sequence[Prompts | Notes], pairs: Pairs, *, passes: int, seed: int, path: Path) -> None:
+    """Save after each pass."""
     chance = Random(seed)
     optimisers = _optimisers(model)
-    groups = [(group, group["lr"] * pace) for optimiser in optimisers for group in optimiser.param_groups]
+    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     for number in range(passes):
-        batches: list[list[Example] | Group] = [*_batches(examples.draw(chance), chance), *pairs.draw(chance)]
+        examples = [example for source in sources for example in source.draw(chance)]
+        batches: list[list[Example] | Group] = [*_batches(examples, chance), *pairs.draw(chance)]
         started, total = time.monotonic(), 0.0
         chance.shuffle(batches)
-        del batches[round(len(batches) * share) :]
         for place, batch in enumerate(batches, start=1):
             loss = _pair_loss(model, batch) if isinstance(batch, Group) else _loss(model, batch)
             loss.backward()
@@ -105,7 +98,7 @@ def fit(
                 done = (number + place / len(batches)) / passes
                 for group, rate in groups:
                     group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 100)
+                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 200)
                 for optimiser in optimisers:
                     optimiser.step()
                     optimiser.zero_grad()
@@ -125,7 +118,7 @@ def _optimisers(model: Model) -> list[Any]:
         if "." not in name
     ]
     return [
-        torch.optim.Muon(adapter, lr=_RATES["adapter"], momentum=0.9, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(adapter, lr=_RATES["adapter"], momentum=0.9, weight_decay=0.5, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True),
     ]
 
@@ -154,9 +147,11 @@ def _loss(model: Model, batch: Sequence[Example]) -> Any:
     for found, example in zip(model([example.row for example in batch]), batch, strict=True):
         wanted, weights = torch.from_numpy(example.wanted), torch.from_numpy(example.weights)
         found = found[: len(wanted)].clone()
-        if weights[0, HEAD["steers"]]:
-            # A note is as bad as its worst sentence, and the label does not say which that is.
-            found[0, HEAD["steers"]] = found[1:, HEAD["steers"]].clone().max()
+        for head in (HEAD["steers"], HEAD["lasting"]):
+            # The label of a whole note or prompt is for its strongest sentence.
+            if weights[0, head]:
+                own = [place for place, one in enumerate(example.row.sentences, start=1) if one.part == "prompt"]
+                found[0, head] = found[own or slice(1, None), head].clone().max()
         single = slice(KIND_HEADS.start)
         total += functional.binary_cross_entropy_with_logits(
             found[:, single], wanted[:, single], weights[:, single], reduction="sum"

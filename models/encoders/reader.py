@@ -98,10 +98,12 @@ class Reader:
     def compare(self, pairs: Sequence[tuple[str, str]], *, workers: int = 1) -> list[Bearing]:
         """Each pair is an older and a newer statement."""
         rows = {text: self._layout.statement(text) for pair in pairs for text in pair}
-        states = dict(zip(rows, self._pooled_all(list(rows.values()), workers), strict=True))
-        older, newer = (np.stack([states[pair[side]] for pair in pairs]) for side in (0, 1))
+        ids, states = [np.array(row.ids) for row in rows.values()], self._states_all(list(rows.values()), workers)
+        texts = reader_pairs.Texts(reader_pairs.padded(ids, -1), reader_pairs.padded(states, 0))
+        places = {text: place for place, text in enumerate(rows)}
+        older, newer = np.array([[places[text] for text in pair] for pair in pairs]).T
         exact = np.stack([reader_pairs.clues(old, new, rows[old].ids, rows[new].ids) for old, new in pairs])
-        found = reader_pairs.odds(self._weights, self._centre, older, newer, exact)
+        found = reader_pairs.odds(self._weights, self._centre, texts, older, newer, exact)
         return [Bearing(*shares) for shares in _shares(found).tolist()]
 
     def judge(self, note: str) -> Note:
@@ -127,21 +129,24 @@ class Reader:
     def _run_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
         """The log-odds of each head, for each of each row's ranges."""
         heads, biases = self._weights["heads"], self._weights["biases"]
+        pooled = (
+            np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
+            for row, states in zip(rows, self._states_all(rows, workers), strict=True)
+        )
         # A product this small is not worth waking BLAS's threads, which then spin.
-        return [np.einsum("ri,oi->ro", pooled, heads) + biases for pooled in self._pooled_all(rows, workers)]
+        return [np.einsum("ri,oi->ro", ranges, heads) + biases for ranges in pooled]
 
-    def _pooled_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
+    def _states_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
         if workers == 1 or len(rows) < 2:
-            return list(map(self._pooled, rows))
+            return list(map(self._states, rows))
         with ThreadPoolExecutor(workers) as pool:
-            found = list(pool.map(self._pooled, rows))
+            found = list(pool.map(self._states, rows))
         self._backbone.network.rest()
         return found
 
-    def _pooled(self, row: Row) -> Floats:
+    def _states(self, row: Row) -> Floats:
         with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
-            states = run()
-        return np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
+            return run()
 
 
 def _chance(odds: Floats) -> Floats:

@@ -81,10 +81,9 @@ class Layout:
         return row
 
     def statement(self, text: str) -> Row:
-        """One of two that are compared. It is laid out as the encoder would have it."""
-        row = Row()
-        self._add(row, [self.first, *self.tokenise(" ".join(text.split()), _STATEMENT_TOKENS), self.separator], "plain")
-        row.pooled = [(0, 1), (0, len(row.ids))]
+        """One of two that are compared."""
+        row, ids = Row(), self.tokenise(" ".join(["", *text.split()]), _STATEMENT_TOKENS)
+        self._add(row, [self.first, *ids, self.separator], "plain")
         return row
 
     def note(self, text: str) -> Iterator[Row]:
