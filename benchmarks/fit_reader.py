@@ -4,12 +4,15 @@ import logging
 from pathlib import Path
 
 import click
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from harkback.benchmarks.reader import sets, training, words
 from harkback.benchmarks.reader.examples import Prompts
 from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Pairs
+from harkback.benchmarks.reader.training import Lessons
 from harkback.core.settings import Settings
 from harkback.models.catalogue import GRANITE
 from harkback.models.download import download
@@ -34,17 +37,28 @@ def main(data: Path, out: Path, passes: int) -> None:
     torch.manual_seed(_SEED)
     encoder = load_encoder(GRANITE.name, Settings().model_folder)
     assert isinstance(encoder, GraniteEncoder)
+    first, last, by_words = lessons(data, Layout.of(encoder.backbone))
+    model = training.Model(download(GRANITE), by_words)
+    training.fit(model, first, passes=passes, seed=_SEED, path=out)
+    training.fit(model, last, passes=1, seed=_SEED + 1, path=out, pace=0.6)
+
+
+def lessons(data: Path, layout: Layout) -> tuple[Lessons, Lessons, NDArray[np.float16]]:
+    """Those of the first passes, those of the last, which keeps closer to real chats, and the fitted words."""
     left_out = sets.UNSEEN_OWNERS | sets.CHOOSING_OWNERS
-    real = [chat for chat in sets.chats(data) if chat.project.partition("/")[0] not in left_out]
-    real += sets.reviews(data)
-    written = [line for name in ("prompts", "hard-prompts", "typed-prompts") for line in sets.written(name)]
+    chats = [chat for chat in sets.chats(data) if chat.project.partition("/")[0] not in left_out]
+    reviews, regraded = list(sets.reviews(data)), list(sets.regraded(chats))
+    plain, hard, typed, graded = (list(sets.written(f"{name}prompts")) for name in ("", "hard-", "typed-", "graded-"))
+    written = [*plain, *hard, *typed]
     brief = [line for line in written if 20 < len(line.exchange.prompt) < 120]
-    errands = [line.exchange.prompt for line in brief if line.flags == {"none"}]
-    statements = [line.exchange.prompt for line in brief if line.statements]
-    layout = Layout.of(encoder.backbone)
-    model = training.Model(download(GRANITE), words.fit([*real, *written], list(sets.families())))
-    sources = Prompts(data, layout, real, written), Notes(data, layout, statements)
-    training.fit(model, sources, Pairs(data, layout, errands), passes=passes, seed=_SEED, path=out)
+    notes = Notes(data, layout, [line.exchange.prompt for line in brief if line.statements])
+    pairs = Pairs(data, layout, [line.exchange.prompt for line in brief if line.flags == {"none"}])
+    closer = Prompts(data, layout, regraded, [*graded, *hard, *plain[::3], *typed[::5]])
+    return (
+        Lessons(Prompts(data, layout, [*chats, *reviews], written), notes, pairs),
+        Lessons(closer, notes, pairs, share=0.3),
+        words.fit([*regraded, *reviews, *written], graded, list(sets.families())),
+    )
 
 
 if __name__ == "__main__":

@@ -53,15 +53,16 @@ class Prompts:
 
     def draw(self, chance: Random) -> Iterator[Example]:
         for chat in self._real:
-            is_wanted = chat.statements or chat.flags & {"undo", "moment"} or len(chat.exchange.prompt) < _SHORT_CHARS
-            if is_wanted or chance.random() < _PLAIN_SHARE:
+            size = len(chat.exchange.prompt)
+            is_rare = chat.statements or chat.lasting(0, size) or chat.flags & {"undo", "moment"}
+            if is_rare or size < _SHORT_CHARS or chance.random() < _PLAIN_SHARE:
                 yield self._exchange(_bare(chat, chance), real=True)
         for paste in chance.sample(self._pastes, _PASTES):
             spans = typed_sentences(paste)
             start = chance.choice(spans)[0] if spans else 0
             yield self._exchange(_whole(paste[start : start + 300], None), real=True)
         for line in self._written:
-            if line.exchange.before or line.exchange.after:
+            if line.exchange.before or line.exchange.after or line.graded is not None:
                 yield self._exchange(_bare(line, chance))
             else:
                 yield self._exchange(self._among_real(line, chance))
@@ -103,8 +104,11 @@ class Prompts:
         for place, (sentence, said) in enumerate(zip(row.sentences, owners, strict=True), start=1):
             if partly and not said:
                 continue
+            if sentence.part == "prompt":
+                lasting = labelled.lasting(sentence.start, sentence.stop)
+                weight = 2 if real and lasting > 0.5 else 1.2 if lasting else 1.5 / typed**0.5
+                example.want(place, "lasting", lasting, weight)
             if sentence.part == "prompt" and said:
-                example.want(place, "lasting", 1 if said.sure else sets.DEBATABLE, 2 if real and said.sure else 1.2)
                 example.choose(place, KIND_HEADS, said.kind, 0.3 * kind_known)
                 if earlier := [
                     other
@@ -112,14 +116,13 @@ class Prompts:
                     if other and one.part == "prompt"
                 ]:
                     example.want(place, "opens", said not in earlier, 0.5)
-            elif sentence.part == "prompt":
-                example.want(place, "lasting", 0, 1.5 / typed**0.5)
             if any(owners):
                 example.want(place, "belongs", said is not None, 0.5)
         if typed and not partly:
             example.want(0, "lasting", example.wanted[1:, HEAD["lasting"]].max(), 1.5 if real else 0.3)
-        example.want(0, "undoes", "undo" in labelled.flags, 1 if labelled.exchange.before else 0.5)
-        example.want(0, "momentary", "moment" in labelled.flags, 1)
+        if real or labelled.graded is None:
+            example.want(0, "undoes", "undo" in labelled.flags, 1 if labelled.exchange.before else 0.5)
+            example.want(0, "momentary", "moment" in labelled.flags, 1)
         if real and labelled.exchange.after:
             example.want(0, "useful", "worth" in labelled.flags, 0.5)
         return example

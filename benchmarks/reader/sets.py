@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -12,8 +12,9 @@ from zlib import crc32
 
 from harkback import InputError
 from harkback.benchmarks.datasets import OWN_DATA, find, read_objects
+from harkback.core.text.sentences import Span
 from harkback.models.encoders.reader import StatementKind
-from harkback.models.encoders.reader_input import Exchange, Part, Sentence
+from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
 FOLDER = OWN_DATA / "reader"
 UNSEEN_OWNERS = frozenset(
@@ -29,6 +30,8 @@ CHOOSING_OWNERS = frozenset((
 DEBATABLE = 0.35
 """The chance of lasting that a debatable label stands for."""
 
+_GRADES = (0, 0, 0.05, 0.15, 0.35, 0.6, 0.85, 1, 1, 1)
+"""The chance of lasting that each grade stands for."""
 _KINDS: dict[str, StatementKind] = {
     "rule": "instruction", "pref": "preference", "fact": "fact", "decision": "decision", "lesson": "lesson",
 }  # fmt: skip
@@ -53,6 +56,23 @@ class Labelled:
     project: str = ""
     session: str = ""
     order: int = 0
+    graded: Mapping[Span, float] | None = None
+    """The chance of lasting of parts of the prompt, where that is known more finely than the statements say."""
+
+    def lasting(self, start: int, stop: int) -> float:
+        """The chance that this sentence of the prompt lasts."""
+        stated = {
+            (first, last): 1 if said.sure else DEBATABLE
+            for said in self.statements
+            for part, first, last in said.spans
+            if part == "prompt"
+        }
+        chances = stated if self.graded is None else self.graded
+        return max((chance for (first, last), chance in chances.items() if first < stop and start < last), default=0)
+
+    @property
+    def leans_on_reply(self) -> bool:
+        return any(span.part != "prompt" for said in self.statements for span in said.spans)
 
     @property
     def unseen(self) -> bool:
@@ -129,6 +149,20 @@ def chats(data: Path) -> Iterator[Labelled]:
             yield Labelled(exchange, _statements(label), frozenset(label.get("flags", ())), *key)
 
 
+def regraded(labelled: Iterable[Labelled]) -> Iterator[Labelled]:
+    """Real prompts, with the mean of their label and of a second, independent grade of each sentence."""
+    graded = read_objects(FOLDER / "chat-grades.jsonl")
+    grades = {(row["project"], row["session"], row["order"]): dict(row["grades"]) for row in graded}
+    for chat in labelled:
+        given = grades.get((chat.project, chat.session, chat.order), {})
+        means = {
+            (start, stop): (chat.lasting(start, stop) + _GRADES[given.get(start, 0)]) / 2
+            for start, stop in typed_sentences(chat.exchange.prompt)
+        }
+        # The grades were given without the replies, and "B" lasts only through one.
+        yield chat if chat.leans_on_reply else replace(chat, graded=means)
+
+
 def reviews(data: Path) -> Iterator[Labelled]:
     """Real review comments, as if they were typed to an agent."""
     labels = {row["id"]: row for row in read_objects(FOLDER / "review-labels.jsonl")}
@@ -157,7 +191,9 @@ def written(name: str = "prompts") -> Iterator[Labelled]:
         if kind in _KINDS:
             statements = [Statement(_KINDS[kind], [span]) for span in spans if span.part == "prompt"]
             statements[0].spans.extend(span for span in spans if span.part != "prompt")
-        yield Labelled(Exchange(*(_MARKED.sub(r"\1", text) for text in parts)), statements, frozenset([kind, *flags]))
+        exchange = Exchange(*(_MARKED.sub(r"\1", text) for text in parts))
+        graded = {(start, stop): _GRADES[int(kind)] for _, start, stop in spans} if kind.isdigit() else None
+        yield Labelled(exchange, statements, frozenset([kind, *flags]), graded=graded)
 
 
 def families(name: str = "families") -> Iterator[Family]:

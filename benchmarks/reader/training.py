@@ -3,9 +3,10 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -24,12 +25,30 @@ from harkback.models.probes import shipped_centre
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _RANK = 24
 _RATES = {"adapter": 1.4e-3, "heads": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 2e-3}
 _WARM_UP = 0.02
 _ROWS_AT_ONCE = 12
 _BATCH_TOKENS, _BATCHES_A_STEP = 600, 6
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
+
+
+@dataclass(frozen=True)
+class Lessons:
+    prompts: Prompts
+    notes: Notes
+    pairs: Pairs
+    share: float = 1
+    """How many of the notes and the pairs a pass takes."""
+
+    def batches(self, chance: Random) -> list[list[Example] | Group]:
+        def some(drawn: Iterator[T]) -> list[T]:
+            return [one for one in drawn if self.share == 1 or chance.random() < self.share]
+
+        examples = [*self.prompts.draw(chance), *some(self.notes.draw(chance))]
+        return [*_batches(examples, chance), *some(self.pairs.draw(chance))]
 
 
 class Model:
@@ -80,14 +99,13 @@ class Model:
         save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
 
 
-def fit(model: Model, sources: Sequence[Prompts | Notes], pairs: Pairs, *, passes: int, seed: int, path: Path) -> None:
-    """Save after each pass."""
+def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path, pace: float = 1) -> None:
+    """Save after each pass. `pace` scales the learning rates."""
     chance = Random(seed)
     optimisers = _optimisers(model)
-    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
+    groups = [(group, group["lr"] * pace) for optimiser in optimisers for group in optimiser.param_groups]
     for number in range(passes):
-        examples = [example for source in sources for example in source.draw(chance)]
-        batches: list[list[Example] | Group] = [*_batches(examples, chance), *pairs.draw(chance)]
+        batches = lessons.batches(chance)
         started, total = time.monotonic(), 0.0
         chance.shuffle(batches)
         for place, batch in enumerate(batches, start=1):

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
-from harkback.benchmarks.reader.sets import DEBATABLE, Family, Labelled
+from harkback.benchmarks.reader.sets import Family, Labelled
 from harkback.models.encoders import reader_words
 from harkback.models.encoders.reader_input import typed_sentences
 
@@ -19,9 +19,10 @@ _Line = tuple[str, float, float]
 """A text, the chance that it should get, and how much it counts."""
 
 
-def fit(prompts: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.float16]:
+def fit(prompts: Sequence[Labelled], graded: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.float16]:
+    """Of the `graded` prompts, it is known only whether they last."""
     lines = {
-        "lasting": list(_sentences(prompts, families)),
+        "lasting": list(_sentences([*prompts, *graded], families)),
         "undoes": [(one.exchange.prompt, float("undo" in one.flags), 1.0) for one in prompts],
         "momentary": [(one.exchange.prompt, float("moment" in one.flags), 1.0) for one in prompts],
     }
@@ -31,12 +32,10 @@ def fit(prompts: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.f
 def _sentences(prompts: Sequence[Labelled], families: Sequence[Family]) -> Iterator[_Line]:
     for labelled in prompts:
         # "B" lasts only through the reply that it answers.
-        if any(span.part != "prompt" for said in labelled.statements for span in said.spans):
+        if labelled.leans_on_reply:
             continue
         for start, stop in typed_sentences(prompt := labelled.exchange.prompt)[:_MOST_SENTENCES]:
-            owners = [said for said in labelled.statements if any(a < stop and start < b for _, a, b in said.spans)]
-            chance = max((1 if said.sure else DEBATABLE for said in owners), default=0)
-            yield prompt[start:stop], chance, 2 if labelled.project and owners else 1
+            yield prompt[start:stop], labelled.lasting(start, stop), 2 if labelled.project else 1
     for family in families:
         yield from ((text, 1, 0.25) for text in (family.text, *family.lines["r"], *family.lines["w"]))
         yield from ((text, 0, 0.4) for text in family.lines["t"])
