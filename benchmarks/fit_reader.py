@@ -29,7 +29,7 @@ _SEED = 0
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS, help="Default: the shipped file."
 )
-@click.option("--passes", default=3, show_default=True, help="How often to go over the data.")
+@click.option("--passes", default=1, show_default=True, help="How often to go over all the data, before the last pass.")
 def main(data: Path, out: Path, passes: int) -> None:
     """Fit the reader's adapter and heads. It needs torch."""
     logging.basicConfig(format="%(message)s")
@@ -53,10 +53,10 @@ def lessons(data: Path, layout: Layout) -> tuple[Lessons, Lessons, NDArray[np.fl
     brief = [line for line in written if 20 < len(line.exchange.prompt) < 120]
     notes = Notes(data, layout, [line.exchange.prompt for line in brief if line.statements])
     pairs = Pairs(data, layout, [line.exchange.prompt for line in brief if line.flags == {"none"}])
-    closer = Prompts(data, layout, regraded, [*graded, *hard, *plain[::3], *typed[::5]])
+    closer = Prompts(data, layout, regraded, [*graded, *hard, *plain[::3], *typed[::9]])
     return (
-        Lessons(Prompts(data, layout, [*chats, *reviews], written), notes, pairs),
-        Lessons(closer, notes, pairs, share=0.3),
+        Lessons(Prompts(data, layout, [*chats, *reviews], [*written, *graded]), notes, pairs),
+        Lessons(closer, notes, pairs, share=0.5),
         words.fit([*regraded, *reviews, *written], graded, list(sets.families())),
     )
 

@@ -14,6 +14,8 @@ from harkback.models.compile.modernbert import rope_tables
 _LINEAR = ("attn.Wqkv", "attn.Wo", "mlp.Wi", "mlp.Wo")
 _FIRST_ADAPTED = 4
 """Adapting the layers below costs time, and makes the fit unsteady."""
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+"""Of the products. bfloat16 is several times faster on a processor that has it, and ten times slower on others."""
 
 
 class Adapted:
@@ -21,7 +23,8 @@ class Adapted:
 
     def __init__(self, source: Path, rank: int) -> None:
         self.config = json.loads((source / "config.json").read_bytes())
-        self._frozen = load_file(source / GRANITE.weights)
+        frozen = load_file(source / GRANITE.weights)
+        self._frozen = {name: value.to(PRECISION) for name, value in frozen.items()}
         self._rope = torch.from_numpy(rope_tables(self.config)).repeat(1, 1, 2)
         half = self._rope.shape[-1] // 2
         self._quarter_turn = torch.kron(torch.tensor([[0.0, 1], [-1, 0]]), torch.eye(half))
@@ -52,10 +55,10 @@ class Adapted:
         return self._norm(hidden, "final_norm")
 
     def _linear(self, hidden: Any, name: str) -> Any:
-        flat = hidden.bfloat16().flatten(0, 1)
+        flat = hidden.to(PRECISION).flatten(0, 1)
         product = flat @ self._frozen[f"{name}.weight"].T
         if f"{name}.up" in self.fitted:
-            down, up = (self.fitted[f"{name}.{part}"].bfloat16() for part in ("down", "up"))
+            down, up = (self.fitted[f"{name}.{part}"].to(PRECISION) for part in ("down", "up"))
             product = torch.addmm(product, flat @ down.T, up.T)
         return product.unflatten(0, hidden.shape[:2])
 

@@ -30,6 +30,7 @@ T = TypeVar("T")
 _RANK = 24
 _RATES = {"adapter": 1.4e-3, "heads": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 2e-3}
 _WARM_UP = 0.02
+_SEGMENT_SHARE = 0.2
 _ROWS_AT_ONCE = 12
 _BATCH_TOKENS, _BATCHES_A_STEP = 600, 6
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
@@ -91,7 +92,10 @@ class Model:
     def _states(self, rows: Sequence[Row]) -> Any:
         ids = torch.from_numpy(reader_pairs.padded([np.array(row.ids) for row in rows], -1))
         segments = torch.from_numpy(reader_pairs.padded([np.array(row.segments) for row in rows], 0))
-        return self._layers(ids.clip(min=0), ids >= 0, functional.embedding(segments, self.fitted["segments"]))
+        # Only the segments need slopes through the lowest layers, and they are few enough to learn from some batches.
+        with torch.set_grad_enabled(bool(torch.rand(()) < _SEGMENT_SHARE)):
+            added = functional.embedding(segments, self.fitted["segments"])
+        return self._layers(ids.clip(min=0), ids >= 0, added)
 
     def save(self, path: Path) -> None:
         """The adapter is used in 16 bits, and so is saved in them."""
