@@ -10,7 +10,9 @@ _END = re.compile(
     r"|[。！？]+[”’」）*]*|(?<=[^\x00-\x7f])[!?]+|\n)",
     re.MULTILINE,
 )
-_CLAUSE_END = re.compile(r"[,;，；]\s*|(?<!\s)\s++(?:but|[-–—])\s+|但是")
+_CLAUSE_MARK = re.compile(r"[,;，；]\s*|(?<!\s)\s++[-–—]\s+")
+_CLAUSE_END = re.compile(rf"{_CLAUSE_MARK.pattern}|(?<!\s)\s++but\s+|但是")
+_ENCLOSED = re.compile(r'`[^`]*`|"[^"]*"|“[^“”]*”|[(（\[{][^(（\[{]*?[)）\]}]|(?<=[0-9A-Za-z]),(?=[0-9A-Za-z])')
 _QUESTION = re.compile(
     r"[?？]\W*$|[吗呢]\W*$|是不是|要不要|能不能|为什么"
     r"|^\W*(?:why|how|what|which|should|shall|can|could|would|does|is|are)"
@@ -37,6 +39,13 @@ def sentences(text: str) -> list[str]:
 
 def clauses(sentence: str) -> list[str]:
     return _CLAUSE_END.split(sentence)
+
+
+def clause_spans(text: str) -> list[Span]:
+    """The clauses, without the marks between them. A comma in brackets, quotes, code or a number ends none."""
+    masked = _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
+    edges = [0, *(edge for found in _CLAUSE_MARK.finditer(masked) for edge in found.span()), len(text)]
+    return [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
 
 
 def is_question(sentence: str) -> bool:

@@ -53,7 +53,8 @@ def read(reader: Reader | None, exchanges: Sequence[Turns]) -> tuple[list[Findin
                 turns.before[-1:] * ("before" in statement.parts),
                 turns.after[-1:] * ("after" in statement.parts),
             ]
-            findings.append(Finding(statement, [*replies[0], *replies[1], turns.prompt], "reader", not sure, files))
+            cited = [*replies[0], *replies[1], turns.prompt]
+            findings.append(Finding(statements.trimmed(reader, statement), cited, "reader", not sure, files))
         verdicts |= {
             turn.id: _verdict(turns, reading) for turn in (turns.prompt, *turns.after) if turn.verdict != "undone"
         }

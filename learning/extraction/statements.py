@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from harkback.core.records import MemoryKind
 from harkback.core.text import explicit
 from harkback.core.text.prompt_kinds import is_small_talk
 from harkback.core.text.relations import content_words
-from harkback.models.encoders.reader import STATEMENT_KINDS, Reading
+from harkback.learning.extraction import trimming
+from harkback.models.encoders.reader import STATEMENT_KINDS, Reader, Reading
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
 LASTING = 0.45
@@ -48,6 +49,12 @@ def outright(prompt: str, dictated: Container[int] = ()) -> list[Statement]:
         if not (is_order and start in dictated) and _stands_alone(text):
             found.append(Statement(text, "instruction" if is_order else "fact"))
     return found
+
+
+def trimmed(reader: Reader, statement: Statement) -> Statement:
+    """Without a request that came in the same breath. What was agreed to stays whole."""
+    text = trimming.trimmed(reader, statement.text) if statement.parts == {"prompt"} else statement.text
+    return replace(statement, text=text) if _stands_alone(text) else statement
 
 
 def _groups(reading: Reading, least: float) -> Iterator[list[int]]:

@@ -106,6 +106,10 @@ class Reader:
         found = reader_pairs.odds(self._weights, self._centre, texts, older, newer, exact)
         return [Bearing(*shares) for shares in _shares(found).tolist()]
 
+    def clauses(self, text: str, starts: Sequence[int]) -> Floats:
+        """The mean state of each clause's tokens."""
+        return _pooled(row := self._layout.clauses(text, starts), self._states(row))[1:]
+
     def judge(self, note: str) -> Note:
         found = self._run_all(list(self._layout.note(note)), 1)
         if not found:
@@ -129,10 +133,7 @@ class Reader:
     def _run_all(self, rows: Sequence[Row], workers: int) -> list[Floats]:
         """The log-odds of each head, for each of each row's ranges."""
         heads, biases = self._weights["heads"], self._weights["biases"]
-        pooled = (
-            np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
-            for row, states in zip(rows, self._states_all(rows, workers), strict=True)
-        )
+        pooled = map(_pooled, rows, self._states_all(rows, workers))
         # A product this small is not worth waking BLAS's threads, which then spin.
         return [np.einsum("ri,oi->ro", ranges, heads) + biases for ranges in pooled]
 
@@ -147,6 +148,10 @@ class Reader:
     def _states(self, row: Row) -> Floats:
         with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
             return run()
+
+
+def _pooled(row: Row, states: Floats) -> Floats:
+    return np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
 
 
 def _chance(odds: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from harkback.core.text.sentences import Span, sentence_spans
@@ -84,6 +85,15 @@ class Layout:
         """One of two that are compared."""
         row, ids = Row(), self.tokenise(" ".join(["", *text.split()]), _STATEMENT_TOKENS)
         self._add(row, [self.first, *ids, self.separator], "plain")
+        return row
+
+    def clauses(self, text: str, starts: Sequence[int]) -> Row:
+        """A statement with a range for each clause, which takes in the mark that ends it."""
+        row = Row()
+        self._add(row, [self.first], "plain")
+        for start, stop in pairwise([*starts, len(text)]):
+            row.pooled.append(self._add(row, self.tokenise(f" {text[start:stop].strip()}", _STATEMENT_TOKENS), "prompt"))
+        row.pooled[0] = (1, self._add(row, [self.separator], "plain")[1])
         return row
 
     def note(self, text: str) -> Iterator[Row]:

@@ -1,0 +1,30 @@
+"""Fits the choice of a statement's clauses: `python -m harkback.benchmarks.fit_trimming`, after `fit_reader`."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from harkback.benchmarks.reader import sets, words
+from harkback.benchmarks.training import Lesson, train
+from harkback.core.settings import Settings
+from harkback.core.text.sentences import clause_spans
+from harkback.learning.extraction import trimming
+from harkback.models.catalogue import GRANITE
+from harkback.models.reader import load_reader
+
+
+def main() -> None:
+    reader = load_reader(GRANITE.name, Settings().model_folder)
+    lessons, clauses = [], []
+    for line in sets.written("run-on-prompts"):
+        if len(spans := clause_spans(text := line.exchange.prompt)) > 1:
+            kept = [line.lasting(*span) for span in spans]
+            lessons.append(Lesson(trimming.evidence(reader, text, spans), np.array(kept, bool)))
+            clauses += [(text[slice(*span)], chance, 1.0) for span, chance in zip(spans, kept, strict=True)]
+    network = train(lessons, hidden=1, decay=0.1, steps=80)
+    letters = words.regression(clauses).astype(np.float16)[:, None]
+    np.savez_compressed(trimming.FILE, reader=reader.identity, letters=letters, **asdict(network))
+
+
+if __name__ == "__main__":
+    main()
