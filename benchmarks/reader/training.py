@@ -41,15 +41,16 @@ class Lessons:
     prompts: Prompts
     notes: Notes
     pairs: Pairs
-    share: float = 1
-    """How many of the notes and the pairs a pass takes."""
+    shares: tuple[float, float, float] = (1, 1, 1)
+    """How many of each of the three a pass takes."""
 
     def batches(self, chance: Random) -> list[list[Example] | Group]:
-        def some(drawn: Iterator[T]) -> list[T]:
-            return [one for one in drawn if self.share == 1 or chance.random() < self.share]
+        def some(drawn: Iterator[T], share: float) -> list[T]:
+            return [one for one in drawn if share == 1 or chance.random() < share]
 
-        examples = [*self.prompts.draw(chance), *some(self.notes.draw(chance))]
-        return [*_batches(examples, chance), *some(self.pairs.draw(chance))]
+        prompts, notes, pairs = self.shares
+        examples = [*some(self.prompts.draw(chance), prompts), *some(self.notes.draw(chance), notes)]
+        return [*_batches(examples, chance), *some(self.pairs.draw(chance), pairs)]
 
 
 class Model:
@@ -113,7 +114,7 @@ def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path, p
         started, total = time.monotonic(), 0.0
         chance.shuffle(batches)
         for place, batch in enumerate(batches, start=1):
-            loss = _pair_loss(model, batch) if isinstance(batch, Group) else _loss(model, batch)
+            loss = _pair_loss(model.compare(batch), batch) if isinstance(batch, Group) else _loss(model, batch)
             loss.backward()
             total += loss.item()
             if place % _BATCHES_A_STEP == 0:
@@ -156,9 +157,9 @@ def _batches(examples: list[Example], chance: Random) -> Iterator[list[Example]]
     yield batch
 
 
-def _pair_loss(model: Model, group: Group) -> Any:
+def _pair_loss(odds: Any, group: Group) -> Any:
     """Whether one gives way to the other matters most, so that is asked apart from which of the four it is."""
-    shares = model.compare(group).log_softmax(-1)
+    shares = odds.log_softmax(-1)
     wanted, weights = torch.from_numpy(group.bearings), torch.from_numpy(group.weights)
     opposed = torch.where(wanted >= 2, shares[:, 2:].logsumexp(-1), shares[:, :2].logsumexp(-1))
     return ((functional.nll_loss(shares, wanted, reduction="none") - opposed) * weights).sum() / 2

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from safetensors.numpy import load_file
 
-from harkback.core.vectors import Floats
+from harkback.core.vectors import Floats, probability
 from harkback.models.catalogue import GRANITE
 from harkback.models.encoders import reader_pairs, reader_words
 from harkback.models.encoders.granite import Backbone
@@ -115,18 +115,23 @@ class Reader:
         if not found:
             return Note(-np.inf, 0.0)
         steers = max(float(odds[1:, HEAD["steers"]].max()) for odds in found)
-        return Note(steers, float(_chance(found[0][0])[HEAD["broad"]]))
+        return Note(steers, float(probability(found[0][0])[HEAD["broad"]]))
+
+    def _states(self, row: Row) -> Floats:
+        """Each token's last state."""
+        with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
+            return run()
 
     def _reading(self, prompt: str, row: Row, whole: Floats, alone: Floats) -> Reading:
         """`whole` and `alone` are the layers' log-odds with and without the replies."""
         typed = [place for place, sentence in enumerate(row.sentences) if sentence.part == "prompt"]
         by_words = [reader_words.odds(self._weights["words"], prompt[slice(*row.sentences[at][1:])])[0] for at in typed]
-        each, lasting = _chance(whole[1:]), np.zeros((2, len(row.sentences)), np.float32)
+        each, lasting = probability(whole[1:]), np.zeros((2, len(row.sentences)), np.float32)
         opinions = np.array([whole[1:][typed, HEAD["lasting"]], alone[1:, HEAD["lasting"]], by_words], np.float32)
-        lasting[:, typed] = _chance(_VOTES @ opinions), each[typed, HEAD["lasting"]]
+        lasting[:, typed] = probability(_VOTES @ opinions), each[typed, HEAD["lasting"]]
         of_prompt = reader_words.odds(self._weights["words"], prompt)[1:]
-        undoes, momentary = _chance((whole[0, [HEAD["undoes"], HEAD["momentary"]]] + of_prompt) / 2).tolist()
-        kinds, useful = _shares(whole[1:, KIND_HEADS]), float(_chance(whole[0])[HEAD["useful"]])
+        undoes, momentary = probability((whole[0, [HEAD["undoes"], HEAD["momentary"]]] + of_prompt) / 2).tolist()
+        kinds, useful = _shares(whole[1:, KIND_HEADS]), float(probability(whole[0])[HEAD["useful"]])
         belongs, opens = each[:, HEAD["belongs"]], each[:, HEAD["opens"]]
         return Reading(row.sentences, lasting[0], lasting[1], belongs, opens, kinds, undoes, momentary, useful)
 
@@ -145,18 +150,9 @@ class Reader:
         self._backbone.network.rest()
         return found
 
-    def _states(self, row: Row) -> Floats:
-        with self._backbone.prepare(np.array([row.ids]), added=self._weights["segments"][row.segments]) as run:
-            return run()
-
 
 def _pooled(row: Row, states: Floats) -> Floats:
     return np.stack([states[start:stop].mean(axis=0) for start, stop in row.pooled])
-
-
-def _chance(odds: Floats) -> Floats:
-    found: Floats = 1 / (1 + np.exp(-odds.clip(-60, 60)))
-    return found
 
 
 def _shares(odds: Floats) -> Floats:

@@ -92,7 +92,9 @@ class Layout:
         row = Row()
         self._add(row, [self.first], "plain")
         for start, stop in pairwise([*starts, len(text)]):
-            row.pooled.append(self._add(row, self.tokenise(f" {text[start:stop].strip()}", _STATEMENT_TOKENS), "prompt"))
+            row.pooled.append(
+                self._add(row, self.tokenise(f" {text[start:stop].strip()}", _STATEMENT_TOKENS), "prompt")
+            )
         row.pooled[0] = (1, self._add(row, [self.separator], "plain")[1])
         return row
 

@@ -1,4 +1,4 @@
-"""Fits the choice of a statement's clauses: `python -m harkback.benchmarks.fit_trimming`, after `fit_reader`."""
+"""Fits the choice of the clauses that a statement keeps."""
 
 from dataclasses import asdict
 
@@ -6,15 +6,12 @@ import numpy as np
 
 from harkback.benchmarks.reader import sets, words
 from harkback.benchmarks.training import Lesson, train
-from harkback.core.settings import Settings
 from harkback.core.text.sentences import clause_spans
 from harkback.learning.extraction import trimming
-from harkback.models.catalogue import GRANITE
-from harkback.models.reader import load_reader
+from harkback.models.encoders.reader import Reader
 
 
-def main() -> None:
-    reader = load_reader(GRANITE.name, Settings().model_folder)
+def fit(reader: Reader) -> None:
     lessons, clauses = [], []
     for line in sets.written("run-on-prompts"):
         if len(spans := clause_spans(text := line.exchange.prompt)) > 1:
@@ -23,8 +20,4 @@ def main() -> None:
             clauses += [(text[slice(*span)], chance, 1.0) for span, chance in zip(spans, kept, strict=True)]
     network = train(lessons, hidden=1, decay=0.1, steps=80)
     letters = words.regression(clauses).astype(np.float16)[:, None]
-    np.savez_compressed(trimming.FILE, reader=reader.identity, letters=letters, **asdict(network))
-
-
-if __name__ == "__main__":
-    main()
+    np.savez_compressed(trimming.FILE, letters=letters, **asdict(network))
