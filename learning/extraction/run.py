@@ -169,7 +169,7 @@ class _Study:
         except InputError:
             report.refused += not finding.unsure
             return True
-        if finding.unsure and not similar.survey(engine, record).having("replaces"):
+        if finding.unsure and not similar.survey(engine, record).having("replaces", "contradicts"):
             return True
         try:
             (outcome,) = remember.admit(engine, [record], "bulk")

@@ -14,9 +14,9 @@ from harkback.learning.extraction import trimming
 from harkback.models.encoders.reader import STATEMENT_KINDS, Reader, Reading
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
-LASTING = 0.45
+LASTING = 0.5
 """How likely a sentence must be to last."""
-_HALF, _SETTLES, _BELONGS = 0.2, 0.2, 0.5
+_HALF, _SETTLES, _BELONGS = 0.2, 0.5, 0.5
 _SURE_KIND = 0.6
 """What the user agrees to is a decision, unless it is this likely to be a lesson or a rule."""
 _MOST_CHARS = 500

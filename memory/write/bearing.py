@@ -26,7 +26,7 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_SURE, _BACKED, _UNSURE, _SAME, _RELATED = 0.95, 0.8, 0.6, 0.7, 0.8
+_SURE, _BACKED, _UNSURE, _SAME, _RELATED = 0.88, 0.7, 0.65, 0.7, 0.8
 
 
 def relate(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
