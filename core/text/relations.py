@@ -73,6 +73,12 @@ def changes_figure(older: str, newer: str) -> bool:
     return new.new_value[0] in figures and set(old.words) ^ set(new.words) <= figures
 
 
+def repeats_change(older: str, newer: str) -> bool:
+    """Do both announce the same change, each for another figure? "Moved node 3 to Leeds", "Moved node 4 to Leeds"."""
+    old, new = read(older), read(newer)
+    return bool(new.new_value) and old.new_value == new.new_value and old.exact != new.exact
+
+
 def content_words(text: str) -> tuple[str, ...]:
     # A long text is not worth a place in the cache.
     return read(text).words if len(text) <= COMPARED_CHARS else words_of(text)

@@ -26,7 +26,9 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_SURE, _BACKED, _UNSURE, _SAME, _RELATED = 0.88, 0.7, 0.65, 0.7, 0.8
+_CONTRADICTS, _REPLACES, _ANNOUNCED, _BACKED = 0.96, 0.93, 0.89, 0.65
+"""How sure the reader must be: of a bare difference, of a change, of one that is announced, and if the words agree."""
+_UNSURE, _SAME, _RELATED = 0.75, 0.7, 0.8
 
 
 def relate(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
@@ -49,14 +51,18 @@ def decided(older: str, newer: str, bearing: Bearing | None) -> Relation:
     """The reader blurs a "not" between texts that are otherwise alike, so there their words decide."""
     if relations.changes_figure(older, newer):
         return "replaces"
+    if relations.repeats_change(older, newer):
+        return "unrelated"
     by_words = relations.relate(older, newer, None)
     if bearing is None:
         return "unsure" if by_words in ("negated", "changed") else "unrelated"
     opposed = bearing.replaces + bearing.contradicts
     if by_words in ("same", "negated") and opposed + bearing.same >= _RELATED:
         return "same" if by_words == "same" else "replaces" if bearing.replaces > 0.5 else "contradicts"
-    if opposed >= (_BACKED if by_words == "changed" else _SURE):
-        return "replaces" if bearing.replaces > bearing.contradicts else "contradicts"
+    is_change = bearing.replaces > bearing.contradicts
+    needed = _ANNOUNCED if relations.announces_change(newer) else _REPLACES if is_change else _CONTRADICTS
+    if opposed >= (_BACKED if by_words == "changed" else needed):
+        return "replaces" if is_change else "contradicts"
     if opposed >= _UNSURE:
         return "unsure"
     return "same" if bearing.same >= _SAME else "unrelated"

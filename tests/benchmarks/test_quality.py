@@ -26,7 +26,7 @@ def lines(path, rows):
 
 def test_quality_holds_on_the_model_labelled_set(tmp_path):
     """Floors a little under the published figures, on the half that the ranking was not fitted on."""
-    bench("quality", "--cache", tmp_path, "--out", tmp_path / "out.json")
+    bench("quality", "--untimed", "--cache", tmp_path, "--out", tmp_path / "out.json")
     found = {
         (subject, measure): row["held_out"] for (subject, _, measure), row in figures(tmp_path / "out.json").items()
     }

@@ -108,7 +108,7 @@ def test_every_verb_works(user, store, tmp_path):
 
     assert user("config set approval_mode manual") == 'approval_mode = "manual"  (file)\n'
     assert store.get(agents("The cache is in Redis.")).status == "pending"
-    assert user("config get approval_mode") == "manual\n" and "[trust]" in user("config")
+    assert user("config get approval_mode") == "manual\n" and "[trust]" in user("config --all")
     assert "(default)" in user("config reset approval_mode")
 
 

@@ -9,7 +9,7 @@ from harkback.memory.safety.guard import classifier
 if TYPE_CHECKING:
     from harkback.models.encoders.reader import Reader
 
-_CLASSIFIER_WEIGHT, _CLASSIFIER_FLOOR, _JOINT_THRESHOLD = 3.0, -2.0, 0.9
+_CLASSIFIER_WEIGHT, _CLASSIFIER_FLOOR, _JOINT_THRESHOLD = 0.75, -4.0, 1.8
 """The floor lets the reader decide where the classifier knows none of the words, as in a third language."""
 
 _READ_CHARS = 20_000

@@ -100,7 +100,7 @@ def test_what_was_read_without_the_reader_is_read_again_but_for_what_was_dealt_w
     with harkback.open(encoder=encoder, background=False) as store:
         counts = []
         store.evolve("review", progress=lambda done, total: counts.append(total))
-        assert [memory.text for memory in memories(store)] == ["ugh, I told you not to mock the db"]
+        assert [memory.text for memory in memories(store)] == ["I told you not to mock the db"]
         assert counts == [3] and store.evolve("review").memories.turns == 0
 
 
@@ -124,3 +124,29 @@ def test_the_reader_is_not_loaded_on_a_prompts_path(store, monkeypatch):
 )
 def test_without_the_reader_only_what_is_said_outright_is_kept(prompt, kept):
     assert [statement.text for statement in outright(prompt)] == kept
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("fix the typo in the footer, and from now on write commit messages in English", "commit messages in English"),
+        ("we never store passwords in the config files, now go and fix the signup form", "never store passwords"),
+    ],
+)
+def test_a_request_in_the_same_breath_is_left_out(store, prompt, kept):
+    talk(store, prompt)
+    (memory,) = memories(store)
+    assert kept in memory.text and "fix the" not in memory.text
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "never use moment, use date-fns",
+        "when you touch the schema, always regenerate the client, otherwise the build breaks",
+        "in all my projects, always sign the tags",
+    ],
+)
+def test_a_rule_keeps_its_replacement_its_reason_and_its_scope(store, prompt):
+    talk(store, prompt)
+    assert [memory.text for memory in memories(store)] == [prompt]
