@@ -67,10 +67,9 @@ def changes_figure(older: str, newer: str) -> bool:
     # Where two figures differ, one of them may say which thing is meant: "pool 1 is 5", "pool 2 is now 6".
     if len(old.exact) != len(new.exact) or sum(map(str.__ne__, old.exact, new.exact)) > 1:
         return False
-    if new.new_value[0] in old.words:
-        return False
-    figures = set(words_of(" ".join((*old.exact, *new.exact))))
-    return new.new_value[0] in figures and set(old.words) ^ set(new.words) <= figures
+    figures, differing = set(words_of(" ".join((*old.exact, *new.exact)))), set(old.words) ^ set(new.words)
+    # The figure must be in what is announced: "is now 6", "now runs on port 6000".
+    return differing <= figures and not differing.isdisjoint(new.new_value[:2])
 
 
 def repeats_change(older: str, newer: str) -> bool:

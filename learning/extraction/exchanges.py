@@ -19,7 +19,7 @@ _MAY_LAST = 0.15
 """A statement this likely to last is kept if it replaces a memory, since that would otherwise stay in force."""
 _NARRATION_CHARS = 400
 """A shorter message before an agent's last one says what it is about to do."""
-_UNDOES, _MOMENTARY, _USEFUL = 0.4, 0.2, 0.45
+_UNDOES, _MOMENTARY, _USEFUL = 0.25, 0.2, 0.45
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,8 +26,8 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_CONTRADICTS, _REPLACES, _ANNOUNCED, _BACKED = 0.96, 0.93, 0.89, 0.65
-"""How sure the reader must be: of a bare difference, of a change, of one that is announced, and if the words agree."""
+_CONTRADICTS, _REPLACES, _BACKED = 0.96, 0.9, 0.65
+"""How sure the reader must be: of a bare difference, of a change, and where the words agree."""
 _UNSURE, _SAME, _RELATED = 0.75, 0.7, 0.8
 
 
@@ -60,8 +60,7 @@ def decided(older: str, newer: str, bearing: Bearing | None) -> Relation:
     if by_words in ("same", "negated") and opposed + bearing.same >= _RELATED:
         return "same" if by_words == "same" else "replaces" if bearing.replaces > 0.5 else "contradicts"
     is_change = bearing.replaces > bearing.contradicts
-    needed = _ANNOUNCED if relations.announces_change(newer) else _REPLACES if is_change else _CONTRADICTS
-    if opposed >= (_BACKED if by_words == "changed" else needed):
+    if opposed >= (_BACKED if by_words == "changed" else _REPLACES if is_change else _CONTRADICTS):
         return "replaces" if is_change else "contradicts"
     if opposed >= _UNSURE:
         return "unsure"
