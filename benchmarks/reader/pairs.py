@@ -104,8 +104,9 @@ def _of_family(family: Family) -> _Lines:
 def _paired(matters: Sequence[_Lines], others_weight: float) -> Iterator[_Pair]:
     for own in matters:
         for bearing, weights in _BEARINGS.items():
-            for (first, second), weight in weights.items():
-                yield from ((old, new, bearing, weight) for old in own[first] for new in own[second] if old != new)
+            for letters, weight in weights.items():
+                olders, newers = own[letters[0]], own[letters[1]]
+                yield from ((old, new, bearing, weight) for old in olders for new in newers if old != new)
     for own, other in permutations(matters, 2):
         for letters in ("=r", "=p", "=w", "=c", "sr", "ss", "pr"):
             for old, new in zip(own[letters[0]], other[letters[1]], strict=False):

@@ -105,7 +105,9 @@ class Topic:
             return [text.replace("{old}", old).replace("{}", value) for text in texts]
 
         old, new = chance.sample(self.values, 2) if self.values else ("", "")
-        was, then, change = "==>" if self.values else chance.choice(["abB", "baA"] if self.lines["A"] else ["abB"])
+        was, then, change = list(
+            "==>" if self.values else chance.choice(["abB", "baA"] if self.lines["A"] else ["abB"])
+        )
         plain = some(was, 2, old)
         found = {"=": plain[:1], "s": plain[1:], "r": some(change, 2, new), "p": some(then, 1, new), "c": []}
         # What is said beside a policy presumes its first side.
