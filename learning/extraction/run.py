@@ -6,6 +6,7 @@ reads about the first 180 and the last 60 words. What you answer in a host's que
 
 - A memory quotes the sentences, and cites their turns. It applies to the files and commands that it names, and to the
   file that the agent had just changed if you were objecting to that.
+- A clause at either end that was only for the task in hand is left out: "fix the footer, and always sign your tags".
 - What you forget, correct, reject or roll back is not learned again unless you say it anew. Forgetting a turn forgets
   the memories that quote only that turn.
 - When the approval queue is full, the prompts concerned are read again once it has room.
