@@ -14,7 +14,7 @@ from harkback.learning.extraction import trimming
 from harkback.models.encoders.reader import STATEMENT_KINDS, Reader, Reading
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
-LASTING = 0.45
+LASTING = 0.44
 """How likely a sentence must be to last."""
 _HALF, _SETTLES, _BELONGS = 0.2, 0.5, 0.5
 _SURE_KIND = 0.6
