@@ -38,6 +38,11 @@ def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> lis
     found = [said for rows in _groups(reading, least) if (said := _statement(exchange, reading, rows))]
     typed = [(one.start, reading.lasting[row]) for row, one in enumerate(reading.sentences) if one.part == "prompt"]
     asked = outright(exchange.prompt, {start for start, chance in typed[1:] if chance < _HALF})
+    orders = [said.text for said in asked if said.kind == "instruction"]
+    found = [
+        replace(one, kind="instruction") if one.kind == "decision" and any(text in one.text for text in orders) else one
+        for one in found
+    ]
     return found + [said for said in asked if not any(said.text in one.text for one in found)]
 
 

@@ -150,3 +150,8 @@ def test_a_request_in_the_same_breath_is_left_out(store, prompt, kept):
 def test_a_rule_keeps_its_replacement_its_reason_and_its_scope(store, prompt):
     talk(store, prompt)
     assert [memory.text for memory in memories(store)] == [prompt]
+
+
+def test_an_outright_order_is_an_instruction(store):
+    talk(store, "From now on, never commit the lockfile.")
+    assert [memory.kind for memory in memories(store)] == ["instruction"]
