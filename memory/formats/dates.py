@@ -7,7 +7,7 @@ order. Otherwise the row is skipped as ambiguous.
 """
 
 import re
-import warnings
+import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Literal
@@ -96,11 +96,17 @@ def read_date(text: str, order: Order | None = None) -> datetime:
         raise AmbiguousDateError(f"could start or end with the year; {_ADVICE}")
     if numeric and order in (None, "year") and int(numeric[1]) != int(numeric[3]):
         raise AmbiguousDateError(f"could be day/month or month/day; {_ADVICE}")
-    with suppress(ValueError, ArithmeticError, parser.UnknownTimezoneWarning), warnings.catch_warnings():
-        warnings.simplefilter("error", parser.UnknownTimezoneWarning)
+    with suppress(ValueError, ArithmeticError):
         day_first = bool(numeric) and order == "day"
-        one, other = (parser.parse(text[:100], default=filler, dayfirst=day_first) for filler in _FILLERS)
+        one, other = (parser.parse(text[:100], default=at, dayfirst=day_first, tzinfos=_offset) for at in _FILLERS)
         # They differ when the year, month or day was missing and had to be filled in.
         if one == other:
             return one
     raise InputError(f"is not a whole date in a known time zone; {_ADVICE}")
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    """None for local time. The parser would take a zone that it does not know for that too."""
+    if zone and seconds is None and zone not in time.tzname:
+        raise ValueError(zone)
+    return seconds
