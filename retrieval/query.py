@@ -18,6 +18,7 @@ from datetime import datetime
 
 from harkback.core.clock import to_ticks
 from harkback.core.text.date_phrases import read_windows
+from harkback.core.text.sentences import is_question, sentence_spans
 from harkback.core.text.terms import analyse, fold, simplify, topical
 from harkback.indexing.passage_table import term_hash
 
@@ -29,12 +30,9 @@ _SCANNED_CHARS = 6000
 _CALL_CHARS = 240
 _MOST_TERMS = 64
 _FAILURE_WORTH = 1.8
-_SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=\S)){1,300}[.!?。！？]?")
+_SENTENCE_CHARS = 300
 _MACHINE = re.compile(r"[\d=_/\\|<>{}\[\]():;#$@*]")
-_ASKING = re.compile(
-    r"[?？]\s*$|^\s*(?:how|why|what|where|when|which|who|can|could|should|please|fix|help|any)\b|怎么|为什么|如何|帮我|请|吗",
-    re.IGNORECASE,
-)
+_REQUEST = re.compile(r"^(?:please|fix|help|how to)\b|帮我|请|怎么|如何", re.IGNORECASE)
 _FAILURE = re.compile(r"error|exception|fatal|panic|failed|denied|refused|错误|失败|异常", re.IGNORECASE)
 _NAME = re.compile(r"(?<![A-Za-z_/.-])([A-Za-zÀ-ɏЀ-ӿ]+)(['’]s)?(?![A-Za-z_/-])")
 _IDENTIFIER = re.compile(r"\b[A-Za-z]\w*(?:[a-z][A-Z]|[A-Za-z][_.-][A-Za-z])\w+", re.ASCII)
@@ -103,7 +101,7 @@ def focus(prompt: str) -> str:
         return prompt
     if len(prompt) > 2 * _SCANNED_CHARS:
         prompt = f"{prompt[:_SCANNED_CHARS]}\n{prompt[-_SCANNED_CHARS:]}"
-    sentences = list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE.findall(prompt)))))
+    sentences = list(dict.fromkeys(_pieces(prompt)))
     worth = [_worth(sentence, min(place, len(sentences) - 1 - place)) for place, sentence in enumerate(sentences)]
     kept: list[int] = []
     size, floor = 0, min(max(worth, default=0) * 0.4, _FAILURE_WORTH)
@@ -121,15 +119,24 @@ def call_text(paths: Sequence[str], command: str, code: str) -> str:
     return " ".join([*paths[:2], *lines])[:_CALL_CHARS] if lines else ""
 
 
+def _pieces(text: str) -> list[str]:
+    """Its sentences, and a long one in parts."""
+    return [
+        text[at : min(at + _SENTENCE_CHARS, stop)]
+        for start, stop in sentence_spans(text)
+        for at in range(start, stop, _SENTENCE_CHARS)
+    ]
+
+
 def _worth(sentence: str, from_edge: int) -> float:
     prose = max(0.0, 1 - 8 * len(_MACHINE.findall(sentence)) / len(sentence))
-    asking = 2.0 if _ASKING.search(sentence) else 0.0
+    asking = 2.0 if is_question(sentence) or _REQUEST.search(sentence) else 0.0
     failure = _FAILURE_WORTH if _FAILURE.search(sentence) else 0.0
     return max(failure, (0.2 + prose) * (0.5 + asking + 1.5 / (1 + from_edge)))
 
 
 def _by_sentence(text: str) -> dict[str, int]:
-    sentences = _SENTENCE.findall(text)
+    sentences = _pieces(text)
     numbered = reversed(list(enumerate(sentences))) if len(sentences) > 1 else ()
     return {word: number for number, sentence in numbered for word in analyse(sentence).words}
 
