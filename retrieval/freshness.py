@@ -1,20 +1,14 @@
 """Puts the newer of two rival statements first."""
 
 from datetime import timedelta
-from pathlib import Path
 
-from harkback.core.text.relations import announces_change, content_words, relate
+from harkback.core.text import rivals
+from harkback.core.text.relations import COMPARED_CHARS, announces_change, content_words, relate
 from harkback.core.text.terms import analyse, listed
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
 
 _LEADERS, _COMPARED = 3, 8
-# Each line names tools that do one job. The encoder does not see that "yarn" is about the same thing as "npm".
-_JOBS = {
-    word: job
-    for job, line in enumerate((Path(__file__).parent / "data" / "alternatives.txt").read_text("utf-8").splitlines())
-    for word in listed(line)
-}
 _USING = frozenset(listed("use team project 用 使用 项目"))
 _APART = timedelta(hours=1)
 
@@ -25,10 +19,10 @@ def newer_first(found: list[Found], query: Query) -> list[Found]:
         return found
     compared = [(new, announces_change(new.text)) for new in found[:_COMPARED]]
     for old in found[:_LEADERS]:
-        rivals = [new for new, announced in compared if _replaces(new, old, query, announced=announced)]
-        if not rivals:
+        newer = [new for new, announced in compared if _replaces(new, old, query, announced=announced)]
+        if not newer:
             continue
-        new = max(rivals, key=lambda rival: rival.record.known_since)
+        new = max(newer, key=lambda rival: rival.record.known_since)
         old.why["outdated_by"] = new.record.id
         if new.odds <= old.odds:
             new.why["boosts"]["newer"] = old.odds + 0.01 - new.odds
@@ -66,8 +60,8 @@ def _asked_of_old(new: Found, old: Found, query: Query) -> set[str]:
 
 def _trades_tools(older: str, newer: str) -> bool:
     """Does the newer name another tool for a job that the older names one for, and no other subject?"""
-    old, new = set(content_words(older)), set(content_words(newer))
-    if {_JOBS[word] for word in old & _JOBS.keys()}.isdisjoint(_JOBS[word] for word in (new - old) & _JOBS.keys()):
+    change = rivals.compared(older := older[:COMPARED_CHARS], newer)
+    if not (change.another or change.further):
         return False
-    old_rest, new_rest = old - _JOBS.keys() - _USING, new - _JOBS.keys() - _USING
+    old_rest, new_rest = (set(content_words(rivals.named(text).rest)) - _USING for text in (older, newer))
     return not old_rest or not new_rest or not old_rest.isdisjoint(new_rest)
