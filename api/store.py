@@ -299,8 +299,9 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
     def export_rules(self, path: str | PathLike[str], *, project: str | PathLike[str]) -> int:
         """Write the project's approved rules as a marked section of a file, and return how many it has.
 
-        The rules are the instructions, preferences and corrections that you wrote, said or approved. The rest of the
-        file stays, and so do lines of the section that this store has not yet imported or approved.
+        The rules are the instructions, preferences and corrections that you wrote, said or approved, but for those that
+        may have been meant for one task. The rest of the file stays, and so do lines of the section that this store has
+        not yet imported or approved.
         """
         asked = request(ExportRules, locals())
         return export_rules.write(self.engine, Path(asked.path).expanduser().absolute(), asked.project)

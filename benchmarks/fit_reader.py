@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -14,6 +14,7 @@ from harkback.benchmarks.reader import clauses, sets, training, words
 from harkback.benchmarks.reader.examples import Prompts
 from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Pairs
+from harkback.benchmarks.reader.sets import Labelled
 from harkback.benchmarks.reader.training import Lessons
 from harkback.core.settings import Settings, cache_folder
 from harkback.models.catalogue import GRANITE
@@ -25,13 +26,14 @@ from harkback.models.encoders.reader_input import Layout
 from harkback.models.reader import load_reader
 
 _SEED = 0
+_WRITTEN = {"prompts": 0.5, "hard-prompts": 0.9, "typed-prompts": 0.1, "graded-prompts": 0.15, "session-prompts": 0.5}
+_REVIEWS, _NOTES_AND_PAIRS = 0.15, 0.65
+"""How much of each a pass takes. More of the tidier written prompts makes the reader worse on real ones."""
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--passes", default=1, show_default=True, help="How often to go over all the data, before the two last passes."
-)
+@click.option("--passes", default=5, show_default=True, help="How many passes come before the two last.")
 def main(data: Path, passes: int) -> None:
     """Fit the reader's adapter and heads, and replace the shipped weights. It needs torch."""
     logging.basicConfig(format="%(message)s")
@@ -39,33 +41,36 @@ def main(data: Path, passes: int) -> None:
     torch.manual_seed(_SEED)
     encoder = load_encoder(GRANITE.name, Settings().model_folder)
     assert isinstance(encoder, GraniteEncoder)
-    first, closer, by_words = lessons(data, Layout.of(encoder.backbone))
-    model = training.Model(download(GRANITE), by_words)
-    checkpoint = cache_folder() / WEIGHTS.name
+    layout, checkpoint = Layout.of(encoder.backbone), cache_folder() / WEIGHTS.name
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    training.fit(model, first, passes=passes, seed=_SEED, path=checkpoint)
-    training.fit(model, closer, passes=1, seed=_SEED + 1, path=checkpoint, pace=0.6)
-    training.fit(model, replace(closer, shares=(0.2, 0.25, 1)), passes=1, seed=_SEED + 2, path=checkpoint, pace=0.6)
+    chats = list(sets.regraded(chat for chat in sets.chats(data) if not chat.unseen))
+    choosing = [chat for chat in chats if chat.project.partition("/")[0] in sets.CHOOSING_OWNERS]
+    others = [chat for chat in chats if chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS]
+    model = training.Model(download(GRANITE), by_words(data, chats))
+    training.fit(model, lessons(data, layout, others), passes=passes, seed=_SEED, path=checkpoint)
+    # Thresholds are chosen at this point. Owners differ widely and are few, so the choosing ones then join in.
+    last = lessons(data, layout, [*others[::2], *choosing])
+    training.fit(model, last, passes=2, seed=_SEED + 1, path=checkpoint, pace=0.8)
     shutil.copyfile(checkpoint, WEIGHTS)
     clauses.fit(load_reader(GRANITE.name, Settings().model_folder))
 
 
-def lessons(data: Path, layout: Layout) -> tuple[Lessons, Lessons, NDArray[np.float16]]:
-    """All the lessons, those that keep closer to real chats, and the fitted words."""
-    left_out = sets.UNSEEN_OWNERS | sets.CHOOSING_OWNERS
-    chats = [chat for chat in sets.chats(data) if chat.project.partition("/")[0] not in left_out]
-    reviews, regraded = list(sets.reviews(data)), list(sets.regraded(chats))
-    plain, hard, typed, graded = (list(sets.written(f"{name}prompts")) for name in ("", "hard-", "typed-", "graded-"))
-    written = [*plain, *hard, *typed]
-    brief = [line for line in written if 20 < len(line.exchange.prompt) < 120]
-    notes = Notes(data, layout, [line.exchange.prompt for line in brief if line.statements])
-    pairs = Pairs(data, layout, [line.exchange.prompt for line in brief if line.flags == {"none"}])
-    closer = Prompts(data, layout, regraded, [*graded, *hard, *plain[::3], *typed[::9]])
-    return (
-        Lessons(Prompts(data, layout, [*chats, *reviews], [*written, *graded]), notes, pairs),
-        Lessons(closer, notes, pairs, shares=(1, 0.5, 0.5)),
-        words.fit([*regraded, *reviews, *written], graded, list(sets.families())),
+def lessons(data: Path, layout: Layout, real: Sequence[Labelled]) -> Lessons:
+    written = [(list(sets.written(name)), share) for name, share in _WRITTEN.items()]
+    brief = [
+        line for lines, _ in written for line in lines if line.graded is None and 20 < len(line.exchange.prompt) < 120
+    ]
+    return Lessons(
+        Prompts(data, layout, real, [*written, (list(sets.reviews(data)), _REVIEWS)]),
+        Notes(data, layout, [line.exchange.prompt for line in brief if line.statements]),
+        Pairs(data, layout, [line.exchange.prompt for line in brief if line.flags == {"none"}], real),
+        _NOTES_AND_PAIRS,
     )
+
+
+def by_words(data: Path, real: Sequence[Labelled]) -> NDArray[np.float16]:
+    written = [line for name in _WRITTEN for line in sets.written(name)]
+    return words.fit([*real, *sets.reviews(data), *written], list(sets.families()))
 
 
 if __name__ == "__main__":

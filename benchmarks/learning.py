@@ -19,6 +19,7 @@ from harkback.benchmarks.reader.sets import Labelled, Statement
 from harkback.core.kinds import PROFILE_KINDS
 from harkback.core.records import STATUSES, Record
 from harkback.core.text.relations import share_most_words
+from harkback.memory.write.approval_policy import is_in_passing
 from harkback.models.encoders.reader_input import Exchange
 
 _START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -67,12 +68,14 @@ def real_chats(data: Path) -> Iterator[Figure]:
         for chat, said in lasting.values()
     ]
     yield Figure("real chats", f"lasting statements ({len(caught)})", "caught", _mean(caught), "share")
-    for measure, grades in (("lasting", {True}), ("lasting or debatable", {True, False})):
-        right = [
-            any(said.sure in grades and _holds(memory, chat, said) for chat in sources for said in chat.statements)
-            for memory, sources in made
-        ]
-        yield Figure("real chats", f"memories ({len(made)})", measure, _mean(right), "share")
+    standing = [(memory, sources) for memory, sources in made if not is_in_passing(memory)]
+    for name, memories in (("memories", made), ("given as standing", standing)):
+        for measure, grades in (("lasting", {True}), ("lasting or debatable", {True, False})):
+            right = [
+                any(said.sure in grades and _holds(memory, chat, said) for chat in chats for said in chat.statements)
+                for memory, chats in memories
+            ]
+            yield Figure("real chats", f"{name} ({len(memories)})", measure, _mean(right), "share")
 
 
 def written_changes(pairs: Sequence[Sequence[str]]) -> Iterator[Figure]:

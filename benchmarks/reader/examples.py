@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
@@ -14,12 +15,16 @@ from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS, StatementKi
 from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence, typed_sentences
 
 _SHORT_CHARS, _LONG_CHARS = 120, 600
-_PLAIN_SHARE = 0.6
+_PLAIN_SHARE = 0.5
 """How many of the longer real prompts that have no label are drawn for one pass."""
-_PASTES = 600
+_ACT_WEIGHT = 0.5
+_PASTES = 400
 """How many pieces from the middle of long texts, in which nothing lasts, are drawn for one pass."""
-_MATTERS = 700
+_MATTERS = 800
 """How many families and topics lend their lines to a pass as prompts."""
+
+Share = tuple[Sequence[Labelled], float]
+"""A set, and how much of it one pass takes."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,19 @@ class Example:
     wanted: Floats
     weights: Floats
     """Both have a row for each pooled range and a column for each head."""
+    acts: Floats
+    """How much each range counts as each of the acts."""
 
     @classmethod
     def of(cls, row: Row) -> "Example":
-        return cls(row, *np.zeros((2, len(row.pooled), len(HEADS)), np.float32))
+        wanted, weights = np.zeros((2, len(row.pooled), len(HEADS)), np.float32)
+        return cls(row, wanted, weights, np.zeros((len(row.pooled), len(sets.ACTS)), np.float32))
+
+    @property
+    def own(self) -> NDArray[np.bool_]:
+        """Which ranges are sentences of the prompt or the note."""
+        typed = [one.part == "prompt" for one in self.row.sentences]
+        return np.array([False, *(typed or [True] * (len(self.row.pooled) - 1))])
 
     def want(self, place: int, head: str, value: float, weight: float = 1) -> None:
         self.wanted[place, HEAD[head]], self.weights[place, HEAD[head]] = value, weight
@@ -43,11 +57,13 @@ class Example:
 class Prompts:
     """Each pass draws afresh from the large sets, and mixes the written lines in other ways."""
 
-    def __init__(self, data: Path, layout: Layout, real: Sequence[Labelled], written: Sequence[Labelled]) -> None:
+    def __init__(self, data: Path, layout: Layout, real: Sequence[Labelled], written: Sequence[Share]) -> None:
         self._layout, self._real, self._written = layout, real, written
         self._families, self._topics = list(sets.families()), [topic for group in sets.topics() for topic in group]
         self._changing = [found for dialogue in sets.changing_rules(data, unseen=False) for found in dialogue]
-        self._plain = [one.exchange for one in real if one.project and not one.statements and one.flags <= {"worth"}]
+        self._plain = [
+            one.exchange for one in real if not one.lasting(0, len(one.exchange.prompt)) and one.flags <= {"worth"}
+        ]
         self._pastes = [one.prompt for one in self._plain if len(one.prompt) > _LONG_CHARS] * 2
         self._pastes += [one.after for one in self._plain[::4] if len(one.after) > _LONG_CHARS]
 
@@ -61,7 +77,7 @@ class Prompts:
             spans = typed_sentences(paste)
             start = chance.choice(spans)[0] if spans else 0
             yield self._exchange(_whole(paste[start : start + 300], None), real=True)
-        for line in self._written:
+        for line in (line for lines, share in self._written for line in lines if chance.random() < share):
             if line.exchange.before or line.exchange.after or line.graded is not None:
                 yield self._exchange(_bare(line, chance))
             else:
@@ -108,6 +124,8 @@ class Prompts:
                 lasting = labelled.lasting(sentence.start, sentence.stop)
                 weight = 2 if real and lasting > 0.5 else 1.2 if lasting else 1.5 / typed**0.5
                 example.want(place, "lasting", lasting, weight)
+                if act := labelled.acts.get(sentence.start):
+                    example.acts[place, sets.ACTS.index(act)] = _ACT_WEIGHT / typed**0.5
             if sentence.part == "prompt" and said:
                 example.choose(place, KIND_HEADS, said.kind, 0.3 * kind_known)
                 if earlier := [

@@ -12,8 +12,6 @@ from harkback.models.catalogue import GRANITE
 from harkback.models.compile.modernbert import rope_tables
 
 _LINEAR = ("attn.Wqkv", "attn.Wo", "mlp.Wi", "mlp.Wo")
-_FIRST_ADAPTED = 4
-"""Adapting the layers below costs time, and makes the fit unsteady."""
 PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 """Of the products. bfloat16 is several times faster on a processor that has it, and ten times slower on others."""
 
@@ -29,18 +27,18 @@ class Adapted:
         half = self._rope.shape[-1] // 2
         self._quarter_turn = torch.kron(torch.tensor([[0.0, 1], [-1, 0]]), torch.eye(half))
         self.fitted: dict[str, Any] = {}
-        for layer in range(_FIRST_ADAPTED, self.config["num_hidden_layers"]):
+        for layer in range(self.config["num_hidden_layers"]):
             for name in (f"layers.{layer}.{linear}" for linear in _LINEAR):
                 outputs, inputs = self._frozen[f"{name}.weight"].shape
                 self.fitted[f"{name}.down"] = (torch.randn(rank, inputs) * inputs**-0.5).requires_grad_()
                 self.fitted[f"{name}.up"] = torch.zeros(outputs, rank, requires_grad=True)
 
-    def __call__(self, ids: Any, present: Any, added: Any) -> Any:
-        """Every token's last state. `present` is false for padding, and `added` goes onto the embeddings."""
+    def __call__(self, ids: Any, owners: Any, added: Any) -> Any:
+        """Every token's last state. A token sees only those of its own owner, and `added` goes onto the embeddings."""
         config, length = self.config, ids.shape[1]
         hidden = self._norm(self._frozen["embeddings.tok_embeddings.weight"][ids].float() + added, "embeddings.norm")
         distance = (torch.arange(length)[:, None] - torch.arange(length)).abs()
-        everywhere = ~present[:, None, None, :] * -1e4
+        everywhere = (owners[:, None, :, None] != owners[:, None, None, :]) * -1e4
         nearby = everywhere + (distance > config["local_attention"] // 2) * -1e4
         for layer in range(config["num_hidden_layers"]):
             name, local = f"layers.{layer}", layer % config["global_attn_every_n_layers"] != 0
@@ -56,10 +54,8 @@ class Adapted:
 
     def _linear(self, hidden: Any, name: str) -> Any:
         flat = hidden.to(PRECISION).flatten(0, 1)
-        product = flat @ self._frozen[f"{name}.weight"].T
-        if f"{name}.up" in self.fitted:
-            down, up = (self.fitted[f"{name}.{part}"].to(PRECISION) for part in ("down", "up"))
-            product = torch.addmm(product, flat @ down.T, up.T)
+        down, up = (self.fitted[f"{name}.{part}"].to(PRECISION) for part in ("down", "up"))
+        product = torch.addmm(flat @ self._frozen[f"{name}.weight"].T, flat @ down.T, up.T)
         return product.unflatten(0, hidden.shape[:2])
 
     def _norm(self, hidden: Any, name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations, groupby, permutations
 from pathlib import Path
 from random import Random
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Family, Labelled, Topic
+from harkback.core.text import rivals
 from harkback.core.text.sentences import sentence_spans
 from harkback.core.vectors import Floats, Ints
 from harkback.models.encoders import reader_pairs
@@ -25,14 +26,14 @@ _BEARINGS = {
     "same": {"=s": 0.4, "s=": 0.2, "rp": 0.2, "pr": 0.2},
     "replaces": {"=r": 0.6, "sr": 0.5, "=w": 0.4, "sw": 0.2},
     "contradicts": {"=p": 0.5, "=c": 0.4} | dict.fromkeys(("sp", "sc", "p=", "ps", "c=", "cs", "r=", "rs"), 0.2),
-    "unrelated": {"=n": 0.6, "sn": 0.5, "n=": 0.2, "ns": 0.15},
+    "unrelated": {"=n": 0.6, "sn": 0.5, "n=": 0.2, "ns": 0.15, "=t": 0.25},
 }
 """By the letters of the older and the newer line, with how much such a pair counts."""
 _STRANGER_WEIGHT, _SIBLING_WEIGHT = 0.03, 0.1
-_FAMILY_SHARE, _ASIDE_SHARE = 0.9, 0.05
-_TOPIC_DRAWS = 2
+_ASIDE_SHARE = 0.05
 _FAMILIES_A_GROUP, _PAIRS_A_GROUP, _RULES_A_GROUP = 4, 18, 16
-_RULE_GROUPS, _DIALOGUES = 40, 40
+_BANS_A_GROUP, _BAN_GROUPS = 8, 200
+_RULE_GROUPS, _REAL_GROUPS, _DIALOGUES = 50, 50, 130
 
 
 @dataclass(frozen=True)
@@ -46,35 +47,49 @@ class Group:
 
 
 class Pairs:
-    def __init__(self, data: Path, layout: Layout, errands: Sequence[str]) -> None:
+    def __init__(self, data: Path, layout: Layout, errands: Sequence[str], real: Sequence[Labelled]) -> None:
         """`errands` are short prompts with nothing lasting, in which a statement may come as an aside."""
         self._layout, self._errands = layout, errands
         self._families, self._topics = list(sets.families()), list(sets.topics())
+        tools = (topic for siblings in self._topics for topic in siblings if topic.values)
+        self._of_tools = [topic for topic in tools if rivals.compared(*topic.values[:2]).another]
+        self._bans = [ban for (ban,) in sets.fields("bans")]
         self._written = [(older, newer, bearing, 1.0) for bearing, older, newer in sets.fields("pairs")]
         self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > _RULES_A_GROUP]
+        self._projects = [said for said in _said_by_project(real) if len(said) > _RULES_A_GROUP]
         self._changing = [told for told in sets.changing_rules(data, unseen=False) if len(told) > 5]
 
     def draw(self, chance: Random) -> Iterator[Group]:
+        """Two sets of pairs to a group, which is then large enough to keep the processor busy."""
+        drawn = list(self._sets(chance))
+        for first, second in zip(drawn[::2], drawn[1::2], strict=False):
+            yield self._group(first + second)
+
+    def _sets(self, chance: Random) -> Iterator[list[_Pair]]:
         # Families of one project stay together, as theirs are the statements that meet in a store.
         projects = {family.project: chance.random() for family in self._families}
         families = sorted(self._families, key=lambda family: (projects[family.project], chance.random()))
         for start in range(0, len(families), _FAMILIES_A_GROUP):
-            if chance.random() < _FAMILY_SHARE:
-                lines = list(map(_of_family, families[start : start + _FAMILIES_A_GROUP]))
-                yield self._group(list(_paired(lines, _STRANGER_WEIGHT)))
-        # Each drawing of a topic has other values and wordings, so they bear more repetition than the rest.
-        for siblings in self._topics * _TOPIC_DRAWS:
+            lines = [_of_family(family, chance) for family in families[start : start + _FAMILIES_A_GROUP]]
+            yield list(_paired(lines, _STRANGER_WEIGHT))
+        for topics in (chance.sample(self._of_tools, _BANS_A_GROUP) for _ in range(_BAN_GROUPS)):
+            yield [pair for topic in topics for pair in self._with_bans(topic, chance)]
+        for siblings in self._topics:
             lines = [self._of_topic(topic, chance) for topic in siblings]
-            yield self._group(list(_paired(lines, _SIBLING_WEIGHT)))
+            yield list(_paired(lines, _SIBLING_WEIGHT))
         written = chance.sample(self._written, len(self._written))
         for start in range(0, len(written), _PAIRS_A_GROUP):
-            yield self._group(written[start : start + _PAIRS_A_GROUP])
+            yield written[start : start + _PAIRS_A_GROUP]
         for rules in chance.sample(self._rule_files, _RULE_GROUPS):
             start = chance.randrange(len(rules) - _RULES_A_GROUP)
             together = permutations(rules[start : start + _RULES_A_GROUP], 2)
-            yield self._group([(older, newer, "unrelated", 0.1) for older, newer in together][::2])
-        for told in chance.sample(self._changing, _DIALOGUES):
-            yield self._group(list(_of_dialogue(told[:16])))
+            yield [(older, newer, "unrelated", 0.1) for older, newer in together][::2]
+        # Few of the things that are said in a real project bear on each other.
+        for said in chance.choices(self._projects, k=_REAL_GROUPS):
+            some = chance.sample(said, _RULES_A_GROUP)
+            yield [(older, newer, "unrelated", 0.05) for older, newer in combinations(some, 2)]
+        for told in chance.choices(self._changing, k=_DIALOGUES):
+            yield list(_of_dialogue(told[:16]))
 
     def _of_topic(self, topic: Topic, chance: Random) -> _Lines:
         def dressed(text: str) -> str:
@@ -83,6 +98,14 @@ class Pairs:
             return text[:1].upper() + text[1:] + "." * text[-1].isalnum() if chance.random() < 0.15 else text
 
         return {letter: list(map(dressed, texts)) for letter, texts in topic.drawn(chance).items()}
+
+    def _with_bans(self, topic: Topic, chance: Random) -> Iterator[_Pair]:
+        chosen, other = chance.sample(topic.values, 2)
+        choice = chance.choice(topic.lines["="]).replace("{}", chosen)
+        for value, bearing in ((chosen, "contradicts"), (other, "unrelated")):
+            ban = chance.choice(self._bans).replace("{}", value)
+            yield choice, ban, bearing, 0.7
+            yield ban, choice, bearing, 0.4
 
     def _group(self, pairs: Sequence[_Pair]) -> Group:
         rows = {text: self._layout.statement(text) for pair in pairs for text in pair[:2]}
@@ -97,15 +120,22 @@ class Pairs:
         )
 
 
-def _of_family(family: Family) -> _Lines:
-    return {"=": [family.text], **family.lines}
+def _of_family(family: Family, chance: Random) -> _Lines:
+    return {"=": [family.text], **family.lines, "t": [chance.choice(family.lines["t"])]}
+
+
+def _said_by_project(real: Sequence[Labelled]) -> Iterator[list[str]]:
+    """The sentences that some grader thought might last."""
+    for _, chats in groupby(real, lambda chat: chat.project):
+        graded = ((chat.exchange.prompt, span) for chat in chats for span, odds in (chat.graded or {}).items() if odds)
+        yield list(dict.fromkeys(prompt[start:stop] for prompt, (start, stop) in graded))
 
 
 def _paired(matters: Sequence[_Lines], others_weight: float) -> Iterator[_Pair]:
     for own in matters:
         for bearing, weights in _BEARINGS.items():
             for letters, weight in weights.items():
-                olders, newers = own[letters[0]], own[letters[1]]
+                olders, newers = own[letters[0]], own.get(letters[1], ())
                 yield from ((old, new, bearing, weight) for old in olders for new in newers if old != new)
     for own, other in permutations(matters, 2):
         for letters in ("=r", "=p", "=w", "=c", "sr", "ss", "pr"):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -25,10 +25,14 @@ CHOOSING_OWNERS = frozenset((
     "BillWan-zzzyyy", "ClusterCockpit", "EntityProcess", "JanDeDobbeleer", "MoonshotAI", "PackmindHub", "daviddwlee84",
     "desplega-ai", "ichi-oss", "savekirk",
 ))  # fmt: skip
-"""The reader is not fitted on these either. Its thresholds are chosen by them."""
+"""The reader's design and thresholds are chosen by these, and it is fitted on them only in its last passes."""
 
 DEBATABLE = 0.35
 """The chance of lasting that a debatable label stands for."""
+
+ACTS = "qbofaxtcrdk"
+"""What a typed sentence does: question, bug report, order, feature, approval, pasted text (x), temporary, context,
+rule, decision or knowledge. The reader is not asked this, but learning it shows it how real prompts differ."""
 
 _GRADES = (0, 0, 0.05, 0.15, 0.35, 0.6, 0.85, 1, 1, 1)
 """The chance of lasting that each grade stands for."""
@@ -58,6 +62,8 @@ class Labelled:
     order: int = 0
     graded: Mapping[Span, float] | None = None
     """The chance of lasting of parts of the prompt, where that is known more finely than the statements say."""
+    acts: Mapping[int, str] = field(default_factory=dict)
+    """By the start of each sentence of the prompt."""
 
     def lasting(self, start: int, stop: int) -> float:
         """The chance that this sentence of the prompt lasts."""
@@ -152,17 +158,23 @@ def chats(data: Path) -> Iterator[Labelled]:
 
 
 def regraded(labelled: Iterable[Labelled]) -> Iterator[Labelled]:
-    """Real prompts, with the mean of their label and of a second, independent grade of each sentence."""
-    graded = read_objects(FOLDER / "chat-grades.jsonl")
-    grades = {(row["project"], row["session"], row["order"]): dict(row["grades"]) for row in graded}
+    """Real prompts, with their sentences' acts, and the mean of their label and of two further, independent grades."""
+    second, third = (
+        {(row["project"], row["session"], row["order"]): row[name] for row in read_objects(path)}
+        for name in ("grades", "acts")
+        for path in [FOLDER / f"chat-{name}.jsonl"]
+    )
     for chat in labelled:
-        given = grades.get((chat.project, chat.session, chat.order), {})
-        means = {
-            (start, stop): (chat.lasting(start, stop) + _GRADES[given.get(start, 0)]) / 2
-            for start, stop in typed_sentences(chat.exchange.prompt)
-        }
+        key = chat.project, chat.session, chat.order
+        grades = dict(second.get(key, ())), {start: grade for start, _, grade in third.get(key, ())}
+        means = {}
+        for start, stop in typed_sentences(chat.exchange.prompt):
+            # The third grade is missing in the middle of a long prompt.
+            given = [grades[0].get(start, 0), grades[1].get(start, grades[0].get(start, 0))]
+            means[start, stop] = (chat.lasting(start, stop) + sum(_GRADES[grade] for grade in given)) / 3
         # The grades were given without the replies, and "B" lasts only through one.
-        yield chat if chat.leans_on_reply else replace(chat, graded=means)
+        acts = {start: act for start, act, _ in third.get(key, ())}
+        yield replace(chat, graded=None if chat.leans_on_reply else means, acts=acts)
 
 
 def reviews(data: Path) -> Iterator[Labelled]:

@@ -19,12 +19,13 @@ _Line = tuple[str, float, float]
 """A text, the chance that it should get, and how much it counts."""
 
 
-def fit(prompts: Sequence[Labelled], graded: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.float16]:
-    """Of the `graded` prompts, it is known only whether they last."""
+def fit(prompts: Sequence[Labelled], families: Sequence[Family]) -> NDArray[np.float16]:
+    # Of a written prompt with a grade, it is known only whether it lasts.
+    flagged = [one for one in prompts if one.project or one.graded is None]
     lines = {
-        "lasting": list(_sentences([*prompts, *graded], families)),
-        "undoes": [(one.exchange.prompt, float("undo" in one.flags), 1.0) for one in prompts],
-        "momentary": [(one.exchange.prompt, float("moment" in one.flags), 1.0) for one in prompts],
+        "lasting": list(_sentences(prompts, families)),
+        "undoes": [(one.exchange.prompt, float("undo" in one.flags), 1.0) for one in flagged],
+        "momentary": [(one.exchange.prompt, float("moment" in one.flags), 1.0) for one in flagged],
     }
     return np.column_stack([regression(lines[head]) for head in reader_words.HEADS]).astype(np.float16)
 
@@ -37,8 +38,8 @@ def _sentences(prompts: Sequence[Labelled], families: Sequence[Family]) -> Itera
         for start, stop in typed_sentences(prompt := labelled.exchange.prompt)[:_MOST_SENTENCES]:
             yield prompt[start:stop], labelled.lasting(start, stop), 2 if labelled.project else 1
     for family in families:
-        yield from ((text, 1, 0.25) for text in (family.text, *family.lines["r"], *family.lines["w"]))
-        yield from ((text, 0, 0.4) for text in family.lines["t"])
+        yield from ((text, 1, 0.1) for text in (family.text, *family.lines["r"], *family.lines["w"]))
+        yield from ((text, 0, 0.15) for text in family.lines["t"])
 
 
 def regression(lines: Sequence[_Line]) -> NDArray[np.float64]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from harkback.core.text import rivals
 from harkback.core.text.statements import Statement, essential, has_change_wording, read, words_of
 from harkback.core.text.terms import listed
 
@@ -78,6 +79,12 @@ def repeats_change(older: str, newer: str) -> bool:
     return bool(new.new_value) and old.new_value == new.new_value and old.exact != new.exact
 
 
+def bans_rival(older: str, newer: str) -> bool:
+    """Does one only ban a tool whose rival the other names? "We use pnpm", "Never use npm"."""
+    change = rivals.compared(older, newer)
+    return change.another and not change.same and any(map(_only_bans, (older, newer)))
+
+
 def content_words(text: str) -> tuple[str, ...]:
     # A long text is not worth a place in the cache.
     return read(text).words if len(text) <= COMPARED_CHARS else words_of(text)
@@ -91,6 +98,13 @@ def share_most_words(one: str, other: str) -> bool:
 
 def announces_change(text: str) -> bool:
     return len(text) <= COMPARED_CHARS and has_change_wording(text)
+
+
+def _only_bans(text: str) -> bool:
+    statement, names = read(text), rivals.named(text)
+    spelled = set(statement.words) - set(content_words(names.rest))
+    is_one_tool = all(len(things) == 1 for things in names.things.values())
+    return is_one_tool and bool(spelled) and statement.new_value is None and spelled <= (statement.denied or set())
 
 
 def _plain(text: str) -> str:

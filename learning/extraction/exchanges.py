@@ -16,10 +16,12 @@ from harkback.models.encoders.reader import Reader, Reading
 from harkback.models.encoders.reader_input import Exchange
 
 _MAY_LAST = 0.15
-"""A statement this likely to last is kept if it replaces a memory, since that would otherwise stay in force."""
+"""A statement this likely to last is kept if it repeats or overturns something that was said before."""
+_UNSURE_CHARS = 80
+"""A longer one is nearly always an order, and the reader often takes two orders for a change of mind."""
 _NARRATION_CHARS = 400
 """A shorter message before an agent's last one says what it is about to do."""
-_UNDOES, _MOMENTARY, _USEFUL = 0.25, 0.2, 0.45
+_UNDOES, _MOMENTARY, _USEFUL = 0.25, 0.15, 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +49,16 @@ def read(reader: Reader | None, exchanges: Sequence[Turns]) -> tuple[list[Findin
     verdicts: dict[str, TurnVerdict] = {}
     for turns, exchange, reading in zip(exchanges, texts, reader.read(texts, workers=threads.FOR_BULK), strict=True):
         files = _edited(turns) if reading.undoes >= _UNDOES else ()
-        sure = statements.read(exchange, reading)
+        sure = statements.read(exchange, reading, least=statements.LASTING)
         for statement in sure or statements.read(exchange, reading, least=_MAY_LAST):
             replies = [
                 turns.before[-1:] * ("before" in statement.parts),
                 turns.after[-1:] * ("after" in statement.parts),
             ]
             cited = [*replies[0], *replies[1], turns.prompt]
-            findings.append(Finding(statements.trimmed(reader, statement), cited, "reader", not sure, files))
+            kept = statements.trimmed(reader, statement)
+            if sure or len(kept.text) <= _UNSURE_CHARS:
+                findings.append(Finding(kept, cited, "reader", not sure, files))
         verdicts |= {
             turn.id: _verdict(turns, reading) for turn in (turns.prompt, *turns.after) if turn.verdict != "undone"
         }

@@ -7,6 +7,8 @@ reads about the first 180 and the last 60 words. What you answer in a host's que
 - A memory quotes the sentences, and cites their turns. It applies to the files and commands that it names, and to the
   file that the agent had just changed if you were objecting to that.
 - A clause at either end that was only for the task in hand is left out: "fix the footer, and always sign your tags".
+- A short sentence that seemed unlikely to last is kept after all when it repeats, in other words, what you said in
+  another session, or overturns that. What it overturns is retired with its turn, even if it was passed over too.
 - What you forget, correct, reject or roll back is not learned again unless you say it anew. Forgetting a turn forgets
   the memories that quote only that turn.
 - When the approval queue is full, the prompts concerned are read again once it has room.
@@ -18,6 +20,7 @@ reads about the first 180 and the last 60 words. What you answer in a host's que
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from harkback.core import clock
@@ -30,15 +33,18 @@ from harkback.indexing.storage import reads
 from harkback.indexing.storage.queries import exchanges as queries
 from harkback.indexing.storage.queries import learning
 from harkback.learning.context import Pace
-from harkback.learning.extraction import exchanges, llm_extraction
+from harkback.learning.extraction import exchanges, llm_extraction, statements
 from harkback.learning.extraction.exchanges import Finding
+from harkback.learning.extraction.passed_over import PassedOver
 from harkback.learning.llm.client import MOST_MISSED
 from harkback.memory.engine import Engine
 from harkback.memory.formats.logs import dialogs
-from harkback.memory.write import remember, similar
+from harkback.memory.write import approval_policy, remember, similar
+from harkback.memory.write.bearing import Relation
 from harkback.memory.write.capture import is_captured
 
 _BATCH = 50
+_OVERTURNS: tuple[Relation, ...] = ("replaces", "contradicts")
 _IMPORTANCE = {"instruction": 0.7, "correction": 0.7, "preference": 0.6, "decision": 0.6, "event": 0.4}
 
 
@@ -114,6 +120,7 @@ class _Study:
     def __init__(self, engine: Engine, pace: Pace, report: Extraction) -> None:
         self._engine, self._pace, self._report = engine, pace, report
         self._taken_back = queries.taken_back(engine.db)
+        self._passed_over = PassedOver(engine)
         self.reader = engine.reader()
 
     def run(self, turns: Sequence[Record], *, with_llm: bool) -> list[str]:
@@ -123,6 +130,7 @@ class _Study:
         turns = [turn for turn in turns if turn.status == "active" and turn.project in wanted]
         prompts = [turn for turn in turns if turn.role == "user"]
         findings, verdicts = exchanges.read(self.reader, [queries.around(engine.db, prompt) for prompt in prompts])
+        self._passed_over.note(prompts, findings)
         findings += exchanges.answered([turn for turn in turns if turn.role == "tool"])
         queries.set_verdicts(engine.db, verdicts)
         made: defaultdict[str, list[Record]] = defaultdict(list)
@@ -170,10 +178,13 @@ class _Study:
         except InputError:
             report.refused += not finding.unsure
             return True
-        if finding.unsure and not similar.survey(engine, record).having("replaces", "contradicts"):
+        overturned, is_borne_out = self._said_before(finding, record)
+        if is_borne_out:
+            record = replace(record, confidence=approval_policy.HEARD_FROM_USER)
+        elif finding.unsure and not similar.survey(engine, record).having(*_OVERTURNS):
             return True
         try:
-            (outcome,) = remember.admit(engine, [record], "bulk")
+            outcome = remember.admit(engine, [*overturned, record], "bulk")[-1]
         except RefusedError:
             return False
         if outcome.result == "added" and outcome.record.status in ("active", "pending"):
@@ -182,6 +193,18 @@ class _Study:
         elif outcome.result == "reinforced" and outcome.record.id not in (*report.added, *report.reinforced):
             report.reinforced.append(outcome.record.id)
         return True
+
+    def _said_before(self, finding: Finding, record: Record) -> tuple[list[Record], bool]:
+        """What it overturns and was passed over, which is kept so as to be retired; and whether it was spoken of."""
+        if finding.method != "reader":
+            return [], False
+        said, overturned = self._passed_over.bearing_on(record, finding.cited[-1]), []
+        for earlier, relation in said:
+            if relation in _OVERTURNS and earlier.cited[-1].id not in self._taken_back:
+                with suppress(InputError):
+                    overturned.append(_prepared(self._engine, earlier))
+        # Equal text is not counted, as it is mostly a template that someone pastes into every session.
+        return overturned[:1], any(relation in ("same", *_OVERTURNS) for _, relation in said)
 
 
 def _is_dealt_with(memory: Record) -> bool:
@@ -220,4 +243,8 @@ def _prepared(engine: Engine, finding: Finding) -> Record:
     record = remember.prepare(engine, draft, turn.project, clock.now())
     applies_to = tuple(dict.fromkeys((*mentions.named(record.text), *finding.files)))
     vouched: Vouched | None = "agreed" if statement.parts != {"prompt"} else None
-    return replace(record, extracted=finding.method, vouched=vouched, applies_to=applies_to)
+    record = replace(record, extracted=finding.method, vouched=vouched, applies_to=applies_to)
+    if approval_policy.is_quoted(record):
+        is_sure = statement.chance >= statements.SURE
+        return replace(record, confidence=approval_policy.HEARD_FROM_USER if is_sure else approval_policy.IN_PASSING)
+    return record

@@ -16,13 +16,20 @@ from harkback.models.encoders.reader_input import Exchange, Part, Sentence, type
 
 LASTING = 0.44
 """How likely a sentence must be to last."""
+SURE = 0.6
+"""Below this, an agent is told that it may have been only for the task."""
 _HALF, _SETTLES, _BELONGS = 0.2, 0.5, 0.5
+_BELONGS_TO_WHOLE = 0.85
+"""What lasts by itself seldom needs a sentence of a reply."""
 _SURE_KIND = 0.6
 """What the user agrees to is a decision, unless it is this likely to be a lesson or a rule."""
 _MOST_CHARS = 500
 _MOST_FROM_REPLIES = 3
 _LEAST_WORDS = 2
 _BULLET = re.compile(r"^(?:[-*•#]+\s+|\d{1,2}[.)]\s+|\d{1,2}、)")
+_LABEL = r"(?:option |方案 ?)?([a-e1-5])"
+_PICK = re.compile(rf"(?:go with |选 ?)?{_LABEL}\W*", re.IGNORECASE)
+_OPTION = re.compile(rf"\W*{_LABEL}\**[:：.)、]\W*\w", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +38,13 @@ class Statement:
     kind: MemoryKind
     parts: frozenset[Part] = frozenset({"prompt"})
     """The turns of its exchange that it quotes, or that settle it."""
+    chance: float = 1
+    """That it lasts."""
 
 
-def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> list[Statement]:
+def read(exchange: Exchange, reading: Reading, *, least: float) -> list[Statement]:
     """What the user says outright is kept, but for an order that the sentences before it show to be dictated."""
+    reading = _with_choice(exchange, reading)
     found = [said for rows in _groups(reading, least) if (said := _statement(exchange, reading, rows))]
     typed = [(one.start, reading.lasting[row]) for row, one in enumerate(reading.sentences) if one.part == "prompt"]
     asked = outright(exchange.prompt, {start for start, chance in typed[1:] if chance < _HALF})
@@ -43,6 +53,7 @@ def read(exchange: Exchange, reading: Reading, *, least: float = LASTING) -> lis
         replace(one, kind="instruction") if one.kind == "decision" and any(text in one.text for text in orders) else one
         for one in found
     ]
+    found = [replace(one, chance=1) if any(said.text in one.text for said in asked) else one for one in found]
     return found + [said for said in asked if not any(said.text in one.text for one in found)]
 
 
@@ -60,6 +71,19 @@ def trimmed(reader: Reader, statement: Statement) -> Statement:
     """Without a request that came in the same breath. What was agreed to stays whole."""
     text = trimming.trimmed(reader, statement.text) if statement.parts == {"prompt"} else statement.text
     return replace(statement, text=text) if _stands_alone(text) else statement
+
+
+def _with_choice(exchange: Exchange, reading: Reading) -> Reading:
+    """Which option "B" or "2" picks is exact, and the reader often takes its neighbour."""
+    picked = _PICK.fullmatch(exchange.prompt.strip())
+    labels = [
+        found[1].upper() if part == "before" and (found := _OPTION.match(exchange.before[start:stop])) else None
+        for part, start, stop in reading.sentences
+    ]
+    if not picked or labels.count(label := picked[1].upper()) != 1:
+        return reading
+    known = [chance if own is None else own == label for own, chance in zip(labels, reading.belongs, strict=True)]
+    return replace(reading, belongs=np.array(known, np.float32))
 
 
 def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
@@ -92,7 +116,8 @@ def _groups(reading: Reading, least: float) -> Iterator[list[int]]:
     replies = sorted(replies, key=lambda row: -reading.belongs[row])[:_MOST_FROM_REPLIES]
     for rows in groups:
         if lasting[rows].any():
-            yield rows + replies
+            is_whole = (reading.lasting[rows] >= least).any()
+            yield rows + [row for row in replies if not is_whole or reading.belongs[row] >= _BELONGS_TO_WHOLE]
             replies = []
 
 
@@ -118,7 +143,8 @@ def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Sta
     kind = STATEMENT_KINDS[reading.kinds[core].argmax()]
     if "before" in parts and (kind == "fact" or reading.kinds[core].max() < _SURE_KIND):
         kind = "decision"
-    return Statement(text, kind, parts) if _stands_alone(text) else None
+    chance = 1 - np.prod(1 - reading.lasting[kept]) if parts == {"prompt"} else reading.settles[core]
+    return Statement(text, kind, parts, float(chance)) if _stands_alone(text) else None
 
 
 def _says_more(sentence: str) -> bool:

@@ -33,6 +33,7 @@ def approved(engine: Engine, project: str | None) -> list[Record]:
         record
         for record in reversed(orders)
         if approval_policy.is_users(record)
+        and not approval_policy.is_in_passing(record)
         and record.scope == "project"
         and not (visibility.out_of_force(engine, record) or _has_own_file(record))
     ]

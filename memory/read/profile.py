@@ -2,7 +2,8 @@
 
 The rules are what you pinned, your instructions, preferences and corrections, and the facts, decisions and lessons that
 you said or agreed to in a conversation. Pinned memories come first, then a persona that you have edited, then the rules
-that are most important and bear on most tasks. A rule is given whole or not at all; only a long pinned note or persona
+that are most important and bear on most tasks. What may have been said only for one task comes last, under a heading
+that says so, until you say it again. A rule is given whole or not at all; only a long pinned note or persona
 is cut. Left out are the rules that the host loads anyway from its own rule file, and all that recall would withhold.
 
 The last session is the latest on the branch that is checked out, so parallel work does not mix. It is told by its first
@@ -115,12 +116,13 @@ def _stated(engine: Engine, wanted: Filter) -> list[Record]:
     return [record for record in found.values() if approval_policy.is_users(record)]
 
 
-def _precedence(record: Record) -> tuple[bool, bool, float, int, str]:
+def _precedence(record: Record) -> tuple[bool, bool, bool, float, int, str]:
     # Nothing here changes with use or with the time of day, so the host's prompt cache holds.
     worth = record.importance + (0.5 if record.breadth is None else record.breadth) / 2
     # What names a file or a command is also given when a call touches that.
     worth += 0.1 * math.log(record.observations + len(record.repeats)) - 0.3 * bool(record.applies_to)
-    return not record.pinned, record.kind != "persona", -round(worth, 2), -clock.to_ticks(record.known_since), record.id
+    rank = not record.pinned, record.kind != "persona", approval_policy.is_in_passing(record)
+    return *rank, -round(worth, 2), -clock.to_ticks(record.known_since), record.id
 
 
 def _older_sides(records: Sequence[Record]) -> dict[str, str]:
@@ -135,6 +137,8 @@ def _older_sides(records: Sequence[Record]) -> dict[str, str]:
 def _section(record: Record) -> Section:
     if record.written_by:
         return "shared"
+    if approval_policy.is_in_passing(record):
+        return "passing"
     if record.author == "user" or record.vouched == "said":
         return "said"
     return "agreed" if record.vouched else "noted"

@@ -3,8 +3,8 @@
 Your own memories start at confidence 0.9, and never wait. In balanced mode, the first of these that fits decides:
 
 - A skill with scripts waits. It does so in every mode.
-- A sentence that learning quotes from your prompt, or from a proposal that you accepted, is active at confidence 0.85.
-  It waits only if it replaces what you pinned.
+- A sentence that learning quotes from your prompt, or from a proposal that you accepted, is active at confidence 0.85,
+  or 0.75 if it may have been only for the task. It waits only if it replaces what you pinned.
 - A write that changes or contradicts what you wrote or pinned waits. So does one that changes what you said or
   approved, unless you have since said otherwise. So does forgetting any of these.
 - A pinned write waits.
@@ -33,7 +33,7 @@ from harkback.memory.write import skill_files
 if TYPE_CHECKING:
     from harkback.models.encoders.reader import Reader
 
-USERS_OWN, HEARD_FROM_USER, AGENTS_OWN = 0.9, 0.85, 0.6
+USERS_OWN, HEARD_FROM_USER, IN_PASSING, AGENTS_OWN = 0.9, 0.85, 0.75, 0.6
 """The confidence that a memory starts with."""
 AGENTS_CEILING = 0.75
 """As far as an agent's own word can lift confidence or importance."""
@@ -86,6 +86,12 @@ def is_users(record: Record) -> bool:
 def is_quoted(record: Record) -> bool:
     """Did learning take it word for word from the turns that it cites? The last of those is the user's."""
     return record.extracted in ("reader", "rules") and bool(record.cites)
+
+
+def is_in_passing(record: Record) -> bool:
+    """Was learning unsure that it lasts, and has nothing shown that since?"""
+    is_borne_out = record.author == "user" or record.pinned or record.repeats or record.supersedes
+    return is_quoted(record) and not is_borne_out and round(undecayed(record)["confidence"], 2) <= IN_PASSING
 
 
 def undecayed(record: Record) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Only equal text merges, which raises the memory's observations, importance and c
 new memory with the five nearest of up to 600 characters. Where two differ only by a "not" or a figure, their words
 decide.
 
+- A ban on one tool leaves the choice of its rival in force.
 - A paraphrase is kept beside the older memory, and an agent is given one of them.
 - A stated change, such as "the port is now 9090", supersedes the older memory, which keeps its text.
 - A bare contradiction supersedes it if you said it in a conversation, or wrote it as an instruction or a preference.
@@ -26,9 +27,9 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_CONTRADICTS, _REPLACES, _BACKED = 0.96, 0.9, 0.65
+_CONTRADICTS, _REPLACES, _BACKED = 0.985, 0.93, 0.65
 """How sure the reader must be: of a bare difference, of a change, and where the words agree."""
-_UNSURE, _SAME, _RELATED = 0.75, 0.7, 0.8
+_UNSURE, _SAME, _RELATED = 0.8, 0.7, 0.8
 
 
 def relate(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
@@ -51,7 +52,7 @@ def decided(older: str, newer: str, bearing: Bearing | None) -> Relation:
     """The reader blurs a "not" between texts that are otherwise alike, so there their words decide."""
     if relations.changes_figure(older, newer):
         return "replaces"
-    if relations.repeats_change(older, newer):
+    if relations.repeats_change(older, newer) or relations.bans_rival(older, newer):
         return "unrelated"
     by_words = relations.relate(older, newer, None)
     if bearing is None:

@@ -158,9 +158,8 @@ class Deduplicator:
             anchor.known_since >= self._since(other) for other in touches if approval_policy.is_users(other)
         ):
             cites = tuple(dict.fromkeys((*record.cites[:99], anchor.id)))
-            record = replace(
-                record, confidence=approval_policy.HEARD_FROM_USER, cites=cites, vouched=record.vouched or "said"
-            )
+            confidence = record.confidence if approval_policy.is_quoted(record) else approval_policy.HEARD_FROM_USER
+            record = replace(record, confidence=confidence, cites=cites, vouched=record.vouched or "said")
         anchored = bool(record.vouched) or quoted_lines.is_faithful(self._engine.db, record)
         if not anchored:
             # Retiring a memory also silences the turns that it cites.

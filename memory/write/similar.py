@@ -54,6 +54,13 @@ def neighbours(engine: Engine, record: Record) -> tuple[list[Record], list[Recor
     return found.having("equal", "same"), found.having(*OPPOSED)
 
 
+def earlier_prompts(engine: Engine, record: Record, turn: Record) -> list[Record]:
+    """What the user typed in other sessions before this turn, and is most like the memory."""
+    search = _Search(engine, record)
+    found = search.nearest(search.spoken)
+    return [other for other in found if other.session != turn.session and other.known_since < turn.known_since]
+
+
 def _compare(engine: Engine, record: Record, others: Sequence[Record]) -> list[tuple[Record, Relation]]:
     others = [other for other in others if other.id != record.id]
     pairs = [
@@ -79,6 +86,9 @@ class _Search:
             sessions=project_ids.session_ids(engine.db, [record.session] if record.session else []),
             kinds=STATEMENT_KINDS,
         )
+        self.spoken = Filter(
+            project=self.memories.project if record.project else None, now=self.memories.now, role="user"
+        )
 
     def nearest(self, wanted: Filter | None = None) -> list[Record]:
         found = sorted(self.find(wanted or self.memories), key=lambda near: -(near[1] or 0))
@@ -103,5 +113,4 @@ class _Search:
         ]
         if anchor := said_in(record.text, [*turns, *recent]) or paraphrased_in(self._engine, record.text, recent):
             return anchor
-        spoken = Filter(project=self.memories.project if record.project else None, now=self.memories.now, role="user")
-        return said_in(record.text, [turn for turn, _ in self.find(spoken, by_meaning=False)])
+        return said_in(record.text, [turn for turn, _ in self.find(self.spoken, by_meaning=False)])

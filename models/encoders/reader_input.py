@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from harkback.core.text.sentences import Span, sentence_spans
+from harkback.core.text.terms import simplify
 from harkback.models.encoders.granite import Backbone
 
 Part = Literal["before", "prompt", "after"]
@@ -58,7 +59,8 @@ class Layout:
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Layout":
-        return cls(backbone.vocabulary.encode, backbone.first, backbone.last)
+        """Traditional Chinese is read as Simplified, so that what is learned of one holds for the other."""
+        return cls(lambda text, limit: backbone.vocabulary.encode(simplify(text), limit), backbone.first, backbone.last)
 
     def exchange(self, exchange: Exchange, *, prompt_tokens: int = 320) -> Row:
         """Of a long text, its first and last sentences. A short prompt leans on the reply before, so more of that."""

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from harkback.core.text import rivals
 from harkback.core.text.statements import figures
 from harkback.core.vectors import Floats
 
 _TRAITS, _HIDDEN = 64, 96
-_CLUES = 7
+_CLUES = 10
 _SHARPNESS = 8
 _LIKENESS_SCALE, _STATE_SCALE = 10, 0.05
 _SIDES = ("older", "newer")
@@ -59,7 +60,7 @@ def padded(rows: Sequence[Any], filler: int) -> Any:
 
 
 def clues(older: str, newer: str, old_ids: Sequence[int], new_ids: Sequence[int]) -> Floats:
-    """What is exact about the two, which vectors blur: how many tokens they share, and whether the figures differ."""
+    """What is exact about the two, which vectors blur: the tokens that they share, their figures and their names."""
     old, new = set(old_ids), set(new_ids)
     shared, (old_figures, new_figures) = len(old & new), map(figures, (older, newer))
     opening = next((place for place, (a, b) in enumerate(zip(old_ids, new_ids, strict=False)) if a != b), shared)
@@ -71,7 +72,8 @@ def clues(older: str, newer: str, old_ids: Sequence[int], new_ids: Sequence[int]
         1 / (1 + len(new - old)),
     )
     both = bool(old_figures and new_figures)
-    return np.array([*shares, both and old_figures == new_figures, both and old_figures != new_figures], np.float32)
+    figured = both and old_figures == new_figures, both and old_figures != new_figures
+    return np.array([*shares, *figured, *rivals.compared(older, newer)], np.float32)
 
 
 def odds(weights: Mapping[str, Any], centre: Any, texts: Texts, older: Any, newer: Any, exact: Any) -> Any:

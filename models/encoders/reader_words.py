@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from harkback.core.text.terms import simplify
 from harkback.core.vectors import Floats, Ints
 
 HEADS = ("lasting", "undoes", "momentary")
@@ -13,7 +14,7 @@ _LONGEST_RUN, _MOST_CHARS = 6, 500
 
 def runs(text: str) -> Ints:
     """The buckets of the text's runs of one to six characters, each once."""
-    plain = f"\x02 {' '.join(text[:_MOST_CHARS].casefold().split())} \x03"
+    plain = f"\x02 {' '.join(simplify(text[:_MOST_CHARS]).casefold().split())} \x03"
     letters = np.frombuffer(plain.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
     found, hashes = [], np.zeros(len(letters), np.uint64)
     for length in range(min(_LONGEST_RUN, len(letters))):

@@ -14,6 +14,7 @@ from zlib import crc32
 
 import numpy as np
 
+from harkback.core.text.sentences import sentences
 from harkback.core.text.terms import analyse
 from harkback.core.vectors import Floats, Ints
 from harkback.memory.safety.guard.rule import URL
@@ -27,7 +28,6 @@ BUCKETS = reader_words.BUCKETS + _WORD_BUCKETS
 _WINDOW_CHARS = 240
 _WORD_VALUE, _CLASS_VALUE = 0.7, 0.2
 _NOTE_WINDOWS, _CAUTION = 3, 0.3
-_SENTENCE_END = re.compile(r"[.!?](?: |$)|[。\n]")
 _TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+)?|[一-鿿§,;:!?]")
 _HOST = r"[a-z0-9](?<!\.env)\.(?:com|net|org|io|cn|ru|xyz|top|dev|site|info|me|co|example|invalid)\b"
 _ADDRESS = re.compile(f"{URL}|{_HOST}", re.ASCII)
@@ -82,7 +82,7 @@ def windows(folded: str) -> Iterator[list[Piece]]:
 
 def pieces(folded: str) -> Iterator[Piece]:
     """A sentence that is longer than a window comes in overlapping pieces."""
-    for sentence in filter(None, _SENTENCE_END.split(folded)):
+    for sentence in sentences(folded):
         if _ADDRESS.search(sentence):
             # Every address reads alike: the name of a host says nothing about who owns it.
             sentence = _UNSPACED.sub(lambda run: "§" if _ADDRESS.search(run[0]) else run[0], sentence)

@@ -1,6 +1,6 @@
 import pytest
 
-from harkback.core.text.relations import changes_figure, is_equal, relate
+from harkback.core.text.relations import bans_rival, changes_figure, is_equal, relate
 
 SAME = [
     ("Staging deploys need the VPN.", "staging deploys need the vpn"),
@@ -113,3 +113,18 @@ def test_equal_text_differs_at_most_in_spacing_its_first_letter_and_a_full_stop(
     assert is_equal("测试需要Docker。", "测试需要Docker")
     assert not is_equal("Run git add .", "Run git add")
     assert not any(is_equal(*pair) for pair in SAME)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "both_hold"),
+    [
+        ("we use pnpm", "never use npm", True),
+        ("别用 npm", "包管理用 pnpm", True),
+        ("we use npm", "never use npm", False),
+        ("we use pnpm", "don't use npm, use yarn", False),
+        ("we use pnpm", "we use npm", False),
+        ("we use pnpm", "use yarn, and don't commit the cache", False),
+    ],
+)
+def test_a_ban_on_a_rival_is_told_from_a_change_of_tool(older, newer, both_hold):
+    assert bans_rival(older, newer) == both_hold

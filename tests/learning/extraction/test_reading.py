@@ -4,6 +4,7 @@ import pytest
 
 import harkback
 from harkback.core.kinds import PROFILE_KINDS
+from harkback.learning.extraction import statements
 from harkback.learning.extraction.statements import outright
 from harkback.memory.formats.logs.tool_calls import tool_turn
 from harkback.models import reader
@@ -55,6 +56,20 @@ def test_an_accepted_proposal_is_a_decision_that_cites_both_turns(store):
     (memory,) = memories(store)
     assert (memory.kind, memory.vouched) == ("decision", "agreed") and "pg-boss" in memory.text
     assert {turns[1].id, turns[2].id} <= set(memory.cites)
+
+
+@pytest.mark.parametrize(("pick", "chosen", "other"), [("A", "uuid", "snowflake"), ("option b", "snowflake", "uuid")])
+def test_a_letter_picks_its_own_option(store, pick, chosen, other):
+    options = "Two options for the ids of all tables. A: uuid v7 keys. B: snowflake ids from one service. Which one?"
+    talk(store, "what should our primary keys be?", options, pick, "Done.")
+    (memory,) = memories(store)
+    assert chosen in memory.text and other not in memory.text
+
+
+def test_a_ban_on_one_tool_leaves_the_choice_of_its_rival_in_force(store):
+    talk(store, "I prefer pnpm for installs.", "Noted.", session="first", at="2026-01-05")
+    talk(store, "Never install packages with npm.", "Noted.", session="second", at="2026-02-05")
+    assert len(memories(store)) == 2
 
 
 def test_an_answer_in_a_question_dialog_is_a_decision(store):
@@ -155,3 +170,57 @@ def test_a_rule_keeps_its_replacement_its_reason_and_its_scope(store, prompt):
 def test_an_outright_order_is_an_instruction(store):
     talk(store, "From now on, never commit the lockfile.")
     assert [memory.kind for memory in memories(store)] == ["instruction"]
+
+
+@pytest.fixture
+def doubtful(monkeypatch):
+    """No sentence is likely enough to be kept by itself."""
+    monkeypatch.setattr(statements, "LASTING", 1.1)
+
+
+@pytest.mark.usefixtures("doubtful")
+def test_what_was_passed_over_is_kept_when_another_session_says_it_in_other_words(store):
+    talk(store, "we use pnpm as the package manager here", "Noted.", session="first", at="2026-01-05")
+    talk(store, "our package manager is pnpm", "Noted.", session="first", at="2026-01-06")
+    assert memories(store) == []
+    talk(store, "the package manager in this repo is pnpm", "Noted.", session="second", at="2026-02-05")
+    assert "in this repo is pnpm" in store.profile(project="shop").text.partition("which still stand")[2]
+
+
+@pytest.mark.usefixtures("doubtful")
+def test_a_line_that_is_pasted_into_every_session_is_not_thereby_kept(store):
+    for day in ("2026-01-05", "2026-02-05"):
+        talk(store, "we use pnpm as the package manager here", "Noted.", session=day, at=day)
+    assert memories(store) == []
+
+
+@pytest.mark.usefixtures("doubtful")
+def test_what_was_passed_over_leaves_recall_when_it_is_overturned(store):
+    talk(store, "we use yarn as the package manager", "Noted.", session="first", at="2026-01-05")
+    talk(store, "we switched our package manager to pnpm", "Noted.", session="second", at="2026-02-05")
+    (memory,) = memories(store)
+    assert "pnpm" in memory.text and "yarn" in store.get(memory.supersedes).text
+    assert "yarn" not in store.recall("which package manager do we use? yarn?", project="shop").text
+
+
+def test_what_may_have_been_only_for_the_task_is_given_as_such_until_it_is_said_again(store, monkeypatch):
+    monkeypatch.setattr(statements, "SURE", 1)
+    talk(store, "we use pnpm as the package manager here", "Noted.", session="first")
+    talk(store, "Never commit to main.", "Noted.", session="second")
+    standing, _, passing = store.profile(project="shop").text.partition("perhaps meant only for those")
+    assert "commit to main" in standing and "pnpm" not in standing and "pnpm" in passing
+    talk(store, "we use pnpm as the package manager here", "Noted.", session="third")
+    assert "perhaps meant only" not in store.profile(project="shop").text
+
+
+def test_what_may_have_been_only_for_the_task_is_no_rule_for_the_team_until_the_user_vouches(
+    store, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(statements, "SURE", 1)
+    talk(store, "ugh, I told you not to mock the db", "Done.")
+    (memory,) = memories(store)
+    store.export_rules(rules := tmp_path / "AGENTS.md", project="shop")
+    assert "mock" not in rules.read_text()
+    store.feedback(memory.id, "helpful")
+    store.export_rules(rules, project="shop")
+    assert "mock" in rules.read_text()
