@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from harkback.benchmarks import adapter
 from harkback.benchmarks.reader import clauses, sets, training, words
 from harkback.benchmarks.reader.examples import Prompts
 from harkback.benchmarks.reader.notes import Notes
@@ -37,7 +38,7 @@ _REVIEWS, _NOTES_AND_PAIRS = 0.15, 0.65
 def main(data: Path, passes: int) -> None:
     """Fit the reader's adapter and heads, and replace the shipped weights. It needs torch."""
     logging.basicConfig(format="%(message)s")
-    training.log.setLevel(logging.INFO)
+    adapter.log.setLevel(logging.INFO)
     torch.manual_seed(_SEED)
     encoder = load_encoder(GRANITE.name, Settings().model_folder)
     assert isinstance(encoder, GraniteEncoder)

@@ -1,11 +1,7 @@
 """Fits the reader's adapter and heads with torch."""
 
-import logging
-import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -15,26 +11,21 @@ import torch
 from safetensors.torch import save_file
 from torch.nn import functional
 
+from harkback.benchmarks.adapter import Adapted, descend
 from harkback.benchmarks.reader.examples import Example, Prompts
-from harkback.benchmarks.reader.network import Adapted
 from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Group, Pairs
 from harkback.benchmarks.reader.sets import ACTS
-from harkback.core import threads
 from harkback.models.catalogue import GRANITE
 from harkback.models.encoders import reader_pairs
 from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS
 from harkback.models.encoders.reader_input import SEGMENTS, Row
 from harkback.models.probes import shipped_centre
 
-log = logging.getLogger(__name__)
-
 _RANK = 16
 _RATES = {"adapter": 2.5e-3, "heads": 5e-4, "acts": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 2e-3}
-_WARM_UP = 0.02
 _HIDDEN_TOKENS = 0.1
 """This share of the tokens is replaced by the separator, or the reader learns the few real examples by heart."""
-_LEAST_WIDTH = 48
 _BATCH_TOKENS, _BATCHES_A_STEP = 600, 6
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
 
@@ -97,20 +88,8 @@ class Model:
         return reader_pairs.odds(self.fitted, self._centre, texts, group.older, group.newer, exact)
 
     def _states(self, rows: Sequence[Row]) -> Any:
-        """Short rows are laid end to end, as padding would take a third of the time."""
-        sizes = [len(row.ids) for row in rows]
-        width = max(sizes) if min(sizes) > 0.8 * max(sizes) else max(*sizes, _LEAST_WIDTH)
-        ids, segments, owners = np.zeros((3, len(rows) * width), np.int64)
-        places, filled = np.zeros((len(rows), max(sizes)), np.int64), [0] * len(rows)
-        for number in np.argsort(sizes, kind="stable")[::-1]:
-            lane = next(lane for lane, size in enumerate(filled) if size + sizes[number] <= width)
-            own = places[number, : sizes[number]] = lane * width + filled[lane] + np.arange(sizes[number])
-            ids[own], segments[own], owners[own] = rows[number].ids, rows[number].segments, number + 1
-            filled[lane] += sizes[number]
-        used = np.count_nonzero(filled)
-        laid = [torch.from_numpy(part.reshape(-1, width)[:used]) for part in (ids, owners, segments)]
-        states = self._layers(laid[0], laid[1], functional.embedding(laid[2], self.fitted["segments"]))
-        return functional.embedding(torch.from_numpy(places), states.flatten(0, 1))
+        segments = [functional.embedding(torch.tensor(row.segments), self.fitted["segments"]) for row in rows]
+        return self._layers([row.ids for row in rows], segments)
 
     def save(self, path: Path) -> None:
         """The adapter is used in 16 bits, and so is saved in them. The acts serve only the fit."""
@@ -121,57 +100,13 @@ class Model:
 
 def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path, pace: float = 1) -> None:
     """Save after each pass. `pace` scales the learning rates."""
-    chance, optimisers = Random(seed), _optimisers(model)
-    groups = [(group, group["lr"] * pace) for optimiser in optimisers for group in optimiser.param_groups]
-    # On batches this small, one thread for each is far faster than all threads on one.
-    torch.set_num_threads(1)
-    with ThreadPoolExecutor(min(threads.FOR_BULK, _BATCHES_A_STEP)) as pool:
-        for number in range(passes):
-            batches = lessons.batches(chance)
-            started, total = time.monotonic(), 0.0
-            chance.shuffle(batches)
-            for start in range(0, len(batches), _BATCHES_A_STEP):
-                step = batches[start : start + _BATCHES_A_STEP]
-                total += sum(_gather(model, pool.map(partial(_slopes, model), step)))
-                done = (number + (start + len(step) / 2) / len(batches)) / passes
-                for group, rate in groups:
-                    group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-                torch.nn.utils.clip_grad_norm_(model.fitted.values(), 200)
-                for optimiser in optimisers:
-                    optimiser.step()
-                    optimiser.zero_grad()
-            log.info(
-                "Pass %d of %d, %.0f s: %.3f", number + 1, passes, time.monotonic() - started, total / len(batches)
-            )
-            model.save(path)
 
+    def loss(batch: Batch) -> Any:
+        return _pair_loss(model.compare(batch), batch) if isinstance(batch, Group) else _loss(model, batch)
 
-def _slopes(model: Model, batch: Batch) -> tuple[float, Sequence[Any]]:
-    """The batch's loss, and its slope by each fitted weight that it reaches."""
-    loss = _pair_loss(model.compare(batch), batch) if isinstance(batch, Group) else _loss(model, batch)
-    return loss.item(), torch.autograd.grad(loss, list(model.fitted.values()), allow_unused=True)
-
-
-def _gather(model: Model, found: Iterator[tuple[float, Sequence[Any]]]) -> Iterator[float]:
-    for loss, slopes in found:
-        for weight, slope in zip(model.fitted.values(), slopes, strict=True):
-            if slope is not None:
-                weight.grad = slope if weight.grad is None else weight.grad + slope
-        yield loss
-
-
-def _optimisers(model: Model) -> list[Any]:
-    """Under Adam the adapter learns slowly, and at a higher rate it collapses. Muon evens out each step."""
-    adapter = [value for name, value in model.fitted.items() if "." in name]
-    others = [
-        {"params": [value], "lr": _RATES[name.partition("/")[0]]}
-        for name, value in model.fitted.items()
-        if "." not in name
-    ]
-    return [
-        torch.optim.Muon(adapter, lr=_RATES["adapter"], momentum=0.9, weight_decay=0.5, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True),
-    ]
+    rates = {name: rate * pace for name, rate in _RATES.items()}
+    for _ in descend(model.fitted, rates, lessons.batches, loss, passes=passes, seed=seed, together=_BATCHES_A_STEP):
+        model.save(path)
 
 
 def _batches(examples: list[Example], chance: Random) -> Iterator[list[Example]]:
