@@ -51,12 +51,18 @@ def is_fitted(name: str) -> bool:
     return zlib.crc32(name.encode()) % 3 != 0
 
 
+def is_taught(name: str) -> bool:
+    """A fifth of the fitted names are kept from the encoder's adapter."""
+    return zlib.crc32(name.encode()) % 5 != 0
+
+
 def review_rules(folder: Path) -> Iterator[World]:
     """A store of rules for each project, which is asked with diffs and review comments."""
     documents, queries, relevant = beir_rows(folder)
     asked = _grouped(queries, "project")
     for project, rules in _grouped(documents, "project").items():
-        cases = [_case(row, relevant[row["_id"]]) for row in asked[project]]
+        taught = is_fitted(str(project)) and is_taught(str(project))
+        cases = [replace(_case(row, relevant[row["_id"]]), taught=taught) for row in asked[project]]
         yield World(cases, [_memory(row) | {"kind": "instruction"} for row in rules])
 
 

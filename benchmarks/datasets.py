@@ -37,6 +37,8 @@ class Case:
     """The refs that must not be injected, as the answer has replaced them."""
     decision: frozenset[str] = frozenset()
     """The words that the injected text should hold."""
+    taught: bool = False
+    """Was the encoder's adapter fitted on it?"""
 
 
 @dataclass(frozen=True)

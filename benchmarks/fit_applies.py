@@ -17,6 +17,7 @@ from harkback import Store
 from harkback.benchmarks import coding, replay
 from harkback.benchmarks.agent import young
 from harkback.benchmarks.datasets import Case, World, read_objects
+from harkback.benchmarks.encoder.sets import families, searched
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Family
 from harkback.benchmarks.suites import discover
@@ -29,7 +30,6 @@ from harkback.indexing.storage.queries import exchanges
 from harkback.memory.read import search, visibility
 from harkback.retrieval import applies
 from harkback.retrieval.applies import Judge
-from harkback.retrieval.query import call_text
 from harkback.retrieval.ranker import Found, Stopwatch
 
 _LEAN = 1.25
@@ -84,30 +84,24 @@ def of_worlds(worlds: Sequence[World], judge: Judge, workbench: Workbench) -> It
                     yield Lesson(rows, np.array([item.record.ref in case.relevant for item in found]))
 
 
-def call_worlds(families: Sequence[Family]) -> Iterator[World]:
+def call_worlds(rules: Sequence[Family]) -> Iterator[World]:
     """Stores of several sizes. Each is asked its rules' calls, and as many whose rules it lacks."""
     chance, start = Random(0), 0
-    while start < len(families):
-        taken = families[start : start + 2 * chance.choice(_STORE_SIZES)]
+    while start < len(rules):
+        taken = rules[start : start + 2 * chance.choice(_STORE_SIZES)]
         start += len(taken)
         for stored in (taken[::2], taken[1::2]):
             memories = [{"ref": str(place), "text": one.text, "kind": one.kind} for place, one in enumerate(stored)]
             refs = {memory["text"]: {memory["ref"]: 1} for memory in memories}
-            calls = [(_searched(call), refs.get(one.text, {})) for one in taken for call in one.lines.get("k", ())]
+            calls = [(searched(call), refs.get(one.text, {})) for one in taken for call in one.lines.get("k", ())]
             yield World([Case(text, relevant, True) for text, relevant in calls if text], memories)
-
-
-def _searched(call: str) -> str:
-    head, _, body = call.partition("|")
-    tool, *paths = head.split()
-    body = body.replace("\\n", "\n")
-    return call_text([], body, "") if tool == "Bash" else call_text(paths, "", body)
 
 
 def lessons(judge: Judge, data: Path, workbench: Workbench) -> list[list[Lesson]]:
     """By source."""
     if judge == "call":
-        return [list(of_worlds(list(call_worlds(list(sets.families()))), judge, workbench))]
+        untaught = [family for project in families(taught=False) for family in project]
+        return [list(of_worlds(list(call_worlds(untaught)), judge, workbench))]
     spoken = next(suite for suite in discover(None) if suite.name.endswith("as conversation"))
     reports = list(coding.swe_contextbench(data / "coding" / "swe-contextbench"))
     of_sets = [list(of_worlds(worlds, judge, workbench)) for worlds in (reports, list(spoken.worlds()))]

@@ -131,7 +131,7 @@ def _with_strangers(path: Path, strangers: list[Case]) -> Iterator[World]:
         yield replace(world, cases=own + [Case(query, {}, fitted) for query in queries])
 
 
-def _silence(name: str, world: World, crowd: Callable[[], list[dict[str, str]]] = list) -> Suite:
+def _silence(name: str, world: World, others: Callable[[], list[dict[str, str]]] = list) -> Suite:
     def alternate(first: int, step: int) -> list[World]:
         """Of every `step`th article from `first` on, store every other one and ask about all."""
         stored = {ref for ref, article in world.articles.items() if article % (2 * step) == first}
@@ -140,9 +140,14 @@ def _silence(name: str, world: World, crowd: Callable[[], list[dict[str, str]]] 
             for case in world.cases
             if world.articles.get(min(case.relevant), 0) % step == first
         ]
-        return [World(cases, [*crowd(), *(memory for memory in world.memories if memory["ref"] in stored)])]
+        return [World(cases, [*others(), *(memory for memory in world.memories if memory["ref"] in stored)])]
 
     return Suite(name, "silence", partial(alternate, 0, 1), partial(alternate, 1, 2), partial(alternate, 0, 2))
+
+
+def crowd(pool: Path, size: int = CROWD) -> list[dict[str, str]]:
+    rows = islice(datasets.read_objects(pool), size)
+    return [{"ref": f"pool/{number}", "text": row["text"]} for number, row in enumerate(rows)]
 
 
 def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
@@ -152,10 +157,6 @@ def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
     if not pool or not titled:
         return []
 
-    def crowd() -> list[dict[str, str]]:
-        rows = islice(datasets.read_objects(pool), CROWD)
-        return [{"ref": f"pool/{number}", "text": row["text"]} for number, row in enumerate(rows)]
-
     folder = min(titled, key=lambda folder: len(worlds[folder].memories))
 
     def own() -> Iterator[World]:
@@ -164,9 +165,9 @@ def _crowded(data: Path, worlds: dict[Path, World]) -> list[Suite]:
         for numbers in ((0, 6, 8), (1, 3, 9)):
             chosen = [derived.renamed(projects[number], f"{number}/") for number in numbers]
             memories = [memory for world in chosen for memory in world.memories]
-            yield World([case for world in chosen for case in world.cases], [*crowd(), *memories])
+            yield World([case for world in chosen for case in world.cases], [*crowd(pool), *memories])
 
     return [
-        _silence(f"silence: {folder.name}, {CROWD:,} more stored", worlds[folder], crowd),
+        _silence(f"silence: {folder.name}, {CROWD:,} more stored", worlds[folder], partial(crowd, pool)),
         Suite(f"silence: workday, {CROWD:,} more stored", "silence", own),
     ]

@@ -164,6 +164,9 @@ class Embedder:
         is_setting = now.name == now.setting
         if stored == encoder.identity:
             return noted != now and (is_setting or noted is None) and not self._db.read_only_home
+        # After an upgrade the same model has another adapter, however this process came by it.
+        if stored and stored.partition("+")[0] == encoder.identity.partition("+")[0]:
+            return True
         if stored is None or noted is None:
             return stored is None or is_setting
         # The same name stands for another model after an upgrade.

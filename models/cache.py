@@ -23,7 +23,7 @@ from harkback.models.download import download
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
 
-_COMPILER_VERSION = 2
+_COMPILER_VERSION = 3
 
 
 def compiled_folder(model: Model, local: Path | None, cache: Path, variant: str = "") -> Path:

@@ -43,7 +43,11 @@ def adopt(db: Database, identity: str, dimensions: int, *, afresh: bool = False)
         db.rows("DROP TABLE IF EXISTS vectors")
         # A row is read by walking its chunk's pages, so chunks are kept small.
         db.rows(f"CREATE VIRTUAL TABLE vectors USING vec0(embedding float[{dimensions:d}], chunk_size=32)")
-        db.rows("INSERT OR IGNORE INTO unembedded SELECT p.id, r.at FROM passages p JOIN records r ON r.id = p.record")
+        # The queue is worked from its newest end. Memories are few and matter most, so they count as the newest.
+        db.rows(
+            """INSERT OR REPLACE INTO unembedded
+               SELECT p.id, r.at + (r.kind != 'turn') * (1 << 60) FROM passages p JOIN records r ON r.id = p.record"""
+        )
         if encoder_of(db):
             db.new_epoch()
         db.set_meta("encoder", identity)

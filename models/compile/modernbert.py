@@ -1,4 +1,4 @@
-"""Compiles the default encoder, a ModernBERT, and the reader that adapts it, from safetensors."""
+"""Compiles the default encoder and the reader from safetensors. They are one ModernBERT, with an adapter each."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from harkback.models.checksums import fingerprint
 from harkback.models.compile.layers import WAYS, Backend, Layers, Sizes, Tensor, write_fastest
 from harkback.models.compile.weights import read_weights
 from harkback.models.encoders import reader, vocabulary
-from harkback.models.encoders.granite import MAX_TOKENS, GraniteEncoder
+from harkback.models.encoders.granite import ADAPTER, MAX_TOKENS, GraniteEncoder
 from harkback.models.probes import PROBES
 
 _LEAST_FIDELITY = 0.996
@@ -25,7 +25,9 @@ def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
     config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
     np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
     vocabulary.convert(source / "tokenizer.json", target / "vocabulary.marshal")
-    _write_manifest(target, config, identity=f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}")
+    _adapt(weights, ADAPTER)
+    identity = f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}+{fingerprint(ADAPTER)}"
+    _write_manifest(target, config, identity=identity)
     write_fastest(
         target,
         _sizes(config),
@@ -39,9 +41,7 @@ def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
 def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
     """`words` names the compiled encoder beside the target, whose vocabulary and token table the reader uses."""
     config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
-    adapter = read_weights(reader.WEIGHTS)
-    for name in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
-        weights[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+    _adapt(weights, reader.WEIGHTS)
     _write_manifest(target, config, identity=f"reader@{fingerprint(reader.WEIGHTS)}", words=words)
     write_fastest(
         target,
@@ -51,6 +51,12 @@ def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend]
         lambda odds, reference: np.abs(odds - reference).mean() <= _LARGEST_MEAN_ERROR,
         ways,
     )
+
+
+def _adapt(weights: dict[str, Floats], path: Path) -> None:
+    adapter = read_weights(path)
+    for name in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
+        weights[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
 
 
 def _write_manifest(target: Path, config: Mapping[str, Any], **entries: str) -> None:

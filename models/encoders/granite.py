@@ -8,6 +8,7 @@ import numpy as np
 
 from harkback.core.vectors import Floats, Ints, unit
 from harkback.models.catalogue import GRANITE
+from harkback.models.checksums import fingerprint
 from harkback.models.encoders.vocabulary import shared_vocabulary
 from harkback.models.probes import PROBES, shipped_centre
 from harkback.models.runtime import select
@@ -16,6 +17,7 @@ from harkback.models.runtime.select import Fed
 from harkback.models.token_table import TokenTable
 
 MAX_TOKENS = 2048
+ADAPTER = Path(__file__).parents[1] / "data" / "encoder.safetensors"
 
 
 class Backbone:
@@ -49,23 +51,25 @@ class GraniteEncoder:
     def checked(cls, folder: Path) -> "GraniteEncoder":
         """Load it, and make sure that it still gives the vector that it gave when it was compiled."""
         encoder = cls(folder)
+        if not encoder.identity.endswith(fingerprint(ADAPTER)):
+            raise ValueError("it has another adapter")
         if not encoder.encode(PROBES[:1])[0] @ np.load(folder / "probe.npy") > 0.99:
             raise ValueError("it gives wrong vectors")
         return encoder
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
         network = self.backbone.network
-        states = run_batches(self._run, list(map(self._tokens, texts)), size=network.batch_tokens, workers=workers)
+        states = run_batches(self._run, list(map(self.tokens, texts)), size=network.batch_tokens, workers=workers)
         if workers > 1:
             network.rest()
         return unit(states)
 
     def prepared(self, text: str) -> Fed:
-        return self.backbone.prepare(np.array([self._tokens(text)]))
+        return self.backbone.prepare(np.array([self.tokens(text)]))
 
-    def _tokens(self, text: str) -> list[int]:
+    def tokens(self, text: str, most: int = MAX_TOKENS) -> list[int]:
         backbone = self.backbone
-        return [backbone.first, *backbone.vocabulary.encode(text, MAX_TOKENS - 2), backbone.last]
+        return [backbone.first, *backbone.vocabulary.encode(text, most - 2), backbone.last]
 
     def _run(self, ids: Ints) -> Floats:
         with self.backbone.prepare(ids) as states:

@@ -13,6 +13,8 @@ import harkback
 from harkback.core.settings import Settings
 from harkback.models.cache import compiled_folder
 from harkback.models.catalogue import GRANITE, MINILM, RERANKER
+from harkback.models.compile.weights import read_weights
+from harkback.models.encoders.granite import ADAPTER, GraniteEncoder
 from harkback.models.encoders.vocabulary import Vocabulary
 from harkback.models.reranker import load_reranker
 
@@ -31,8 +33,12 @@ def reference():
     return pytest.importorskip("sentence_transformers")
 
 
-def test_default_encoder_matches_sentence_transformers(encoder, reference):
+def test_default_encoder_matches_sentence_transformers_with_the_adapter_added(encoder, reference):
     model = reference.SentenceTransformer(GRANITE.repository, device="cpu").float()
+    adapter = read_weights(ADAPTER)
+    for name, weight in model[0].auto_model.named_parameters():
+        if (up := adapter.get(name.replace(".weight", ".up"))) is not None:
+            weight.data += weight.new_tensor(up @ adapter[name.replace(".weight", ".down")])
     for texts in (SHORT, LONG, CHINESE):
         assert (encoder.encode(texts) * model.encode(texts)).sum(axis=1).mean() >= 0.995
 
@@ -162,6 +168,22 @@ def test_damaged_model_cache_is_compiled_again(minilm, tmp_path, monkeypatch):
     folder.with_name(f"{folder.name}.partial").mkdir()
     monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
     assert harkback.load_encoder(MINILM.name).encode(SHORT) == pytest.approx(minilm.encode(SHORT))
+
+
+def test_what_was_compiled_with_another_adapter_is_not_used(encoder, tmp_path, monkeypatch):
+    (other := tmp_path / "other.safetensors").write_bytes(ADAPTER.read_bytes() + b" ")
+    monkeypatch.setattr("harkback.models.encoders.granite.ADAPTER", other)
+    with pytest.raises(ValueError, match="another adapter"):
+        GraniteEncoder.checked(compiled_folder(GRANITE, None, Settings().model_folder))
+
+
+def test_memories_get_their_new_vectors_before_later_turns(store):
+    store.remember("Our van has a flat battery.", at="2020-01-01")
+    store.capture("today", [{"role": "user", "text": f"Rename helper {number}."} for number in range(3)])
+    with harkback.open(background=False) as other:
+        other.reindex(vectors=True)
+        assert other.serving.embed(1) and other.status().unembedded == 3
+        assert "vector" in other.search("battery")[0].why
 
 
 class Narrower:

@@ -9,6 +9,7 @@ from pathlib import Path
 import apsw
 import pytest
 from pydantic_core import to_jsonable_python
+from service_fixtures import eventually
 
 import harkback
 from harkback.core.records import KINDS, OWN_FIELDS, STATUSES
@@ -115,6 +116,15 @@ def test_a_released_store_opens_whole_and_no_longer_needs_its_activity(released)
             "it is an instruction",
             None,
         )
+
+
+def test_a_released_store_answers_while_the_fitted_encoder_makes_its_vectors_again(released, encoder):
+    with harkback.open(released[0], background=False) as store:
+        assert "Fridays" in store.search("push on Fridays", project="shop")[0].text
+        assert store.status().unembedded and store.status().encoder == encoder.identity
+    with harkback.open(released[0]) as store:
+        eventually(lambda: "vector" in store.search("push on Fridays", project="shop")[0].why)
+        eventually(lambda: not store.status().unembedded)
 
 
 def test_a_released_export_imports_whole(released, keyword_store):

@@ -88,8 +88,8 @@ def test_follow_up_borrows_the_previous_prompt(store):
     store.remember_many([{"text": "The payments service is rolled back with `deployctl undo payments`."}, *OTHERS])
     store.recall("the payments service release looks broken", session="s")
     store.compacted("s")
-    assert not store.recall("how do I revert it?", session="fresh")
-    assert store.recall("how do I revert it?", session="s")
+    assert not store.recall("what do I do about it?", session="fresh")
+    assert store.recall("what do I do about it?", session="s")
     assert not store.recall("thanks, that works", session="s")
 
 
@@ -243,6 +243,21 @@ def test_a_session_under_way_needs_more_evidence_for_an_exchange(store):
 def test_russian_endings_do_not_silence_a_memory(store):
     store.remember_many([*OTHERS, {"text": "Пароли хешируем через argon2."}])
     assert texts(store.recall("чем хешировать пароль?")) == ["Пароли хешируем через argon2."]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "memory"),
+    [
+        (
+            "what data type do we use for money amounts?",
+            "We keep prices as integer cents, because floats caused rounding errors.",
+        ),
+        ("make a pull request for this change", "Never open a PR yourself."),
+    ],
+)
+def test_a_memory_is_given_for_a_prompt_in_other_words(store, prompt, memory):
+    store.remember_many([*OTHERS, {"text": memory}])
+    assert texts(store.recall(prompt)) == [memory]
 
 
 def test_a_fact_at_the_end_of_many_orders_is_news(store):

@@ -1,0 +1,1 @@
+"""The data of the encoder's adapter, and how it is fitted."""
