@@ -75,7 +75,8 @@ def _weighed(name: Name, suite: Suite, lessons: list[Lesson]) -> list[Lesson]:
         weight = 0.15 if suite.protocol != "silence" else max(1.0, len(lessons) / 400 * bool(suite.fitted))
         weight *= _looked_up(suite, _FOR_SILENCE, 2)
     elif name == "calibration":
-        weight = len(lessons) * min(_looked_up(suite, _FOR_SILENCE, 1), 1)
+        # The sets that were made to be hard would leave every chance too low.
+        weight = len(lessons) * (0.05 if any(words in suite.name for words in _FOR_SILENCE) else 1)
     return [replace(lesson, weight=weight / len(group)) for group in groups for lesson in group]
 
 

@@ -30,9 +30,9 @@ def test_quality_holds_on_the_model_labelled_set(tmp_path):
     found = {
         (subject, measure): row["held_out"] for (subject, _, measure), row in figures(tmp_path / "out.json").items()
     }
-    assert found["workday", "nDCG@10"] >= 0.78
+    assert found["workday", "nDCG@10"] >= 0.84
     for subject in ("silence: workday", "silence: workday, 5 stored"):
-        assert found[subject, "kept"] >= 0.48 and found[subject, "false"] <= 0.12
+        assert found[subject, "kept"] >= 0.55 and found[subject, "false"] <= 0.1
         assert found[subject, "calibration error"] <= 0.05
 
 
