@@ -24,6 +24,7 @@ def suites(data: Path) -> list[Suite]:
         "tasks": partial(list, projects),
         "tasks, 5 stored": partial(derived.handfuls, projects[::5]),
         "tasks, 1 stored": partial(_alone, projects[1::5]),
+        "tasks, one repeated": partial(_repeated, projects[3::10]),
         "tasks, long prompts": partial(_among_long, projects[::2], long),
         "tasks, long notes": partial(_in_long_notes, projects[1::4], projects[2::4]),
         "real prompts": partial(_real, data),
@@ -41,6 +42,16 @@ def _alone(projects: Sequence[World]) -> Iterator[World]:
             own = [case for case in project.cases if memory["ref"] in case.relevant]
             others = chance.sample([case for case in project.cases if case not in own], 2 * len(own))
             yield World([*own, *(replace(case, relevant={}) for case in others)], [memory])
+
+
+def _repeated(projects: Sequence[World]) -> Iterator[World]:
+    """A store that says one thing fifty times, at some length, so that no hit stands out from the next."""
+    for number, world in enumerate(_alone(projects)):
+        (memory,) = world.memories
+        text = " ".join([memory["text"]] * (1 + number % 4))
+        copies = [{"ref": str(copy), "text": f"{copy}. {text}"} for copy in range(50)]
+        refs = {copy["ref"]: 1 for copy in copies}
+        yield World([replace(case, relevant=refs if case.relevant else {}) for case in world.cases], copies)
 
 
 def _among_long(projects: Sequence[World], long: Sequence[str]) -> Iterator[World]:

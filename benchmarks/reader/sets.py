@@ -210,7 +210,7 @@ def written(name: str = "prompts") -> Iterator[Labelled]:
         yield Labelled(exchange, statements, frozenset([kind, *flags]), graded=graded)
 
 
-def families(name: str = "families", folder: Path = FOLDER) -> Iterator[Family]:
+def families(name: str = "families", folder: Path | None = None) -> Iterator[Family]:
     project, found = "", []
     for line in _lines(name, folder):
         letter, _, text = line.partition(" ")
@@ -278,6 +278,6 @@ def _setting(session: list[Any], affix: str) -> Iterator[Labelled]:
             yield Labelled(exchange, [statement], frozenset(), turn["project"], turn["session"], turn["order"])
 
 
-def _lines(name: str, folder: Path = FOLDER) -> list[str]:
-    lines = (folder / f"{name}.txt").read_text("utf-8").splitlines()
+def _lines(name: str, folder: Path | None = None) -> list[str]:
+    lines = ((folder or FOLDER) / f"{name}.txt").read_text("utf-8").splitlines()
     return [line for line in lines if line.strip() and not line.startswith("//")]
