@@ -15,8 +15,11 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from harkback.core import threads
+from harkback.core.settings import Settings, cache_folder
 from harkback.models.catalogue import GRANITE
 from harkback.models.compile.modernbert import rope_tables
+from harkback.models.encoder import load_encoder
+from harkback.models.encoders.granite import GraniteEncoder
 
 log = logging.getLogger(__name__)
 Batch = TypeVar("Batch")
@@ -99,6 +102,18 @@ class Adapted:
     def _turned(self, heads: Any, local: bool) -> Any:
         cosines, sines = (self._rope[2:] if local else self._rope[:2])[:, : heads.shape[2]]
         return torch.addcmul(heads * cosines, heads @ self._quarter_turn, sines)
+
+
+def begin(weights: Path, seed: int) -> tuple[GraniteEncoder, Path]:
+    """Turn on the log of passes and seed torch. Return the default encoder, and the checkpoint for these weights."""
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    torch.manual_seed(seed)
+    encoder = load_encoder(GRANITE.name, Settings().model_folder)
+    assert isinstance(encoder, GraniteEncoder)
+    checkpoint = cache_folder() / weights.name
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    return encoder, checkpoint
 
 
 def descend(

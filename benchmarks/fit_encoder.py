@@ -1,20 +1,16 @@
 """Fits the encoder's adapter: `python -m harkback.benchmarks.fit_encoder DATA`."""
 
-import logging
 import shutil
 from pathlib import Path
 
 import click
-import torch
 
 from harkback.benchmarks import adapter
 from harkback.benchmarks.encoder import training
 from harkback.benchmarks.encoder.lessons import Lessons
-from harkback.core.settings import Settings, cache_folder
 from harkback.models.catalogue import GRANITE
 from harkback.models.download import download
-from harkback.models.encoder import load_encoder
-from harkback.models.encoders.granite import ADAPTER, GraniteEncoder
+from harkback.models.encoders.granite import ADAPTER
 
 _SEED = 0
 
@@ -24,13 +20,7 @@ _SEED = 0
 @click.option("--passes", default=2, show_default=True, help="How often it goes through the data.")
 def main(data: Path, passes: int) -> None:
     """Fit the adapter, and replace the shipped one. It needs torch. Run fit, fit_prompts and fit_applies after it."""
-    logging.basicConfig(format="%(message)s")
-    adapter.log.setLevel(logging.INFO)
-    torch.manual_seed(_SEED)
-    encoder = load_encoder(GRANITE.name, Settings().model_folder)
-    assert isinstance(encoder, GraniteEncoder)
-    checkpoint = cache_folder() / ADAPTER.name
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    encoder, checkpoint = adapter.begin(ADAPTER, _SEED)
     training.fit(training.Model(download(GRANITE), encoder), Lessons(data), passes=passes, seed=_SEED, path=checkpoint)
     shutil.copyfile(checkpoint, ADAPTER)
 

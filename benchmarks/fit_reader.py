@@ -1,13 +1,11 @@
 """Fits the reader: `python -m harkback.benchmarks.fit_reader DATA`, where DATA holds `coding` and `pool`."""
 
-import logging
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from harkback.benchmarks import adapter
@@ -17,11 +15,9 @@ from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Pairs
 from harkback.benchmarks.reader.sets import Labelled
 from harkback.benchmarks.reader.training import Lessons
-from harkback.core.settings import Settings, cache_folder
+from harkback.core.settings import Settings
 from harkback.models.catalogue import GRANITE
 from harkback.models.download import download
-from harkback.models.encoder import load_encoder
-from harkback.models.encoders.granite import GraniteEncoder
 from harkback.models.encoders.reader import WEIGHTS
 from harkback.models.encoders.reader_input import Layout
 from harkback.models.reader import load_reader
@@ -37,13 +33,8 @@ _REVIEWS, _NOTES_AND_PAIRS = 0.15, 0.65
 @click.option("--passes", default=5, show_default=True, help="How many passes come before the two last.")
 def main(data: Path, passes: int) -> None:
     """Fit the reader's adapter and heads, and replace the shipped weights. It needs torch."""
-    logging.basicConfig(format="%(message)s")
-    adapter.log.setLevel(logging.INFO)
-    torch.manual_seed(_SEED)
-    encoder = load_encoder(GRANITE.name, Settings().model_folder)
-    assert isinstance(encoder, GraniteEncoder)
-    layout, checkpoint = Layout.of(encoder.backbone), cache_folder() / WEIGHTS.name
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    encoder, checkpoint = adapter.begin(WEIGHTS, _SEED)
+    layout = Layout.of(encoder.backbone)
     chats = list(sets.regraded(chat for chat in sets.chats(data) if not chat.unseen))
     choosing = [chat for chat in chats if chat.project.partition("/")[0] in sets.CHOOSING_OWNERS]
     others = [chat for chat in chats if chat.project.partition("/")[0] not in sets.CHOOSING_OWNERS]

@@ -35,7 +35,7 @@ def suites(data: Path) -> list[Suite]:
 
 
 def _alone(projects: Sequence[World]) -> Iterator[World]:
-    """A memory by itself, asked its own prompts and as many of the project's others."""
+    """A memory by itself, asked its own prompts and twice as many of the project's others."""
     for number, project in enumerate(projects):
         chance = Random(number)
         for memory in chance.sample(project.memories, 6):
