@@ -112,7 +112,8 @@ class Connections:
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the file or its WAL."""
         self.connection.execute("VACUUM")
-        self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+        # SQLite does not wait for a checkpoint that another connection has begun.
+        _insist(lambda: self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE), apsw.BusyError)
 
     def close(self) -> None:
         self._closed = True
@@ -147,12 +148,14 @@ def use_wal(connection: apsw.Connection) -> None:
 
 
 def _insist(act: Callable[[], object], passing: type[Exception]) -> None:
+    """The time counts, not the attempts, as each may have waited by itself."""
+    deadline = time.monotonic() + _PATIENCE_S
     for attempts in count():
         try:
             act()
             return
         except passing:
-            if not _wait_briefly(attempts):
+            if not _wait_briefly(attempts) or time.monotonic() > deadline:
                 raise
 
 

@@ -1,7 +1,11 @@
 import json
 import subprocess
 import sys
+import threading
+import time
+from pathlib import Path
 
+import apsw
 import numpy as np
 import pytest
 
@@ -233,3 +237,27 @@ def test_a_purge_reaches_the_stores_own_backups(keyword_store, monkeypatch, what
     assert [(copy.path, copy.at) for copy in store.backups()] == [(copy.path, copy.at) for copy in before]
     store.restore(before[0].path)
     assert store.get(kept.id) == kept
+
+
+def test_scrubbing_waits_for_a_checkpoint_that_another_connection_has_begun(store):
+    store.remember("The kiln is fired with oak.")
+    db, begun = store.engine.db, threading.Event()
+    other, reader = (apsw.Connection(str(db.path)) for _ in range(2))
+    other.set_busy_handler(lambda attempts: begun.set() or time.sleep(0.01) or attempts < 30)
+    reader.execute("BEGIN; SELECT count(*) FROM meta").fetchall()
+
+    def checkpoint():
+        other.execute("PRAGMA wal_checkpoint(FULL)").fetchall()
+        reader.close()
+
+    def after_vacuum(*_):
+        thread.start()
+        assert begun.wait(20)
+        return apsw.SQLITE_OK
+
+    thread = threading.Thread(target=checkpoint)
+    db.connection.set_wal_hook(after_vacuum)
+    db.scrub()
+    db.connection.set_wal_hook(None)
+    thread.join()
+    assert Path(f"{db.path}-wal").stat().st_size == 0
