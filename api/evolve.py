@@ -33,6 +33,8 @@ from harkback.memory import projects
 from harkback.memory.read import search
 from harkback.validation import Project, StoreBase, public, request
 
+_AWAITED = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class FrozenCase:
@@ -56,11 +58,15 @@ class Evolve(StoreBase):
         source: str = "library",
         progress: Progress | None = None,
     ) -> EvolveReport:
-        """Learn from what was captured, now. A run that makes a frozen case worse is rolled back."""
+        """Learn from what was captured, now. A run that makes a frozen case worse is rolled back.
+
+        If it writes more than 1,000 records, their vectors follow in the background, as after an import.
+        """
         asked = request(EvolveRequest, locals(), but=["progress"])
         report = evolve.evolve(self.engine, asked, progress=progress)
         if report.run:
-            self.engine.embedder.follow(learning.written_by(self.engine.db, report.run), wait=True)
+            written = learning.written_by(self.engine.db, report.run)
+            self.engine.embedder.follow(written, wait=len(written) <= _AWAITED)
             self.engine.index.tidy()
         return report
 
