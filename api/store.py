@@ -198,7 +198,7 @@ class Store(Evolve, Review, Admin, Sessions, Reports, Experiences, Skills, Sync)
         """Rank memories and turns, best first. There is no floor on relevance unless one is asked for.
 
         `since` and `until` go by a record's `at`, and a date for `until` includes that day. Tags match in any letter
-        case. `vector` comes from `harkback.load_encoder().encode([query])[0]`.
+        case. `vector` comes from `harkback.load_encoder().encode([query], query=True)[0]`.
 
         A hit's `why` has the `rank` and `score` of each channel that found it (`keyword`, `bigram`, `vector`), the
         fused score `rrf`, and `boosts`. A boost is the log-odds that the hit would lose without it.

@@ -19,7 +19,7 @@ _SEED = 0
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--passes", default=2, show_default=True, help="How often it goes through the data.")
 def main(data: Path, passes: int) -> None:
-    """Fit the adapter, and replace the shipped one. It needs torch. Run fit, fit_prompts and fit_applies after it."""
+    """Replace the shipped adapter. It needs torch. Then run fit_query, fit, fit_prompts, fit_applies."""
     encoder, checkpoint = adapter.begin(ADAPTER, _SEED)
     training.fit(training.Model(download(GRANITE), encoder), Lessons(data), passes=passes, seed=_SEED, path=checkpoint)
     shutil.copyfile(checkpoint, ADAPTER)

@@ -58,9 +58,9 @@ def labels(data: Path) -> Iterator[tuple[str, str, bool]]:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
     """Fit them on the default encoder's vectors, and the one for errands on runs of letters."""
-    encoder, found = Workbench().encoder, list(labels(data))
+    encoder, found = Workbench(cache_queries=True).encoder, list(labels(data))
     texts = list(dict.fromkeys(text for _, text, _ in found))
-    vectors = dict(zip(texts, centred(encoder, encoder.encode(texts)) * _SCALE, strict=True))
+    vectors = dict(zip(texts, centred(encoder, encoder.encode(texts, query=True)) * _SCALE, strict=True))
     saved: dict[str, object] = {"encoder": encoder.identity}
     for head, decay in _DECAY.items():
         lessons = [Lesson(vectors[text][None], np.array([right])) for name, text, right in found if name == head]

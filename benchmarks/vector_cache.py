@@ -17,12 +17,13 @@ class CachingEncoder:
     def __init__(self, encoder: Encoder, folder: Path, *, queries: bool = False) -> None:
         self.identity, self.centre = encoder.identity, encoder.centre
         self._encoder, self._queries = encoder, queries
+        self._of_queries = f"?{getattr(encoder, 'query_identity', '')}".encode()
         self._cache = BlobCache(folder / f"vectors-{_key(encoder.identity).hex()[:12]}.db")
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
         if query and not self._queries:
             return self._encoder.encode(texts, query=True, workers=workers)
-        keys = [_key(text) + b"?" * query for text in texts]
+        keys = [_key(text) + self._of_queries * query for text in texts]
         known = self._cache.get(keys)
         if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
             vectors = self._encoder.encode(list(missing.values()), query=query, workers=workers)

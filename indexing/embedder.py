@@ -75,7 +75,10 @@ class Embedder:
         if not (encoder := self.encoder()):
             return None
         passage = text[slice(*split(text)[0])].strip()
-        vector: Floats = centred(encoder, encoder.encode([passage]))[0]
+        try:
+            vector: Floats = centred(encoder, encoder.encode([passage]))[0]
+        except ModelError:  # The default encoder loads its layers only now. `follow` will say so.
+            return None
         self._ahead = (encoder.identity, passage, vector)
         return vector
 
@@ -86,7 +89,7 @@ class Embedder:
             waiting = vectors.waiting_in(self._db, uids) if wait or len(uids) <= _AT_ONCE else {}
             if waiting and (wait or len(waiting) <= _AT_ONCE) and (encoder := self.encoder()):
                 self._fill(encoder, epoch, waiting, workers=threads.FOR_BULK if len(waiting) > _AT_ONCE else 1)
-        except SQL_FAILURES as error:
+        except (*SQL_FAILURES, ModelError) as error:
             log.warning("The write is saved, and its vector will follow: %s", error)
         self.resume()
 

@@ -3,12 +3,18 @@
 import hashlib
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 _NAME = "seal.json"
 
 
 def fingerprint(path: Path) -> str:
+    return _hashed(path, _stamp(path))
+
+
+@cache
+def _hashed(path: Path, stamp: str) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 

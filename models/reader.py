@@ -2,31 +2,25 @@
 
 import logging
 import time
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock
+from weakref import WeakValueDictionary
 
 from harkback.core.errors import ModelError
+from harkback.models import idle
 from harkback.models.cache import compiled_folder, obtain
 from harkback.models.catalogue import GRANITE, find_encoder
 from harkback.models.checksums import fingerprint
-from harkback.models.encoder import load_encoder
+from harkback.models.encoder import load_whole
 from harkback.models.encoders.reader import WEIGHTS, Reader
 
 log = logging.getLogger(__name__)
 
-_IDLE_S, _RETRY_S = 60, 600
+_RETRY_S = 600
 
-
-@dataclass(slots=True)
-class _Held:
-    reader: Reader | None
-    """None if it could not be had."""
-    until: float
-
-
-_held: dict[tuple[str, Path], _Held] = {}
+_loaded: WeakValueDictionary[tuple[str, Path], Reader] = WeakValueDictionary()
+_next_try: dict[tuple[str, Path], float] = {}
 _lock = Lock()
 
 
@@ -35,17 +29,13 @@ def borrow_reader(encoder: str, cache: Path) -> Reader | None:
     if encoder == "none":
         return None
     with _lock:
-        if (held := _held.get(key := (encoder, cache))) is None:
+        if (reader := _loaded.get(key := (encoder, cache))) is None and time.monotonic() >= _next_try.get(key, 0):
             try:
-                held = _Held(load_reader(encoder, cache), time.monotonic() + _IDLE_S)
+                reader = _loaded[key] = load_reader(encoder, cache)
             except ModelError as error:
                 log.warning("Only what is said outright is learned, as there is no reader: %s", error)
-                held = _Held(None, time.monotonic() + _RETRY_S)
-            _held[key] = held
-            Thread(target=_let_go, args=(key, held), name="harkback-reader", daemon=True).start()
-        elif held.reader:
-            held.until = time.monotonic() + _IDLE_S
-        return held.reader
+                _next_try[key] = time.monotonic() + _RETRY_S
+        return reader and idle.keep(reader)
 
 
 def load_reader(encoder: str, cache: Path) -> Reader:
@@ -57,15 +47,9 @@ def load_reader(encoder: str, cache: Path) -> Reader:
     local = local if model is GRANITE else None
     words = compiled_folder(GRANITE, local, cache)
     if not words.is_dir():
-        load_encoder(str(local or GRANITE.name), cache)
+        load_whole(local, cache)
     build = partial(_build, words.name)
     return obtain(GRANITE, local, cache, build=build, load=Reader.checked, variant=f"reader-{fingerprint(WEIGHTS)}")
-
-
-def _let_go(key: tuple[str, Path], held: _Held) -> None:
-    while (left := held.until - time.monotonic()) > 0:
-        time.sleep(left)
-    _held.pop(key, None)
 
 
 def _build(words: str, source: Path, target: Path) -> None:

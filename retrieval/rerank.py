@@ -36,9 +36,7 @@ class Deep:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._lock = Lock()
-        self._name: str | None = None
-        self._reranker: Reranker | None = None
-        self._next_try = 0.0
+        self._next_try: dict[str, float] = {}
         self.wait_for_download = True
         """Whether a search waits for the reranker's download. If not, it goes on without, and the download too."""
 
@@ -75,22 +73,27 @@ class Deep:
         return read, np.column_stack([*own, beside, np.stack([item.evidence for item in read])]).astype(np.float32)
 
     def _load(self, settings: Settings) -> "Reranker | None":
+        if (name := settings.reranker) == "none":
+            return None
+        from harkback.models.reranker import held_reranker
+
         with self._lock:
-            if self._name != settings.reranker or (self._reranker is None and time.monotonic() > self._next_try):
-                self._name, self._reranker, self._next_try = settings.reranker, None, time.monotonic() + _RETRY_S
-                if settings.reranker != "none":
-                    loading = Thread(target=self._fetch, args=(settings,), name="harkback-reranker", daemon=True)
-                    loading.start()
-                    loading.join(None if self.wait_for_download else _BRIEFLY_S)
-            return self._reranker
+            if not held_reranker(settings.model_folder, name) and time.monotonic() >= self._next_try.get(name, 0):
+                self._next_try[name] = time.monotonic() + _RETRY_S
+                loading = Thread(target=self._fetch, args=(settings,), name="harkback-reranker", daemon=True)
+                loading.start()
+                loading.join(None if self.wait_for_download else _BRIEFLY_S)
+            return held_reranker(settings.model_folder, name)
 
     def _fetch(self, settings: Settings) -> None:
         from harkback.models.reranker import load_reranker
 
         try:
-            self._reranker = load_reranker(settings.model_folder, name=settings.reranker)
+            load_reranker(settings.model_folder, name=settings.reranker)
         except ModelError as error:
             log.warning("Searching without the reranker: %s", error)
+        else:
+            del self._next_try[settings.reranker]
 
 
 def _in_context(item: Found, before: str) -> str:

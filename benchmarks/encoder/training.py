@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from harkback.benchmarks.adapter import Adapted, descend
+from harkback.benchmarks.adapter import Adapted, descend, for_adapter
 from harkback.benchmarks.encoder.lessons import Batch, Choice, Lessons
 from harkback.models.catalogue import GRANITE
 from harkback.models.encoders.granite import GraniteEncoder
@@ -50,8 +50,10 @@ class Model:
 
 def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path) -> None:
     """Save after each pass."""
-    rates = {"adapter": _RATE}
-    for _ in descend(model.fitted, rates, lessons.draw, model.loss, passes=passes, seed=seed, together=_BATCHES_A_STEP):
+    optimisers = for_adapter(model.fitted, {"adapter": _RATE})
+    for _ in descend(
+        model.fitted, optimisers, lessons.draw, model.loss, passes=passes, seed=seed, together=_BATCHES_A_STEP
+    ):
         weights = {name: value.detach() * _SAVED[name.rpartition(".")[2]] for name, value in model.fitted.items()}
         save_file({name: value.half() for name, value in weights.items()}, path)
 

@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from harkback.benchmarks.adapter import Adapted, descend
+from harkback.benchmarks.adapter import Adapted, descend, for_adapter
 from harkback.benchmarks.reader.examples import Example, Prompts
 from harkback.benchmarks.reader.notes import Notes
 from harkback.benchmarks.reader.pairs import Group, Pairs
@@ -104,8 +104,10 @@ def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path, p
     def loss(batch: Batch) -> Any:
         return _pair_loss(model.compare(batch), batch) if isinstance(batch, Group) else _loss(model, batch)
 
-    rates = {name: rate * pace for name, rate in _RATES.items()}
-    for _ in descend(model.fitted, rates, lessons.batches, loss, passes=passes, seed=seed, together=_BATCHES_A_STEP):
+    optimisers = for_adapter(model.fitted, {name: rate * pace for name, rate in _RATES.items()})
+    for _ in descend(
+        model.fitted, optimisers, lessons.batches, loss, passes=passes, seed=seed, together=_BATCHES_A_STEP
+    ):
         model.save(path)
 
 

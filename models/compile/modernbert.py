@@ -1,4 +1,4 @@
-"""Compiles the default encoder and the reader from safetensors. They are one ModernBERT, with an adapter each."""
+"""Compiles the default encoder, its half for queries and the reader. They are all made from one ModernBERT."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -11,23 +11,40 @@ import numpy as np
 from harkback.core.vectors import Floats
 from harkback.models.catalogue import GRANITE
 from harkback.models.checksums import fingerprint
+from harkback.models.compile import query_weights
 from harkback.models.compile.layers import WAYS, Backend, Layers, Sizes, Tensor, write_fastest
 from harkback.models.compile.weights import read_weights
 from harkback.models.encoders import reader, vocabulary
+from harkback.models.encoders.default import QUERY_WEIGHTS, UNTAUGHT
 from harkback.models.encoders.granite import ADAPTER, MAX_TOKENS, GraniteEncoder
 from harkback.models.probes import PROBES
+
+TABLE = "embeddings.tok_embeddings.weight"
 
 _LEAST_FIDELITY = 0.996
 _LARGEST_MEAN_ERROR = 0.25
 
 
 def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
-    config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
-    np.save(target / "table.npy", weights["embeddings.tok_embeddings.weight"].astype(np.float16))
+    config, weights = _config(source), adapted(source, ADAPTER)
+    np.save(target / "table.npy", weights[TABLE].astype(np.float16))
     vocabulary.convert(source / "tokenizer.json", target / "vocabulary.marshal")
-    _adapt(weights, ADAPTER)
     identity = f"{GRANITE.name}@{fingerprint(source / GRANITE.weights)}+{fingerprint(ADAPTER)}"
     _write_manifest(target, config, identity=identity)
+    _write_encoder(target, config, weights, ways)
+
+
+def build_query(words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
+    """`words` is as for the reader."""
+    config, (weights, untaught) = _config(source), query_weights.read(QUERY_WEIGHTS, adapted(source, ADAPTER))
+    _write_manifest(target, config, identity=f"query@{fingerprint(QUERY_WEIGHTS)}+{fingerprint(ADAPTER)}", words=words)
+    (target / UNTAUGHT).write_bytes(untaught.tobytes())
+    _write_encoder(target, config, weights, ways)
+
+
+def _write_encoder(
+    target: Path, config: Mapping[str, Any], weights: Mapping[str, Floats], ways: Sequence[Backend]
+) -> None:
     write_fastest(
         target,
         _sizes(config),
@@ -40,8 +57,7 @@ def build(source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
 
 def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
     """`words` names the compiled encoder beside the target, whose vocabulary and token table the reader uses."""
-    config, weights = json.loads((source / "config.json").read_bytes()), read_weights(source / GRANITE.weights)
-    _adapt(weights, reader.WEIGHTS)
+    config, weights = _config(source), adapted(source, reader.WEIGHTS)
     _write_manifest(target, config, identity=f"reader@{fingerprint(reader.WEIGHTS)}", words=words)
     write_fastest(
         target,
@@ -53,10 +69,16 @@ def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend]
     )
 
 
-def _adapt(weights: dict[str, Floats], path: Path) -> None:
-    adapter = read_weights(path)
+def adapted(source: Path, path: Path) -> dict[str, Floats]:
+    """The published weights, with the adapter at this path added."""
+    weights, adapter = read_weights(source / GRANITE.weights), read_weights(path)
     for name in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
         weights[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+    return weights
+
+
+def _config(source: Path) -> Any:
+    return json.loads((source / "config.json").read_bytes())
 
 
 def _write_manifest(target: Path, config: Mapping[str, Any], **entries: str) -> None:
@@ -75,17 +97,18 @@ def _graph(
     hidden, count = layers.norm(layers.embedded, weights["embeddings.norm.weight"]), config["num_hidden_layers"]
     for layer in range(count):
         prefix = f"layers.{layer}."
-        local = layer % config["global_attn_every_n_layers"] != 0
-        seen = layers.norm(hidden, weights[f"{prefix}attn_norm.weight"]) if layer else hidden
-        attended = layers.attention(seen, weights[f"{prefix}attn.Wqkv.weight"], local=local)
-        if layer == count - 1 and not every_token:
-            # Only the first token is pooled, so the others need no more.
-            attended, hidden = layers.first_token(attended), layers.first_token(hidden)
-        hidden = layers.add(hidden, layers.linear(attended, weights[f"{prefix}attn.Wo.weight"]))
+        if f"{prefix}attn.Wqkv.weight" in weights:  # The half does without some.
+            local = layer % config["global_attn_every_n_layers"] != 0
+            seen = layers.norm(hidden, weights[f"{prefix}attn_norm.weight"]) if layer else hidden
+            attended = layers.attention(seen, weights[f"{prefix}attn.Wqkv.weight"], local=local)
+            if layer == count - 1 and not every_token:
+                # Only the first token is pooled, so the others need no more.
+                attended, hidden = layers.first_token(attended), layers.first_token(hidden)
+            hidden = layers.add(hidden, layers.linear(attended, weights[f"{prefix}attn.Wo.weight"]))
         normed = layers.norm(hidden, weights[f"{prefix}mlp_norm.weight"])
         gated = layers.gated(*(layers.linear(normed, half) for half in np.split(weights[f"{prefix}mlp.Wi.weight"], 2)))
         hidden = layers.add(hidden, layers.linear(gated, weights[f"{prefix}mlp.Wo.weight"], spiky=True))
-    return layers.serialise(layers.norm(hidden, weights["final_norm.weight"]))
+    return layers.serialise(layers.norm(hidden, weights["final_norm.weight"], weights.get("final_norm.bias")))
 
 
 def rope_tables(config: Mapping[str, Any]) -> Floats:

@@ -22,7 +22,7 @@ def read_weights(path: Path) -> dict[str, Floats]:
     return weights
 
 
-def quantise(weight: Floats) -> tuple[Floats, Floats]:
-    """Whole numbers from -127 to 127, and the scale of each row."""
-    scales = np.maximum(np.abs(weight).max(axis=-1), 1e-12) / np.float32(127)
+def quantise(weight: Floats, most: int = 127) -> tuple[Floats, Floats]:
+    """Whole numbers from `-most` to `most`, and the scale of each row."""
+    scales = np.maximum(np.abs(weight).max(axis=-1), 1e-12) / np.float32(most)
     return np.rint(weight / scales[..., None]), scales

@@ -20,6 +20,14 @@ MAX_TOKENS = 2048
 ADAPTER = Path(__file__).parents[1] / "data" / "encoder.safetensors"
 
 
+def compiled_identity(folder: Path) -> str:
+    """Raise if it was compiled with another adapter than the shipped one."""
+    identity: str = json.loads((folder / "manifest.json").read_bytes())["identity"]
+    if not identity.endswith(fingerprint(ADAPTER)):
+        raise ValueError("it has another adapter")
+    return identity
+
+
 class Backbone:
     """A compiled ModernBERT, with its vocabulary and token table."""
 
@@ -50,9 +58,8 @@ class GraniteEncoder:
     @classmethod
     def checked(cls, folder: Path) -> "GraniteEncoder":
         """Load it, and make sure that it still gives the vector that it gave when it was compiled."""
+        compiled_identity(folder)
         encoder = cls(folder)
-        if not encoder.identity.endswith(fingerprint(ADAPTER)):
-            raise ValueError("it has another adapter")
         if not encoder.encode(PROBES[:1])[0] @ np.load(folder / "probe.npy") > 0.99:
             raise ValueError("it gives wrong vectors")
         return encoder
@@ -63,9 +70,6 @@ class GraniteEncoder:
         if workers > 1:
             network.rest()
         return unit(states)
-
-    def prepared(self, text: str) -> Fed:
-        return self.backbone.prepare(np.array([self.tokens(text)]))
 
     def tokens(self, text: str, most: int = MAX_TOKENS) -> list[int]:
         backbone = self.backbone

@@ -1,6 +1,8 @@
 import shutil
 import subprocess
 import sys
+import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from harkback.models.catalogue import GRANITE, MINILM, RERANKER
 from harkback.models.compile.weights import read_weights
 from harkback.models.encoders.granite import ADAPTER, GraniteEncoder
 from harkback.models.encoders.vocabulary import Vocabulary
-from harkback.models.reranker import load_reranker
+from harkback.models.reranker import held_reranker, load_reranker
 
 SHORT = ["why does my deploy hang?", "rename the helper", "x", "The billing job runs at 02:00 UTC on weekdays."]
 CHINESE = ["连接池泄漏怎么修的", "订单数据库每天凌晨三点自动备份，备份保留三十天。", "先运行 build-docs 再发布"]
@@ -56,6 +58,21 @@ def test_reranker_matches_sentence_transformers(reference):
     assert load_reranker(Settings().model_folder).score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
 
 
+def test_an_idle_reranker_is_let_go_and_comes_back(encoder, tmp_path, monkeypatch):
+    load_reranker(folder := Settings().model_folder)
+    compiled_folder(RERANKER, None, tmp_path).symlink_to(compiled_folder(RERANKER, None, folder))
+    monkeypatch.setattr("harkback.models.idle._IDLE_S", 0.3)
+    with harkback.open(encoder=encoder, model_cache=str(tmp_path)) as store:
+        store.remember_many({"text": text} for text in SHORT)
+        assert "deep" in store.search("billing job", deep=True)[0].why["boosts"]
+        gone, deadline = weakref.ref(held_reranker(tmp_path, store.settings.reranker)), time.monotonic() + 30
+        while gone() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert gone() is None
+        monkeypatch.setattr("harkback.models.idle._IDLE_S", 60)
+        assert "deep" in store.search("billing job", deep=True)[0].why["boosts"]
+
+
 def test_vocabulary_gives_the_ids_of_the_models_own_tokenizer(encoder):
     ours = Vocabulary(compiled_folder(GRANITE, None, Settings().model_folder) / "vocabulary.marshal")
     theirs = Tokenizer.from_file(hf_hub_download(GRANITE.repository, "tokenizer.json"))
@@ -91,7 +108,7 @@ def test_forked_processes_get_their_own_vectors(encoder):
 
 def test_places_that_interrupts_have_lost_come_back(monkeypatch):
     monkeypatch.setattr("harkback.models.runtime.litert._PATIENCE_S", 0.01)
-    places = (encoder := harkback.load_encoder()).backbone.network._places
+    places = (encoder := harkback.load_encoder()).whole.backbone.network._places
     while not places.empty():
         places.get()
     assert encoder.encode(["x"]).any() and not places.empty()
@@ -117,13 +134,14 @@ def test_onnxruntime_can_be_chosen_and_gives_the_same(encoder, tmp_path, monkeyp
     monkeypatch.setenv("HARKBACK_RUNTIME", "onnxruntime")
     monkeypatch.setenv("HARKBACK_MODEL_CACHE", str(tmp_path))
     other = harkback.load_encoder()
-    reranker = load_reranker.__wrapped__(Settings().model_folder)
+    reranker = load_reranker(Settings().model_folder)
     assert reranker.score(SHORT[0], SHORT) == pytest.approx(expected, abs=0.5)
     assert {path.read_text() != "lite" for path in tmp_path.rglob("way")} == {True}
     code = "import sys, harkback; harkback.open().search('x y'); print('ai_edge_litert' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
     for texts in (SHORT, LONG, CHINESE):
         assert (encoder.encode(texts) * other.encode(texts)).sum(axis=1).mean() >= 0.995
+        assert (encoder.encode(texts, query=True) * other.encode(texts, query=True)).sum(axis=1).mean() >= 0.995
     assert other.identity == encoder.identity
     shutil.rmtree(tmp_path)
 

@@ -37,7 +37,7 @@ for _ in sys.stdin:
 def answers(model, folder):
     if model is GRANITE:
         return load_encoder(model.name, folder).encode(["The kiln is fired with oak."])
-    return load_reranker.__wrapped__(folder).score("what fires the kiln?", ["The kiln is fired with oak."])
+    return load_reranker(folder).score("what fires the kiln?", ["The kiln is fired with oak."])
 
 
 def damaged_copy(model, name, how, folder):
