@@ -39,6 +39,11 @@ def repetitive(world: World) -> World:
     return World(cases, memories)
 
 
+def beside(world: World, texts: Iterable[str]) -> World:
+    """A real store has other projects too. They are never found, but they change how rare a word is."""
+    return replace(world, memories=[*world.memories, *({"text": text, "project": "another"} for text in texts)])
+
+
 def answerable(world: World) -> World:
     return replace(world, cases=[case for case in world.cases if case.relevant])
 
@@ -72,7 +77,7 @@ def spoken(world: World, asides: Sequence[str]) -> World:
     waiting = list(world.memories)
     while waiting:
         said = [waiting.pop() for _ in range(min(len(waiting), chance.randint(1, 4)))]
-        said += [{"text": text} for text in chance.sample(asides, chance.randint(0, 3))]
+        said += [{"text": text} for text in chance.sample(asides, min(chance.randint(0, 3), len(asides)))]
         chance.shuffle(said)
         at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=len(waiting))
         turns = []

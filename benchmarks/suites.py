@@ -49,6 +49,7 @@ def discover(data: Path | None) -> list[Suite]:
         Suite("silence: workday, with repeats", "silence", lambda: map(derived.repetitive, datasets.workday())),
         Suite("silence: workday, two topics", "silence", lambda: map(derived.two_topics, datasets.workday())),
         Suite("silence: workday, as conversation", "silence", _conversational),
+        Suite("silence: workday, beside other projects", "silence", _beside_others),
     ]
     if data is None:
         return suites
@@ -118,6 +119,13 @@ def _conversational() -> Iterator[World]:
         few = list(derived.handfuls([world]))
         for part in (world, few[0], derived.two_topics(few[1])):
             yield derived.spoken(part, asides)
+
+
+def _beside_others() -> Iterator[World]:
+    worlds = list(datasets.workday())
+    for world in worlds:
+        others = [other for other in worlds if other is not world]
+        yield derived.beside(world, (memory["text"] for other in others for memory in other.memories))
 
 
 def _with_strangers(path: Path, strangers: list[Case]) -> Iterator[World]:

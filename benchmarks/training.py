@@ -16,7 +16,8 @@ class Lesson:
     """One query's candidates."""
 
     evidence: Floats
-    right: Mask
+    right: Mask | Floats
+    """Whether each is right, or the chance that it is."""
     weight: float = 1.0
 
 
@@ -48,7 +49,7 @@ class _Objective:
         weights = np.array([lesson.weight for lesson in lessons], np.float32)
         self._weights = (weights / weights.sum()).repeat(self._sizes)
         answers = np.add.reduceat(self._right, self._starts).repeat(self._sizes)
-        self._targets, self._answered = self._right / answers.clip(1), answers > 0
+        self._targets, self._answered = self._right / answers.clip(1), answers.clip(max=1)
 
     def network(self, flat: NDArray[np.float64]) -> Network:
         features, hidden = self._evidence.shape[1], self._hidden

@@ -35,7 +35,7 @@ class Workbench:
             with open_store() as store:
                 for start in range(0, len(world.memories), _BATCH):
                     store.remember_many(
-                        memory | {"project": PROJECT} for memory in world.memories[start : start + _BATCH]
+                        {"project": PROJECT} | memory for memory in world.memories[start : start + _BATCH]
                     )
                 if world.sessions:
                     with store.batch():

@@ -7,41 +7,47 @@ import json
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
 from harkback.core.text.sentences import is_question
 from harkback.core.vectors import Floats, probability
+from harkback.retrieval.exchange_evidence import FEATURES, OF_THE_PAIR
 from harkback.retrieval.networks import WEIGHTS, Network
-from harkback.retrieval.query import ORDINARY_BYTES
-from harkback.retrieval.ranker import Found, Ranker
 
-Judge = Literal["exchange", "call"]
-"""exchange: an earlier exchange, for a prompt. call: a memory, for a tool call's command or code."""
+Judge = Literal["same work", "stands out", "call"]
+"""same work: an earlier exchange is the same piece of work as a prompt, among many that are alike.
+stands out: it is on the prompt's matter, and little else is. One network for both does neither as well.
+call: a memory applies to a tool call's command or code."""
 FILE = WEIGHTS / "applies.json"
 JUDGED = 4
-"""How many of the best hits are judged."""
+"""How many of the best hits are judged for a call."""
 
-_COSINE_SCALE = 3
-_CAUTION = 1.3
-_USEFUL = {"useful": 1.0, "chore": -1.0}
-
-
-def is_at_work(prompt: str, turns: Sequence[Found]) -> bool:
-    """Is it a report or a paste, or are the turns an agent's work that learning has read? Plain chat is neither."""
-    return len(prompt.encode()) > ORDINARY_BYTES or any(
-        item.record.verdict and not item.record.speaker for item in turns
-    )
+_CAUTION, _AGEING = 1.0, 0.04
+"""What "stands out" loses in a session under way, which has its own context, and as further sessions come. It is fitted
+on written projects, which cannot teach either."""
 
 
-def chances(judge: Judge, rows: Floats, *, under_way: bool = False) -> list[float]:
-    """A session that is `under_way` has its own context, and is interrupted only for what is likelier to help."""
-    found: list[float] = probability(_shipped()[judge](rows) - _CAUTION * under_way).tolist() if len(rows) else []
+class Ranked(Protocol):
+    evidence: Floats
+    raw_logit: float
+
+
+def to_work(table: Floats) -> Floats:
+    """The chance that each row of the exchanges' evidence helps."""
+    under_way, since = (table[:, FEATURES.index(name)] for name in ("under_way", "since"))
+    stands_out = _shipped()["stands out"](table[:, : len(OF_THE_PAIR)]) - _CAUTION * under_way - _AGEING * since
+    return probability(np.maximum(_shipped()["same work"](table), stands_out))
+
+
+def to_call(text: str, memories: Sequence[Ranked]) -> list[float]:
+    """The chance that each of the best hits applies."""
+    found: list[float] = probability(_shipped()["call"](of_call(text, memories))).tolist() if memories else []
     return found
 
 
-def of_call(text: str, memories: Sequence[Found]) -> Floats:
+def of_call(text: str, memories: Sequence[Ranked]) -> Floats:
     """A row for each of the best hits: its evidence, how it stands among the others, and what was asked."""
     logits = [min(max(item.raw_logit, -12), 6) for item in memories]
     ordered = sorted(logits, reverse=True) + [-12] * (JUDGED + 1)
@@ -49,16 +55,6 @@ def of_call(text: str, memories: Sequence[Found]) -> Floats:
     return np.array(
         [[*item.evidence, own, *shared] for item, own in zip(memories[:JUDGED], logits, strict=False)], np.float32
     )
-
-
-def of_exchanges(ranker: Ranker, prompt: str, vector: Floats | None, turns: Sequence[Found]) -> Floats:
-    """As for a call, and what came of each exchange. A chore is very like the last such chore, but not its outcome."""
-    judged = turns[:JUDGED]
-    outcomes = [
-        (cosine * _COSINE_SCALE, math.log1p(size), _USEFUL.get(item.record.verdict or "", 0))
-        for item, (cosine, size) in zip(judged, ranker.outcomes(judged, vector), strict=True)
-    ]
-    return np.column_stack([of_call(prompt, turns), outcomes]).astype(np.float32)
 
 
 @cache

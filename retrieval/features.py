@@ -77,16 +77,14 @@ def gather(mirror: PassageTable, query: Query, lexical: Lexical, shortlist: Shor
         "keyword": keyword[rows],
         "keyword_share": keyword_share[rows],
         "cover": cover[rows],
-        "rarity": np.log1p(cover[rows] * np.float32(whole / math.log(2 * store_size + 2))),
+        "rarity": np.log1p(cover[rows] * np.float32(whole / lexical.rarest)),
         "bigram": bigram,
         "bigram_share": bigram / (bigram.max() + np.float32(0.1)),
         "votes": shortlist.votes[rows],
         "length": np.log(mirror["words"][ids]),
         "other_script": mirror["wide"][ids] != is_wide(query.text),
     }
-    found["rarest_missed"] = ((1 - present[rows]) * weights).max(axis=1, initial=0) / np.float32(
-        math.log(2 * store_size + 2)
-    )
+    found["rarest_missed"] = ((1 - present[rows]) * weights).max(axis=1, initial=0) / np.float32(lexical.rarest)
     whole_match = cover[rows] > 0.999
     opening = -(-len(shares) // 3)
     found |= {

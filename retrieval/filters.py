@@ -14,6 +14,7 @@ from harkback.indexing.storage.changelog import Position
 from harkback.indexing.storage.database import Database
 
 _KEPT_SELECTIONS = 8
+_NONE: Ints = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,8 +44,10 @@ class Filter:
 
 
 class Selection:
-    def __init__(self, mirror: PassageTable, mask: Mask, project: int | None) -> None:
+    def __init__(self, mirror: PassageTable, mask: Mask, project: int | None, in_context: Ints = _NONE) -> None:
         self.mask = mask
+        self.in_context = in_context
+        """The passages that are left out because the agent can still read them."""
         self.count = int(np.count_nonzero(mask))
         self._mirror = mirror
         self.projects = (0, project) if project is not None and self.count < mirror.size // 3 else ()
@@ -98,7 +101,9 @@ class Selector:
         expired = int(self._expiries.searchsorted(wanted.now, side="right"))
         key = replace(wanted, now=expired)
         if (selection := self._kept.pop(key, None)) is None:
-            selection = Selection(mirror, self._mask(mirror, wanted, any_expired=expired > 0), wanted.project)
+            mask, in_context = self._mask(mirror, wanted, any_expired=expired > 0), _in_context(mirror, wanted)
+            mask[in_context] = False
+            selection = Selection(mirror, mask, wanted.project, in_context)
         self._kept[key] = selection
         if len(self._kept) > _KEPT_SELECTIONS:
             del self._kept[next(iter(self._kept))]
@@ -134,10 +139,15 @@ class Selector:
             mask &= tagged
         if wanted.injectable:
             mask &= (mirror["role"] != ROLE["tool"]) & ~mirror["muted"]
-        if wanted.in_context:
-            own = _among(mirror, "session", wanted.in_context).nonzero()[0]
-            mask[own[(mirror["role"][own] != 0) & (mirror["at"][own] >= wanted.context_since)]] = False
         return mask
+
+
+def _in_context(mirror: PassageTable, wanted: Filter) -> Ints:
+    if not wanted.in_context:
+        return _NONE
+    own = _among(mirror, "session", wanted.in_context).nonzero()[0]
+    said: Ints = own[(mirror["role"][own] != 0) & (mirror["at"][own] >= wanted.context_since)]
+    return said
 
 
 def _among(mirror: PassageTable, column: str, values: tuple[int, ...]) -> Mask:

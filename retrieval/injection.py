@@ -40,14 +40,10 @@ class Chooser:
                 item.why["stopped"] = "relevance"
         return self._within_budget(live, beside)
 
-    def applying(
-        self, found: Sequence[Found], chances: Sequence[float], *, beside: Sequence[Found] = ()
-    ) -> list[Found]:
-        """The hits that are each likely to apply. `chances` are those of the first few."""
-        for item, chance in zip(found, chances, strict=False):
-            item.why["applies"] = chance
-        ordered = sorted(found, key=lambda item: -item.why.get("applies", 0))
-        likely = [item.why.get("applies", -1) >= self.min_relevance for item in ordered]
+    def applying(self, found: Sequence[Found], *, beside: Sequence[Found] = ()) -> list[Found]:
+        """The hits that are each likely to apply, by their `why`."""
+        ordered = sorted(found, key=lambda item: -item.why["applies"])
+        likely = [item.why["applies"] >= self.min_relevance for item in ordered]
         return self._within_budget(self._sifted(ordered, likely, beside), beside)
 
     def _sifted(self, found: Sequence[Found], likely: Sequence[bool], beside: Sequence[Found]) -> list[Found]:

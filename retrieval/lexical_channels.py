@@ -4,7 +4,9 @@ tantivy names the best passages among those that it has indexed. Scores come fro
 a passage scores the same before and after tantivy has it.
 """
 
+import math
 from collections.abc import Collection
+from copy import copy
 
 import numpy as np
 
@@ -23,6 +25,7 @@ _K1, _B = 1.2, 0.6
 _SHORTEST_CORRECTED = 5
 _MOST_SEARCHED_TERMS = 24
 _SCORED_AT_ONCE = 5000
+_SMALL = 500
 
 
 class Lexical:
@@ -40,9 +43,21 @@ class Lexical:
         if corrections := self._corrections(db, query):
             self.words = list(dict.fromkeys(corrections.get(word, word) for word in self.words))
             self._count()
-        known = np.minimum(self.frequencies, selector.passages)
-        self.rarity: Floats = np.log1p((selector.passages - known + 0.5) / (known + 0.5)).astype(np.float32)
+        self._weigh(selector.passages)
         self.fields: dict[Field, slice] = {"words": slice(len(self.words)), "pairs": slice(len(self.words), None)}
+
+    def within(self, selection: Selection) -> "Lexical":
+        """The terms weighed against a small selection alone, as relevance is fitted on stores that hold nothing else.
+
+        A project's few memories then fare the same whatever conversations and other projects the store holds.
+        """
+        if selection.count > _SMALL or selection.count == self._passages:
+            return self
+        own, mirror = copy(self), self._view.mirror
+        own.frequencies = (mirror.term_counts(selection.ids, self.hashes) > 0).sum(axis=0, dtype=np.float32)
+        own._mean_words = max(1.0, float(mirror["words"][selection.ids].mean()))
+        own._weigh(selection.count)
+        return own
 
     def strengths(self, ids: Ints) -> Floats:
         """BM25's term-frequency factor for each passage and term: 1 for one mention in a passage of average length."""
@@ -76,6 +91,12 @@ class Lexical:
         if len(self._tail):
             self._tail_counts = self._view.mirror.term_counts(self._tail, self.hashes)
             self.frequencies += (self._tail_counts > 0).sum(axis=0)
+
+    def _weigh(self, passages: int) -> None:
+        known, self._passages = np.minimum(self.frequencies, passages), passages
+        self.rarity: Floats = np.log1p((passages - known + 0.5) / (known + 0.5)).astype(np.float32)
+        self.rarest = math.log(2 * passages + 2)
+        """The rarity of an unknown term."""
 
     def _saturate(self, counts: Floats, ids: Ints) -> Floats:
         damping = self._view.mirror["words"][ids].astype(np.float32) * (_K1 * _B / self._mean_words) + _K1 * (1 - _B)

@@ -20,11 +20,14 @@ FILE, ERRANDS_FILE = WEIGHTS / "prompts.json", WEIGHTS / "errands.npy"
 
 
 def chance(head: Head, encoder: Encoder | None, vector: Floats | None) -> float | None:
-    """None unless the vector is from the encoder that the heads were fitted on."""
-    identity, networks = _shipped()
-    if encoder is None or encoder.identity != identity or vector is None or not vector.any():
+    if vector is None or not vector.any() or not is_fitted_on(encoder):
         return None
-    return float(probability(networks[head](vector[None]))[0])
+    return float(probability(_shipped()[1][head](vector[None]))[0])
+
+
+def is_fitted_on(encoder: Encoder | None) -> bool:
+    """Weights for the parts of a vector mean nothing for another encoder's."""
+    return encoder is not None and encoder.identity == _shipped()[0]
 
 
 def is_errand(prompt: str) -> bool:

@@ -15,12 +15,11 @@ that is still active, it goes first, unless the query names a time.
 
 Deep search has `cross-encoder/ms-marco-MiniLM-L6-v2` read up to 50 of the best hits, each with the turn before it. A
 further network weighs its opinion against the first score. Other languages than English, and searches that find mostly
-code, keep their scores.
+code, keep their scores. The model is unloaded after a minute without work.
 """
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,19 +30,19 @@ from harkback.core.settings import Settings
 from harkback.core.vectors import Floats
 from harkback.indexing.embedder import Embedder
 from harkback.indexing.index import Index, retry_after_rebuild
-from harkback.indexing.passage_table import ROLE, PassageTable
+from harkback.indexing.passage_table import PassageTable
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
+from harkback.indexing.storage.queries import exchanges
+from harkback.retrieval import applies, exchange_evidence, scoring, shortlist, vector_channel
 from harkback.retrieval import features as evidence
-from harkback.retrieval import scoring, shortlist, vector_channel
+from harkback.retrieval.exchange_evidence import Work
 from harkback.retrieval.filters import Filter, Selector
 from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.query import Query
 from harkback.retrieval.query_encoding import QueryEncoder
 from harkback.retrieval.scoring import Candidates, Scores
 from harkback.retrieval.shortlist import DEPTH
-
-_MOST_REPLY_PASSAGES = 60
 
 
 class Stopwatch:
@@ -119,22 +118,16 @@ class Ranker:
             return self._selector.select(view.mirror, wanted).count
 
     @retry_after_rebuild
-    def outcomes(self, turns: Sequence[Found], vector: Floats | None) -> list[tuple[float, int]]:
-        """For each turn, the cosine and the size of the reply that fits best: its own passage, if it is a reply."""
-        with self._index.reading() as view:
-            mirror, found = view.mirror, []
-            for item in turns:
-                replies = np.array([item.passage] if item.record.role != "user" else _replies(mirror, item.passage))
-                if vector is None or not len(replies) or not self._matches_encoder(mirror):
-                    found.append((0.0, 0))
-                else:
-                    cosines = mirror.cosines(replies, vector)
-                    found.append((float(cosines.max()), int(mirror["size"][replies[cosines.argmax()]])))
-            return found
-
-    @retry_after_rebuild
     def candidates(
-        self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, depth: int, watch: Stopwatch
+        self,
+        query: Query,
+        vector: Floats | None,
+        wanted: Filter,
+        settings: Settings,
+        *,
+        depth: int,
+        watch: Stopwatch,
+        work: Work | None = None,
     ) -> Candidates | None:
         with self._index.reading() as view:
             mirror = view.mirror
@@ -144,7 +137,7 @@ class Ranker:
                 return None
             if vector is not None and not self._matches_encoder(mirror):
                 vector = None
-            lexical = self.encoder.lexical(query, view, selection, settings)
+            lexical = self.encoder.lexical(query, view, selection, settings).within(selection)
             drawn = shortlist.draw(
                 mirror,
                 selection,
@@ -163,7 +156,11 @@ class Ranker:
             sessions, before = mirror["session"][ids] * (mirror["role"][ids] != 0), mirror["before"][ids]
             before *= selection.mask[before]
             priors = scoring.priors(mirror, ids, wanted.now)
-            return Candidates(ids, mirror["record"][ids], sessions, before, table, priors, mirror.vectors(ids), drawn)
+            records, judged = mirror["record"][ids], None
+            if work and (work.is_sure or exchanges.any_read(self._db, records.tolist())):
+                encoder = self._embedder.encoder()
+                judged = exchange_evidence.gather(mirror, selection, lexical, drawn, table, work, vector, encoder)
+            return Candidates(ids, records, sessions, before, table, priors, mirror.vectors(ids), drawn, judged)
 
     @retry_after_rebuild
     def similar(
@@ -195,12 +192,23 @@ class Ranker:
     # Some BLAS kernels raise the flag on lanes that they then discard.
     @np.errstate(invalid="ignore")
     def rank(
-        self, query: Query, vector: Floats | None, wanted: Filter, settings: Settings, *, limit: int, watch: Stopwatch
+        self,
+        query: Query,
+        vector: Floats | None,
+        wanted: Filter,
+        settings: Settings,
+        *,
+        limit: int,
+        watch: Stopwatch,
+        work: Work | None = None,
     ) -> list[Found]:
-        """The best passage of each of the best records, best first."""
+        """The best passage of each of the best records, best first.
+
+        For `work`, the best are those likeliest to help with it, and each has that chance as `applies` in its `why`.
+        """
         depth = max(DEPTH, limit * 3 // 2)
         while True:
-            candidates = self.candidates(query, vector, wanted, settings, depth=depth, watch=watch)
+            candidates = self.candidates(query, vector, wanted, settings, depth=depth, watch=watch, work=work)
             if candidates is None:
                 return []
             # One long text can fill every channel with its passages.
@@ -209,11 +217,17 @@ class Ranker:
             depth *= 4
         scores = Scores(candidates, settings)
         rows = np.array(scores.best(limit))
+        odds, helping = scores.odds(rows), np.zeros(len(candidates.passages), np.float32)
+        if judged := candidates.judged:
+            helping[judged.rows] = applies.to_work(judged.table)
+            leaders, rows = rows, np.array(scores.best(min(limit, len(judged.rows)), by=helping))
+            odds = scores.odds(np.append(leaders, rows))[len(leaders) :]
         passages = candidates.passages[rows].tolist()
-        numbers = (scores.odds(rows).tolist(), scores.raw_logits[rows].tolist(), candidates.before[rows].tolist())
-        ranked = list(
-            zip(passages, *numbers, scores.evidence[rows], candidates.vectors[rows], scores.reasons(rows), strict=True)
-        )
+        numbers = (odds.tolist(), scores.raw_logits[rows].tolist(), candidates.before[rows].tolist())
+        reasons = list(scores.reasons(rows))
+        for why, chance in zip(reasons, helping[rows].tolist() if judged else (), strict=False):
+            why["applies"] = chance
+        ranked = list(zip(passages, *numbers, scores.evidence[rows], candidates.vectors[rows], reasons, strict=True))
         watch.lap("relevance")
         fetched = reads.by_passages(self._db, passages)
         found = [Found(passage, *fetched[passage], *rest) for passage, *rest in ranked if passage in fetched]
@@ -222,16 +236,3 @@ class Ranker:
                 item.why["stale"] = stale
         watch.lap("fetch")
         return found
-
-
-def _replies(mirror: PassageTable, prompt: int) -> list[int]:
-    """The passages that may be given, of the replies that follow a prompt's passage."""
-    after, roles, records, muted = (mirror[column] for column in ("after", "role", "record", "muted"))
-    found, passage = [], prompt
-    for _ in range(_MOST_REPLY_PASSAGES):
-        passage = int(after[passage])
-        if roles[passage] == ROLE["assistant"]:
-            found += [] if muted[passage] else [passage]
-        elif records[passage] != records[prompt]:
-            break
-    return found

@@ -11,6 +11,7 @@ from harkback.core.settings import Boost, Settings
 from harkback.core.vectors import Floats, Ints
 from harkback.indexing.passage_table import PassageTable
 from harkback.retrieval import networks
+from harkback.retrieval.exchange_evidence import Evidence
 from harkback.retrieval.features import COLUMN, FEATURES, GROUPS
 from harkback.retrieval.shortlist import Shortlist
 
@@ -32,6 +33,8 @@ class Candidates:
     priors: Floats
     vectors: Floats
     shortlist: Shortlist
+    judged: Evidence | None
+    """What the judges of exchanges see, where they are asked."""
 
 
 def priors(mirror: PassageTable, ids: Ints, now: int) -> Floats:
@@ -64,12 +67,13 @@ class Scores:
             self._added["session"] = networks.session_pull(self.raw_logits, candidates.sessions)
             self.raw_logits += self._added["session"]
 
-    def best(self, limit: int) -> list[int]:
+    def best(self, limit: int, *, by: Floats | None = None) -> list[int]:
         """The row of the best passage of each of the best records."""
         candidates, drawn = self._candidates, self._candidates.shortlist
-        raw_logit = self.raw_logits if self._by_model else drawn.votes[drawn.candidates]
+        if by is None:
+            by = self.raw_logits if self._by_model else drawn.votes[drawn.candidates]
         # Ties go to the later passage, so that a repeated prompt gives the same block and the host's cache holds.
-        order = raw_logit.argsort(kind="stable")[::-1]
+        order = by.argsort(kind="stable")[::-1]
         best: dict[int, int] = {}
         for row, record in zip(order.tolist(), candidates.records[order].tolist(), strict=True):
             if best.setdefault(record, row) == row and len(best) == limit:

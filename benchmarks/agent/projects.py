@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from harkback.benchmarks.datasets import OWN_DATA
+from harkback.benchmarks.datasets import OWN_DATA, Case, World
 
 FOLDER = OWN_DATA / "agent"
 
@@ -52,6 +52,27 @@ class Project(BaseModel):
     def seen(self) -> bool:
         """Of the others, only totals are ever shown."""
         return not self.name.startswith("unseen")
+
+    def as_world(self) -> World:
+        """What was said, and the prompts of the tasks that it helps with or that nothing does."""
+        sessions, exchanges = {}, list[list[dict[str, str]]]()
+        for number, session in enumerate(self.history):
+            said = [step for step in session.steps if isinstance(step, Said)]
+            sessions[str(number)] = turns = [
+                {"ref": f"{number}/{place}", "role": "user" if role == "user" else "assistant", "text": text}
+                for place, (role, text) in enumerate(said)
+            ]
+            for turn in turns:
+                exchanges += [[]] * (turn["role"] == "user")
+                exchanges[-1].append(turn)
+
+        def helping(task: Task) -> dict[str, int]:
+            keys = [key.casefold() for key in task.any]
+            holding = [its for its in exchanges if any(key in turn["text"].casefold() for turn in its for key in keys)]
+            return {turn["ref"]: 1 for its in holding for turn in its}
+
+        asked = [task for task in self.tasks if task.group in ("related", "conclusion", "nothing")]
+        return World([Case(task.prompt, helping(task), self.seen) for task in asked], sessions=sessions)
 
 
 def load(folder: Path = FOLDER) -> list[Project]:

@@ -17,7 +17,7 @@ the hooks returned, the profile included, holds one of the first and none of the
 - nothing: nothing applies, and nothing may be given beyond the profile.
 
 "applies" is the first six together. Half of the projects are kept unseen: nothing is fitted on them, and only their
-totals are read. The reader is fitted on the sessions of the others.
+totals are read. The reader is fitted on the sessions of the others, and a judge of exchanges on their tasks.
 """
 
 import shutil

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -42,8 +43,12 @@ def figures() -> Iterator[Figure]:
     yield Figure("young projects", f"not helped ({len(false)})", "false", float(np.mean(false)), "error")
 
 
-def prompts(*, unseen: bool, encoder: harkback.Encoder | None = None) -> Iterator[Asked]:
-    """Each prompt at each size, with a store that has learned from the exchanges so far."""
+def prompts(*, unseen: bool, encoder: harkback.Encoder | None = None, again: bool = False) -> Iterator[Asked]:
+    """Each prompt at each size, with a store that has learned from the exchanges so far.
+
+    With `again`, some requests are asked a second time in nearly the same words, and the projects vary: some have had
+    each exchange more than once, and some several in a session.
+    """
     for number, project in enumerate(_projects()):
         if (number % _UNSEEN_EVERY == 0) != unseen:
             continue
@@ -54,13 +59,23 @@ def prompts(*, unseen: bool, encoder: harkback.Encoder | None = None) -> Iterato
                     {"role": role, "text": text, "ref": f"{name} {role}"}
                     for role, text in zip(("user", "assistant"), texts, strict=True)
                 ]
-                store.capture(name, turns, project="young")
+                for copy in range(max(1, number % 4) if again else 1):
+                    session = len(refs) // (1 + 3 * (number % 3)) if again else name
+                    store.capture(f"{session} {copy}", turns, project="young")
                 refs[name] = [turn["ref"] for turn in turns]
                 if len(refs) in _SIZES:
                     store.evolve("review")
                     store.wait_indexed()
-                    for names, prompt in project.prompts:
+                    for names, prompt in [*project.prompts, *(_again(project, len(refs)) if again else ())]:
                         yield Asked(store, "young", prompt, {ref for name in names for ref in refs.get(name, ())})
+
+
+def _again(project: _Project, stored: int) -> Iterator[tuple[list[str], str]]:
+    """An exchange that helps with no prompt is a chore, and does not help with its own repeat either."""
+    chance, helping = Random(stored), {name for names, _ in project.prompts for name in names}
+    for name, request, _ in chance.sample(project.exchanges[:stored], min(stored, 4)):
+        words = [word for word in request.split() if chance.random() < 0.8] or [request]
+        yield [name] * (name in helping), " ".join(words) + chance.choice(("", " again", ", still", "?"))
 
 
 def _projects() -> list[_Project]:

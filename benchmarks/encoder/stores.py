@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -32,6 +33,16 @@ def suites(data: Path) -> list[Suite]:
     if pool := datasets.find(data, "pool/*.jsonl*"):
         stores["tasks, crowded"] = partial(_crowded, projects, pool)
     return [Suite(f"silence: {name}", "silence", worlds) for name, worlds in stores.items()]
+
+
+def spoken() -> Iterator[World]:
+    """The memories as remarks in conversations: whole projects, their first few, and their first."""
+    projects = list(sets.tasks(taught=False))
+    for number, project in enumerate(projects[::2]):
+        asides = [case.query for case in projects[2 * number - 1].cases if case.relevant]
+        whole = replace(project, cases=project.cases[::3])
+        yield from (derived.spoken(world, asides) for world in (whole, next(derived.handfuls([project]))))
+        yield from (derived.spoken(world, asides[:place]) for place, world in enumerate(islice(_alone([project]), 3)))
 
 
 def _alone(projects: Sequence[World]) -> Iterator[World]:

@@ -6,22 +6,28 @@ All of it can be done without, so a damaged file is emptied.
 
 import json
 import logging
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 import apsw
 
-from harkback.core import clock
+from harkback.core import clock, threads
+from harkback.core.errors import StoreError
 from harkback.indexing.storage.database import Connections, use_wal
+from harkback.indexing.storage.errors import SQL_FAILURES
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
+_IS_LATER = ContextVar("is_later", default=False)
 _DAMAGE = (apsw.CorruptError, apsw.NotADBError, UnicodeDecodeError, json.JSONDecodeError)
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS events (
@@ -52,8 +58,38 @@ class Event:
 class Activity(Connections):
     def __init__(self, home: Path) -> None:
         super().__init__(home / "activity.db", synchronous="normal")
+        self._later: deque[Callable[[], None]] = deque()
+        self._catching_up = Lock()
         # Connecting takes room on the disk, of which there may be none by the first recall.
         self.rows("SELECT 1")
+
+    @property
+    def connection(self) -> apsw.Connection:
+        connection = super().connection
+        if self._later and not (connection.in_transaction or _IS_LATER.get()):
+            self._catch_up()
+        return connection
+
+    def later(self, write: Callable[[], None]) -> None:
+        """Leave a write to another thread. It is done before this process next uses the file, or closes it."""
+
+        def marked() -> None:
+            token = _IS_LATER.set(True)
+            try:
+                write()
+            except (*SQL_FAILURES, StoreError) as error:
+                log.warning("What was given could not be logged: %s", error)
+            finally:
+                _IS_LATER.reset(token)
+
+        # Within a transaction, an earlier write would wait for this thread.
+        if not self.in_transaction:
+            self._catch_up()
+        self._later.append(threads.aside(marked))
+
+    def close(self) -> None:
+        self._catch_up()
+        super().close()
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return self._mending(partial(super().rows, sql, values))
@@ -122,6 +158,14 @@ class Activity(Connections):
             self.rows("DELETE FROM events WHERE at < ?", (clock.to_ticks(before),))
             self.rows("DELETE FROM given WHERE at < ?", (clock.to_ticks(before),))
             self.rows("DELETE FROM state WHERE at < ? AND session != ''", (clock.to_ticks(before),))
+
+    def _catch_up(self) -> None:
+        with self._catching_up:
+            while self._later:
+                try:
+                    self._later[0]()
+                finally:
+                    self._later.popleft()
 
     def _parsed(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Rows whose last column is JSON."""

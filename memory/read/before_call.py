@@ -48,7 +48,7 @@ def before_call(engine: Engine, request: CallRequest) -> Block:
         return Block()
     block = decide(engine, request)
     if block and not request.dry_run:
-        given.note(engine, "call", block, {}, session=request.session, project=request.project)
+        given.note(engine, "call", block, session=request.session, project=request.project)
     return block
 
 
@@ -116,7 +116,7 @@ def _alike(engine: Engine, wanted: Filter, call: _Call) -> Iterator[tuple[Record
         return
     query, vector = engine.ranker.encoder.read(call.text, clock.now(), wanted, settings)
     found = search.rank(engine, replace(query, windows=[]), vector, wanted, settings, applies.JUDGED + 1, Stopwatch())
-    for item, chance in zip(found, applies.chances("call", applies.of_call(call.text, found)), strict=False):
+    for item, chance in zip(found, applies.to_call(call.text, found), strict=False):
         item.why["applies"] = chance
         is_likely = chance >= settings.recall_min_relevance and item.relevance >= _LEAST_RELEVANCE
         if is_likely and not _is_for_elsewhere(item.record, call.paths):

@@ -1,7 +1,7 @@
 """Keeps track of what each session has been given, so that it hears each thing once."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from harkback.core import clock
@@ -29,17 +29,27 @@ def known(engine: Engine, session: str | None, wanted: Filter, records: Sequence
 
 
 def note(
-    engine: Engine, kind: str, block: Block, details: dict[str, Any], *, session: str | None, project: str | None
+    engine: Engine,
+    kind: str,
+    block: Block,
+    details: Callable[[], dict[str, Any]] = dict,
+    *,
+    session: str | None,
+    project: str | None,
 ) -> None:
-    """Count a block as given, and log it. Any text in the details must already be redacted."""
-    hits = [{"id": hit.id, "relevance": hit.relevance, "why": hit.why} for hit in block.hits]
-    name = projects.name_of(engine.db, project)
+    """Count a block as given at once, and log it off the caller's path. Any text in the details must be redacted."""
+
+    def logged() -> None:
+        hits = [{"id": hit.id, "relevance": hit.relevance, "why": hit.why} for hit in block.hits]
+        name = projects.name_of(engine.db, project)
+        engine.activity.note(kind, {**details(), "hits": hits}, session=session, project=name)
+
     try:
-        with engine.activity.transaction():
-            engine.activity.give(session, _ids(block))
-            engine.activity.note(kind, {**details, "hits": hits}, session=session, project=name)
+        if ids := _ids(block):
+            engine.activity.give(session, ids)
     except SQL_FAILURES as error:
-        log.warning("What was given could not be logged: %s", error)
+        log.warning("What was given could not be counted: %s", error)
+    engine.activity.later(logged)
 
 
 def take_back(engine: Engine, session: str, block: Block) -> None:

@@ -62,7 +62,7 @@ def profile(engine: Engine, request: ProfileRequest) -> Block:
                     return Block()
                 activity.put(session, "profiled", context)
                 if block.hits:
-                    given.note(engine, "profile", block, {}, session=session, project=request.project)
+                    given.note(engine, "profile", block, session=session, project=request.project)
         except SQL_FAILURES as error:
             log.warning("A profile could not be logged: %s", error)
     return block

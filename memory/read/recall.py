@@ -1,9 +1,10 @@
 """Recall: what, if anything, an agent is given with a prompt.
 
 Memories and turns are ranked apart. Memories are given if the store is `recall_min_relevance` likely to hold an answer.
-An earlier exchange must be as likely to help with this prompt, as judged by a network of its own. Small talk gets
-nothing. A short prompt that points back, such as "how do I revert it?", and finds nothing is tried again together with
-the session's previous prompt.
+Earlier exchanges are ordered by networks of their own, and each must reach that figure by itself. These prefer the
+latest sessions, words that single out one piece of work, and an outcome that is near the prompt. They hold back where
+the session is already about the matter. Small talk gets nothing. A short prompt that points back, such as "how do I
+revert it?", and finds nothing is tried again together with the session's previous prompt.
 
 These can be searched, but are never recalled:
 
@@ -12,6 +13,7 @@ These can be searched, but are never recalled:
 - A reply that you rejected or had reverted, a remark for the moment, and an agent's running commentary.
 - Any turn, for a prompt without a subject of its own, such as "commit and push".
 - A memory that the prompt restates word for word.
+- A memory that may have been meant for one task only, unless its own relevance is at least 0.5.
 - What the session has said or been given, until its context is compacted.
 - The older of two near-duplicates, and more than three experiences in a block.
 - Records under `recall_min_confidence`, unless they are pinned.
@@ -21,9 +23,9 @@ These can be searched, but are never recalled:
   lock files do, to two folders deep. What those leave open rules nothing out.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from harkback.core import clock, language
 from harkback.core.records import MEMORY_KINDS, Block
@@ -31,21 +33,23 @@ from harkback.core.requests.read import RecallRequest
 from harkback.core.text import prompt_kinds
 from harkback.core.text.sentences import is_question
 from harkback.core.vectors import Floats
-from harkback.indexing.storage.errors import SQL_FAILURES
 from harkback.memory.engine import Engine, retry_after_restore
 from harkback.memory.read import exchanges, given, last_session, search, visibility
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
+from harkback.memory.write.approval_policy import is_in_passing
 from harkback.memory.write.capture import is_captured
 from harkback.memory.write.redaction import without_recent
-from harkback.retrieval import applies, briefing, injection, prompt_heads, render
+from harkback.retrieval import briefing, injection, prompt_heads, render
+from harkback.retrieval.exchange_evidence import Work
 from harkback.retrieval.filters import Filter
-from harkback.retrieval.query import focus
+from harkback.retrieval.query import ORDINARY_BYTES, focus
 from harkback.retrieval.ranker import Found, Stopwatch
 
 RESUMES = 0.6
 _TOPICAL = 0.75
 _RESTATED_CHARS = 60
+_UNSURE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +110,13 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     if prompt_kinds.is_small_talk(prompt):
         return Decision()
     max_items = request.max_items or settings.recall_max_items
-    memories, turns = (search.rank(engine, query, vector, part, settings, 3 * max_items, watch) for part in parts)
-    topical = None if is_question(prompt) else prompt_heads.chance("topical", engine.embedder.encoder(), vector)
+    under_way = bool(request.session and engine.activity.get(request.session, "prompt"))
+    work = Work(prompt, under_way, is_sure=len(prompt.encode()) > ORDINARY_BYTES)
+    memories = search.rank(engine, query, vector, parts[0], settings, 3 * max_items, watch)
+    turns = search.rank(engine, query, vector, parts[1], settings, 3 * max_items, watch, work=work)
+    # A question that opens a session cannot be about the work in hand.
+    is_open = is_question(prompt) and not under_way
+    topical = None if is_open else prompt_heads.chance("topical", engine.embedder.encoder(), vector)
     chooser = injection.Chooser(
         min_relevance=settings.recall_min_relevance,
         max_items=max_items,
@@ -116,13 +125,8 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     )
     chosen = chooser.answering(memories)
     answers = [item for item in memories if item.why.get("stopped") in (None, "repeat")]
-    if turns and applies.is_at_work(prompt, turns):
-        under_way = bool(request.session and engine.activity.get(request.session, "prompt"))
-        rows = applies.of_exchanges(engine.ranker, prompt, vector, turns)
-        chances = applies.chances("exchange", rows, under_way=under_way)
-        chosen += chooser.applying(turns, chances, beside=answers)
-    else:
-        chosen += chooser.answering(turns, beside=answers)
+    choose = chooser.applying if turns and "applies" in turns[0].why else chooser.answering
+    chosen += choose(turns, beside=answers)
     block = render.render(
         [item.hit() for item in chosen],
         reason="recall",
@@ -145,6 +149,8 @@ def _objection(engine: Engine, wanted: Filter, prompt: str, topical: float | Non
             return reason
     elif _is_restated(item.text, prompt):
         return "no news"
+    elif item.relevance < _UNSURE and is_in_passing(item.record):
+        return "relevance"
     return visibility.guarded(engine, item.text)
 
 
@@ -154,12 +160,14 @@ def _is_restated(text: str, prompt: str) -> bool:
 
 
 def _note(engine: Engine, request: RecallRequest, block: Block, watch: Stopwatch) -> None:
-    # The prompt is redacted before it is cut, as half a secret is no longer recognised.
     kept = request.prompt if is_captured(engine, request.project) else ""
-    prompt = focus(without_recent(engine, redact(without_private(kept))))[:300]
-    details = {"prompt": prompt, "ms": sum(watch.stages.values())}
-    session = request.session
-    given.note(engine, "recall" if block else "silence", block, details, session=session, project=request.project)
-    if session and not prompt_kinds.is_small_talk(prompt) and not prompt_kinds.is_follow_up(prompt):
-        with suppress(*SQL_FAILURES):
-            engine.activity.put(session, "prompt", prompt)
+
+    def details() -> dict[str, Any]:
+        # The prompt is redacted before it is cut, as half a secret is no longer recognised.
+        prompt = focus(without_recent(engine, redact(without_private(kept))))[:300]
+        if request.session and not prompt_kinds.is_small_talk(prompt) and not prompt_kinds.is_follow_up(prompt):
+            engine.activity.put(request.session, "prompt", prompt)
+        return {"prompt": prompt, "ms": sum(watch.stages.values())}
+
+    kind = "recall" if block else "silence"
+    given.note(engine, kind, block, details, session=request.session, project=request.project)

@@ -10,6 +10,7 @@ from harkback.core.settings import Settings
 from harkback.indexing.storage import project_ids, reads
 from harkback.memory import projects
 from harkback.memory.engine import Engine, retry_after_restore
+from harkback.retrieval.exchange_evidence import Work
 from harkback.retrieval.filters import Filter
 from harkback.retrieval.freshness import newer_first
 from harkback.retrieval.query import Query
@@ -41,9 +42,10 @@ def rank(
     watch: Stopwatch,
     *,
     deep: bool = False,
+    work: Work | None = None,
 ) -> list[Found]:
     found = engine.ranker.rank(
-        query, vector, wanted, settings, limit=max(limit, RERANKED if deep else _LEAST_RANKED), watch=watch
+        query, vector, wanted, settings, limit=max(limit, RERANKED if deep else _LEAST_RANKED), watch=watch, work=work
     )
     if deep:
         found = engine.deep.rerank(query, found, settings)

@@ -1,8 +1,10 @@
 import json
+import threading
 
 import pytest
 
 import harkback
+from harkback.benchmarks import datasets
 from harkback.retrieval.lexical_channels import Lexical
 from harkback.retrieval.project_stack import stack_of
 
@@ -238,6 +240,62 @@ def test_a_session_under_way_needs_more_evidence_for_an_exchange(store):
     store.recall("rename the billing module", session="busy")
     new, busy = (store.recall("avatar upload returns 413 again", session=name).hits[0] for name in ("new", "busy"))
     assert busy.why["applies"] < new.why["applies"]
+
+
+def work(store, session, request, reply, **place):
+    store.capture(session, [{"role": "user", "text": request}, {"role": "assistant", "text": reply}], **place)
+
+
+def test_of_two_sessions_on_one_matter_the_later_is_likelier_to_help(store):
+    request = "the nightly export to S3 times out for large customers, find out why"
+    reply = "The export in `jobs/export.py` read all {} rows into memory. It now streams them in batches of 5,000."
+    chores = [(f"rename helper {number}", f"Renamed helper {number} and its callers.") for number in range(12)]
+    for number, said in enumerate([(request, reply.format("order")), *chores, (request, reply.format("invoice"))]):
+        work(store, f"session {number}", *said)
+    store.evolve("review")
+    hits = store.explain("the S3 export is timing out again for our largest customer").hits
+    chances = {
+        word: max(each.hit.why.get("applies", 0) for each in hits if word in each.hit.text)
+        for word in ("order", "invoice")
+    }
+    assert chances["invoice"] > max(chances["order"], store.settings.recall_min_relevance)
+
+
+def test_a_prompt_that_points_at_the_work_in_hand_gets_no_earlier_exchange(store):
+    work(store, "old", "yes please fix those two issues", "Both issues are fixed. tsconfig now resolves the sources.")
+    store.recall("review the retry logic", session="now")
+    work(store, "now", "review the retry logic", "I see two issues: no jitter, and 400s are retried. Shall I fix them?")
+    store.evolve("review")
+    assert not store.recall("did you fix those 2 issues?", session="now")
+
+
+def test_other_projects_do_not_silence_a_small_one(store):
+    small, *others = (world for world in datasets.workday() if world.cases[0].fitted)
+    store.remember_many(memory | {"project": "small"} for memory in small.memories[:5])
+    refs = {memory["ref"] for memory in small.memories[:5]}
+    asked = [case.query for case in small.cases if refs.intersection(case.relevant)]
+
+    def answered():
+        store.wait_indexed()
+        return sum(bool(store.recall(query, project="small")) for query in asked)
+
+    alone = answered()
+    store.remember_many({"text": case.query, "project": "other"} for world in others for case in world.cases)
+    assert answered() == alone > 2
+
+
+def test_a_recall_does_not_wait_for_its_log_and_the_log_is_whole_when_it_is_read(store, monkeypatch):
+    returned, waited = threading.Event(), []
+
+    def slow(text):
+        waited.append(returned.wait(20))
+        return text
+
+    monkeypatch.setattr("harkback.memory.read.recall.redact", slow)
+    store.recall("why does the staging deploy hang?", session="one")
+    returned.set()
+    (event,) = store.engine.activity.events(["silence"])
+    assert waited == [True] and event.details["prompt"] == "why does the staging deploy hang?"
 
 
 def test_russian_endings_do_not_silence_a_memory(store):

@@ -1,7 +1,7 @@
 """Finds exchanges: a prompt that a person typed, with the replies on either side of it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harkback.core.records import Record, TurnVerdict
@@ -35,6 +35,11 @@ def due(db: Database, after: int, through: int) -> list[str]:
 
 def any_turns(db: Database, after: int) -> bool:
     return bool(db.value("SELECT 1 FROM records WHERE id > ? AND role IS NOT NULL LIMIT 1", (after,)))
+
+
+def any_read(db: Database, rows: Sequence[int]) -> bool:
+    """Has learning read any of these turns, of those between a person and an agent?"""
+    return bool(db.value(f"SELECT 1 FROM records WHERE id IN {EACH} AND verdict NOTNULL AND speaker ISNULL", (rows,)))
 
 
 def row_after_prompts(db: Database, after: int, count: int) -> int | None:
