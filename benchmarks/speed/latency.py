@@ -2,9 +2,10 @@
 
 The records are stored in 500 projects. Beyond the corpus they are derived: each joins two real texts and mixes their
 vectors. A search is of all projects, from text to ten full hits. Systems take turns on up to 300 queries of each sort,
-with no query cache. sentence-transformers runs at the precision and thread count that prove fastest, and ONNX on two
-threads. zvec fuses HNSW (m 16) and full-text search by RRF, with no filter or relevance model, and takes a quarter of
-an hour to index a million records. Harkback on onnxruntime runs as one more peer.
+with no query cache. The peers run the whole encoder, and Harkback its half. sentence-transformers runs at the precision
+and thread count that prove fastest, and ONNX on two threads. zvec fuses HNSW (m 16) and full-text search by RRF, with
+no filter or relevance model, and takes a quarter of an hour to index a million records.
+Harkback on onnxruntime runs as one more peer.
 
 The exact top ten is by brute force in fp32, against the vector channel. A start is the best of three whole processes.
 `before_call` gets the same prompts as `recall`, as the new text of an edit. An install's size is that of the files of
