@@ -27,6 +27,8 @@ JUDGED = 4
 _CAUTION, _AGEING = 1.0, 0.04
 """What "stands out" loses in a session under way, which has its own context, and as further sessions come. It is fitted
 on written projects, which cannot teach either."""
+_REMARK, _MERE_NOD_BYTES = 0.5, 50
+"""What the user said and the agent only nodded at gains this much. If it is missed, the user has to say it again."""
 
 
 class Ranked(Protocol):
@@ -36,8 +38,12 @@ class Ranked(Protocol):
 
 def to_work(table: Floats) -> Floats:
     """The chance that each row of the exchanges' evidence helps."""
-    under_way, since = (table[:, FEATURES.index(name)] for name in ("under_way", "since"))
+    under_way, since, is_reply, outcome_size = (
+        table[:, FEATURES.index(name)] for name in ("under_way", "since", "assistant", "outcome_size")
+    )
+    is_remark = (is_reply == 0) & (outcome_size < math.log(_MERE_NOD_BYTES))
     stands_out = _shipped()["stands out"](table[:, : len(OF_THE_PAIR)]) - _CAUTION * under_way - _AGEING * since
+    stands_out[is_remark] += _REMARK
     return probability(np.maximum(_shipped()["same work"](table), stands_out))
 
 

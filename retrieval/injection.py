@@ -40,8 +40,11 @@ class Chooser:
                 item.why["stopped"] = "relevance"
         return self._within_budget(live, beside)
 
-    def applying(self, found: Sequence[Found], *, beside: Sequence[Found] = ()) -> list[Found]:
-        """The hits that are each likely to apply, by their `why`."""
+    def applying(self, found: Sequence[Found], *, beside: Sequence[Found], is_asked: bool) -> list[Found]:
+        """The hits that are each likely to apply, by their `why`. For a question, a reply that answers it does."""
+        for item in found:
+            if is_asked and item.record.role == "assistant":
+                item.why["applies"] = max(item.why["applies"], item.relevance)
         ordered = sorted(found, key=lambda item: -item.why["applies"])
         likely = [item.why["applies"] >= self.min_relevance for item in ordered]
         return self._within_budget(self._sifted(ordered, likely, beside), beside)

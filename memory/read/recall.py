@@ -125,8 +125,10 @@ def _decide(engine: Engine, request: RecallRequest, prompt: str, watch: Stopwatc
     )
     chosen = chooser.answering(memories)
     answers = [item for item in memories if item.why.get("stopped") in (None, "repeat")]
-    choose = chooser.applying if turns and "applies" in turns[0].why else chooser.answering
-    chosen += choose(turns, beside=answers)
+    if turns and "applies" in turns[0].why:
+        chosen += chooser.applying(turns, beside=answers, is_asked=is_open)
+    else:
+        chosen += chooser.answering(turns, beside=answers)
     block = render.render(
         [item.hit() for item in chosen],
         reason="recall",

@@ -261,6 +261,12 @@ def test_of_two_sessions_on_one_matter_the_later_is_likelier_to_help(store):
     assert chances["invoice"] > max(chances["order"], store.settings.recall_min_relevance)
 
 
+def test_a_reply_that_answers_a_question_is_given_whatever_was_asked_then(store):
+    work(store, "old", "Why does my staging deploy hang?", "The billing export runs at 02:00 every night.")
+    store.evolve("review")
+    assert "02:00" in store.recall("At what time does the billing export run every night?", session="new").text
+
+
 def test_a_prompt_that_points_at_the_work_in_hand_gets_no_earlier_exchange(store):
     work(store, "old", "yes please fix those two issues", "Both issues are fixed. tsconfig now resolves the sources.")
     store.recall("review the retry logic", session="now")
