@@ -56,6 +56,12 @@ def find(folder: Path, *patterns: str) -> Path | None:
     return next((path for pattern in patterns for path in sorted(folder.glob(pattern)) if path.is_file()), None)
 
 
+def needed(folder: Path, *patterns: str) -> Path:
+    if (path := find(folder, *patterns)) is None:
+        raise InputError(f"{folder} has no {patterns[0].rstrip('*')}.")
+    return path
+
+
 def read_text(path: Path) -> TextIO:
     return lzma.open(path, "rt", encoding="utf-8-sig") if path.suffix == ".xz" else path.open(encoding="utf-8-sig")
 

@@ -40,7 +40,7 @@ def repetitive(world: World) -> World:
 
 
 def beside(world: World, texts: Iterable[str]) -> World:
-    """A real store has other projects too. They are never found, but they change how rare a word is."""
+    """A real store has other projects too. They should change nothing of what this one is given."""
     return replace(world, memories=[*world.memories, *({"text": text, "project": "another"} for text in texts)])
 
 

@@ -6,7 +6,6 @@ from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
-from harkback import InputError
 from harkback.benchmarks import coding, datasets
 from harkback.benchmarks.datasets import Case, World
 from harkback.benchmarks.encoder import sets as encoder_sets
@@ -29,11 +28,11 @@ def by_source(data: Path) -> dict[str, list[str]]:
     families = list(sets.families())
     rules = [world for world in coding.review_rules(data / "coding" / "review-rules") if world.cases[0].fitted]
     reports = list(coding.swe_contextbench(data / "coding" / "swe-contextbench"))
-    talks = [world for world in datasets.locomo(_file(data, "locomo/locomo*.json*")) if world.cases[0].fitted]
-    histories = list(datasets.longmemeval(_file(data, "longmemeval/longmemeval*.json*")))
+    talks = [world for world in datasets.locomo(datasets.needed(data, "locomo/locomo*.json*")) if world.cases[0].fitted]
+    histories = list(datasets.longmemeval(datasets.needed(data, "longmemeval/longmemeval*.json*")))
     beir = {name: datasets.beir(data / name) for name in ("cosqa", "scifact", "cmrc2018", "xquad-en", "xquad-zh")}
     typed, answered = (list(_sentences(_turns(histories, role))) for role in ("user", "assistant"))
-    pool = [row["text"] for row in islice(datasets.read_objects(_file(data, "pool/*.jsonl*")), CROWD)]
+    pool = [row["text"] for row in islice(datasets.read_objects(datasets.needed(data, "pool/*.jsonl*")), CROWD)]
     articles = list(_sentences(chain(*(_documents(beir[name]) for name in list(beir)[2:]))))
     science = list(_sentences(_documents(beir["scifact"])))
     described = [*(line for text in _documents(beir["cosqa"]) for line in _docstring(text)), *docstrings()]
@@ -49,7 +48,7 @@ def by_source(data: Path) -> dict[str, list[str]]:
         "rules": (6000, chain.from_iterable(sets.rule_files(data, unseen=False))),
         "reviews": (6000, _sentences(case.query for case in _fitted(rules) if "comments" in case.parts)),
         "code": (3000, (call_text([], "", case.query) for case in _fitted(rules) if "diffs" in case.parts)),
-        "calls": (2500, _calls(_file(data, "traces/openhands.jsonl*"))),
+        "calls": (2500, _calls(datasets.needed(data, "traces/openhands.jsonl*"))),
         "bug reports": (3000, _whole_and_sentences(case.query for case in _fitted(reports))),
         "questions": (8000, questions),
         "talk": (6000, _sentences(turn["text"] for world in talks for turn in chain(*world.sessions.values()))),
@@ -100,12 +99,6 @@ def _search(description: str, chance: Random) -> str:
     """As it might be typed into a search box."""
     words = [word for word in description.lower().rstrip(".").split() if chance.random() < 0.85]
     return chance.choice(_SEARCHES).format(" ".join(words[: chance.randint(3, 8)]))
-
-
-def _file(data: Path, pattern: str) -> Path:
-    if (path := datasets.find(data, pattern)) is None:
-        raise InputError(f"{data} has no {pattern}.")
-    return path
 
 
 def _sample(texts: Iterable[str], most: int, held_out: set[str]) -> list[str]:

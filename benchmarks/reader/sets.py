@@ -10,8 +10,7 @@ from random import Random
 from typing import Any, get_args
 from zlib import crc32
 
-from harkback import InputError
-from harkback.benchmarks.datasets import OWN_DATA, find, read_objects
+from harkback.benchmarks.datasets import OWN_DATA, needed, read_objects
 from harkback.core.text.sentences import Span
 from harkback.models.encoders.reader import StatementKind
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
@@ -125,9 +124,7 @@ def is_unseen(project: str) -> bool:
 
 
 def rows(data: Path, name: str) -> Iterator[Any]:
-    if (path := find(data, f"coding/{name}.jsonl*", f"{name}.jsonl*")) is None:
-        raise InputError(f"{data} has no coding/{name}.jsonl.")
-    return read_objects(path)
+    return read_objects(needed(data, f"coding/{name}.jsonl*", f"{name}.jsonl*"))
 
 
 def sessions(data: Path, name: str) -> Iterator[list[Any]]:
