@@ -11,9 +11,14 @@ import harkback
 from harkback.benchmarks.datasets import World
 from harkback.benchmarks.vector_cache import CachingEncoder
 from harkback.core.settings import cache_folder
+from harkback.core.text import passages
+from harkback.indexing import asides
+from harkback.models.checksums import fingerprint
 
 PROJECT = "bench"
 _BATCH = 20_000
+_CUTTING = [fingerprint(Path(module.__file__ or "")) for module in (passages, asides)]
+"""A kept store would hide a change in how texts are cut."""
 
 
 class Workbench:
@@ -24,7 +29,7 @@ class Workbench:
 
     def opener(self, world: World) -> Callable[..., harkback.Store]:
         """Fill the world's store if need be. The result opens it, with any settings."""
-        content = json.dumps([world.memories, world.sessions, self.encoder.identity], default=str)
+        content = json.dumps([world.memories, world.sessions, self.encoder.identity, _CUTTING], default=str)
         home = self._stores / hashlib.sha256(content.encode()).hexdigest()[:16]
 
         def open_store(**settings: Any) -> harkback.Store:

@@ -12,10 +12,12 @@ from harkback.core import threads
 from harkback.core.errors import ModelError
 from harkback.core.text.passages import split
 from harkback.core.vectors import Floats
+from harkback.indexing import asides
 from harkback.indexing.storage import changelog, vectors
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.errors import SQL_FAILURES, UNWRITABLE
 from harkback.indexing.storage.vectors import Choice
+from harkback.models.catalogue import RETRY_S
 from harkback.models.encoder import Encoder, centred
 
 log = logging.getLogger(__name__)
@@ -23,7 +25,6 @@ Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
 
 _AT_ONCE = 16
-_RETRY_S = 600
 
 
 class Embedder:
@@ -140,7 +141,7 @@ class Embedder:
             self._thread.join()
 
     def _start(self) -> None:
-        self._next_try = time.monotonic() + _RETRY_S
+        self._next_try = time.monotonic() + RETRY_S
         try:
             encoder = self._load()
         except ModelError as error:
@@ -198,14 +199,19 @@ class Embedder:
     def _fill(self, encoder: Encoder, epoch: str, texts: dict[int, str], *, workers: int) -> int:
         if not texts or vectors.encoder_of(self._db) != encoder.identity:
             return 0
-        if (ahead := self._ahead) and (encoder.identity, *texts.values()) == ahead[:2]:
-            found = ahead[2][None]
-        else:
-            distinct = {text: row for row, text in enumerate(dict.fromkeys(texts.values()))}
-            found = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
-            found = found[[distinct[text] for text in texts.values()]]
+
+        def embed(wanted: list[str]) -> Floats:
+            distinct = {text: row for row, text in enumerate(dict.fromkeys(wanted))}
+            found: Floats = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
+            return found[[distinct[text] for text in wanted]]
+
+        ahead = self._ahead
+        is_ahead = ahead and (encoder.identity, *texts.values()) == ahead[:2]
+        found = ahead[2][None] if ahead and is_ahead else embed(list(texts.values()))
+        apart = asides.find(self._db, texts, found, embed)
         with self._db.unsynced(), self._db.transaction():
             # After a restore, the same ids may stand for other texts.
             if changelog.head(self._db).epoch == epoch:
                 vectors.put(self._db, encoder.identity, list(texts), found)
+                asides.keep(self._db, encoder.identity, apart)
         return len(texts)

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+RETRY_S = 600
+"""A model that could not be had is tried again after this long."""
+
 
 @dataclass(frozen=True)
 class Model:

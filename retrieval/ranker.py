@@ -1,9 +1,11 @@
 """From a query to its hits.
 
-A text of over 1,200 bytes is cut into passages, and is ranked and shown by its best one. Three channels each give their
-best passages among those that pass the query's filters: `keyword` (BM25 over words), `bigram` (BM25 over adjacent words
-and pairs of CJK characters) and `vector`. Reciprocal rank fusion (RRF) joins them into a shortlist, and weighs a
-channel by how far its best score stands above its tenth.
+A text of over 1,200 bytes is cut into passages, and is ranked and shown by its best one. In a memory of over 300 bytes,
+a sentence on another matter than the rest is a further passage.
+
+Three channels each give their best passages among those that pass the query's filters: `keyword` (BM25 over words),
+`bigram` (BM25 over adjacent words and pairs of CJK characters) and `vector`. Reciprocal rank fusion (RRF) joins them
+into a shortlist, and weighs a channel by how far its best score stands above its tenth.
 
 Ranks say nothing about relevance, so a small network scores the shortlist. It reads the cosines, how much of the query
 is matched, the votes and, for a turn, its neighbours, session and speaker. `relevance` is that score as a calibrated

@@ -14,6 +14,7 @@ from harkback.core.settings import Settings
 from harkback.core.vectors import Floats
 from harkback.indexing.storage import reads
 from harkback.indexing.storage.database import Database
+from harkback.models.catalogue import RETRY_S
 from harkback.retrieval import networks
 from harkback.retrieval.query import Query
 from harkback.retrieval.ranker import Found
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 RERANKED = 50
 _BUDGET_TOKENS = 4200
 _CONTEXT_CHARS = 160
-_BRIEFLY_S, _RETRY_S = 3, 600
+_BRIEFLY_S = 3
 _CODE = re.compile(r"[_=(){}\[\]]")
 _UNREAD = -3.0
 """How far behind the best a neighbour counts that was not read."""
@@ -79,7 +80,7 @@ class Deep:
 
         with self._lock:
             if not held_reranker(settings.model_folder, name) and time.monotonic() >= self._next_try.get(name, 0):
-                self._next_try[name] = time.monotonic() + _RETRY_S
+                self._next_try[name] = time.monotonic() + RETRY_S
                 loading = Thread(target=self._fetch, args=(settings,), name="harkback-reranker", daemon=True)
                 loading.start()
                 loading.join(None if self.wait_for_download else _BRIEFLY_S)

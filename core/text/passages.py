@@ -27,6 +27,12 @@ def split(text: str) -> list[tuple[int, int]]:
     return [*spans, (start, len(text))]
 
 
+def shown(text: str, start: int, stop: int) -> str:
+    """A text that fits one passage is shown whole, also where it was found by one of its sentences."""
+    is_short = len(text) <= PASSAGE_BYTES and len(text.encode()) <= PASSAGE_BYTES
+    return (text if is_short else text[start:stop]).strip()
+
+
 def _cut(text: str, least: int, ideal: int, most: int) -> int:
     for pattern in _BREAKS:
         if ends := [found.end() for found in pattern.finditer(text, least, most)]:

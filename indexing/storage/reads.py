@@ -7,6 +7,7 @@ from typing import Any
 
 from harkback.core.clock import to_ticks
 from harkback.core.records import Kind, Record, Status
+from harkback.core.text.passages import shown
 from harkback.indexing.storage.database import Database
 from harkback.indexing.storage.rows import EACH, NAMED_COLUMNS, NAMES, from_row
 
@@ -29,7 +30,7 @@ def by_passages(db: Database, passages: Sequence[int]) -> dict[int, tuple[Record
             CROSS JOIN records r ON r.id = g.record {NAMES}""",
         (passages,),
     )
-    return {row[0]: (from_row(row[3:]), row[-1][row[1] : row[2]].strip()) for row in rows}
+    return {row[0]: (from_row(row[3:]), shown(row[-1], row[1], row[2])) for row in rows}
 
 
 def known_keys(db: Database, keys: Sequence[str]) -> set[str]:

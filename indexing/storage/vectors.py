@@ -74,6 +74,15 @@ def waiting_in(db: Database, uids: Sequence[str]) -> dict[int, str]:
     return _texts(db, ids)
 
 
+def of_kinds(db: Database, ids: Sequence[int], kinds: Sequence[str]) -> list[int]:
+    """Those of the passages whose records are of these kinds."""
+    return db.column(
+        f"""SELECT p.id FROM json_each(?) CROSS JOIN passages p ON p.id = value
+            CROSS JOIN records r ON r.id = p.record WHERE kind IN {EACH}""",
+        (ids, kinds),
+    )
+
+
 def put(db: Database, identity: str, ids: Sequence[int], vectors: Floats) -> None:
     """Keep the vectors of the passages that still wait, unless the store has changed to another encoder."""
     # A vector that a power cut takes is still in the queue, so these are not worth a sync.

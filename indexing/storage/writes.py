@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from harkback.core.clock import to_ticks
 from harkback.core.records import Record
 from harkback.core.text import passages
+from harkback.core.text.sentences import Span
 from harkback.core.text.terms import analyse
 from harkback.indexing.storage import project_ids, vectors
 from harkback.indexing.storage.database import Database
@@ -25,12 +26,7 @@ class Passage(NamedTuple):
 
 def cut(text: str) -> list[Passage]:
     """Split and analyse a text. It is the slow part of a write, and needs no lock."""
-    cuts = []
-    for start, stop in passages.split(text):
-        if not (passage := text[start:stop]).isspace():
-            words, pairs = analyse(passage)
-            cuts.append(Passage(start, stop, " ".join(words), " ".join(pairs)))
-    return cuts
+    return [_analysed(text, start, stop) for start, stop in passages.split(text) if not text[start:stop].isspace()]
 
 
 def insert(db: Database, records: Sequence[Record], cuts: Sequence[list[Passage]]) -> range:
@@ -45,7 +41,7 @@ def insert(db: Database, records: Sequence[Record], cuts: Sequence[list[Passage]
             for row, record in zip(ids, records, strict=True)
         ],
     )
-    _add_passages(db, ids, records, cuts)
+    _add_passages(db, ids, [to_ticks(record.at) for record in records], cuts)
     _add_lookups(db, ids, records)
     return ids
 
@@ -59,10 +55,21 @@ def update(db: Database, old: Record, new: Record) -> int:
     _add_lookups(db, [row], [new])
     if (old.text, old.project) != (new.text, new.project):
         _drop_passages(db, row)
-        _add_passages(db, [row], [new], [cut(new.text)])
+        _add_passages(db, [row], [to_ticks(new.at)], [cut(new.text)])
     else:
         log_change(db, old.id)
     return row
+
+
+def add_part(db: Database, passage: int, span: Span) -> int | None:
+    """Make part of a passage's stripped text a passage too. Return its id, unless that has gone or the part is one."""
+    sql = "SELECT r.id, at, text, start, stop FROM passages p JOIN records r ON r.id = p.record WHERE p.id = ?"
+    for row, at, text, start, stop in db.rows(sql, (passage,)):
+        first = stop - len(text[start:stop].lstrip())
+        part = _analysed(text, first + span[0], first + span[1])
+        if not db.value("SELECT 1 FROM passages WHERE record = ? AND start = ?", (row, part.start)):
+            return _add_passages(db, [row], [at], [[part]])
+    return None
 
 
 def delete(db: Database, record: Record, *, keep_history: bool = False) -> None:
@@ -79,18 +86,24 @@ def _next_id(db: Database, table: str) -> int:
     return int(db.value("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,)) or 0) + 1
 
 
-def _add_passages(db: Database, ids: Sequence[int], records: Sequence[Record], cuts: Sequence[list[Passage]]) -> None:
+def _analysed(text: str, start: int, stop: int) -> Passage:
+    words, pairs = analyse(text[start:stop])
+    return Passage(start, stop, " ".join(words), " ".join(pairs))
+
+
+def _add_passages(db: Database, ids: Sequence[int], times: Sequence[int], cuts: Sequence[list[Passage]]) -> int:
+    """Return the id of the first."""
     first = _next_id(db, "passages")
     rows: list[tuple[Any, ...]] = []
     ages = []
-    for row, record, parts in zip(ids, records, cuts, strict=True):
-        at = to_ticks(record.at)
+    for row, at, parts in zip(ids, times, cuts, strict=True):
         for part in parts:
             ages.append((first + len(rows), at))
             rows.append((first + len(rows), row, *part))
     db.connection.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
     db.connection.executemany("INSERT INTO unembedded VALUES (?, ?)", ages)
     db.rows("INSERT INTO changes (passage, what) SELECT id, 'row' FROM passages WHERE id >= ?", (first,))
+    return first
 
 
 def _drop_passages(db: Database, row: int) -> None:

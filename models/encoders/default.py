@@ -1,5 +1,6 @@
 """The default encoder as the product runs it: whole for what is stored, and at half its size for short queries."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from harkback.core.errors import ModelError
 from harkback.core.vectors import Floats
+from harkback.models.catalogue import RETRY_S
 from harkback.models.encoders.granite import GraniteEncoder
 from harkback.models.runtime.select import Fed
 
@@ -28,11 +30,19 @@ class DefaultEncoder:
         self.identity, self.query_identity, self.centre = identity, self.half.identity, self.half.centre
         self._load_whole, self._loading = load_whole, Lock()
         self._whole: GraniteEncoder | None = None
+        self._next_try, self._trouble = 0.0, ""
 
     @property
     def whole(self) -> GraniteEncoder:
         with self._loading:
-            self._whole = self._whole or self._load_whole()
+            if self._whole is None:
+                if time.monotonic() < self._next_try:
+                    raise ModelError(self._trouble)
+                try:
+                    self._whole = self._load_whole()
+                except ModelError as error:
+                    self._next_try, self._trouble = time.monotonic() + RETRY_S, str(error)
+                    raise
             return self._whole
 
     def encode(self, texts: Sequence[str], *, query: bool = False, workers: int = 1) -> Floats:
