@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Model = TypeVar("Model")
 
-_IDLE_S = 60
+IDLE_S = 60
 
 _until: dict[object, float] = {}
 _lock = Lock()
@@ -16,7 +16,7 @@ def keep(model: Model) -> Model:
     with _lock:
         if model not in _until:
             Thread(target=_let_go, args=(model,), name="harkback-idle", daemon=True).start()
-        _until[model] = time.monotonic() + _IDLE_S
+        _until[model] = time.monotonic() + IDLE_S
     return model
 
 

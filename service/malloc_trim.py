@@ -3,6 +3,8 @@
 import ctypes
 import platform
 
+EVERY_S = 5
+
 _M_ARENA_MAX = -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 

@@ -88,11 +88,14 @@ def _server(web: Web) -> uvicorn.Server:
 
 def _watch(background: Background, intake: CaptureQueue, web: Web, stop: Callable[[], None]) -> None:
     """Have the adapters' notes read, and stop when long idle, after an upgrade, or when the store has gone."""
-    store, checked, last_busy = background.store, time.monotonic(), 0
+    store, last_busy = background.store, 0
+    checked = trimmed = time.monotonic()
     while not background.stopping.wait(_WATCH_S):
         upgraded = False
         if time.monotonic() > checked + _UPGRADE_CHECK_S:
             checked, upgraded = time.monotonic(), _is_upgraded()
+        if time.monotonic() > trimmed + malloc_trim.EVERY_S:
+            trimmed = time.monotonic()
             malloc_trim.trim()
         limit_s = store.settings.service_idle_minutes * 60
         idle = limit_s and background.idle_s > limit_s and not (background.busy or web.unanswered)

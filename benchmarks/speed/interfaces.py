@@ -25,7 +25,8 @@ from harkback.benchmarks.figures import Figure
 from harkback.benchmarks.speed.scratch import Sample, scratch_copy
 from harkback.benchmarks.speed.timing import costs, race, seconds
 from harkback.core.errors import StoreError
-from harkback.service import client, daemon
+from harkback.models import idle
+from harkback.service import client, daemon, malloc_trim
 from harkback.service.connecting import dsh, settings_files
 from harkback.service.tools import registry
 from harkback.store import Store, open
@@ -165,6 +166,8 @@ class _Bench:
             times["evolve, the first time"] = seconds(self._post, "evolve")
             self._deep([self._text()])
             sizes["after learning and a deep search"] = self._resident_mb()
+            time.sleep(idle.IDLE_S)
+            sizes["a minute later"] = self._resident_mb()
             times["evolve again"] = min(seconds(self._post, "evolve") for _ in range(3))
             times["purge one record"] = seconds(self._store.purge, self._sample.records[0].id)
             times["reindex"] = seconds(self._store.reindex)
@@ -284,6 +287,8 @@ class _Bench:
         return self._resident_mb() or 0
 
     def _resident_mb(self) -> float | None:
+        """Once the service has given back what it freed."""
+        time.sleep(malloc_trim.EVERY_S + 1)
         self._http.request("GET", "/metrics", headers=self._headers)
         found = re.search(r"^process_resident_memory_bytes (\S+)", self._http.getresponse().read().decode(), re.M)
         return float(found[1]) / 1e6 if found else None

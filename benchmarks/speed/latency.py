@@ -117,13 +117,16 @@ class Latency:
     def conditions(self) -> Iterator[Figure]:
         """Harkback under harder conditions, each against the same prompts on a quiet store."""
         corpus = self._corpus
-        prompts = corpus.queries["10-25 words"][:100]
+        prompts, warming = corpus.queries["10-25 words"][:100], corpus.spare[-25:]
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             shutil.copytree(self.home, scratch, dirs_exist_ok=True)
             with self._open(Path(scratch)) as store:
                 search = partial(store.search, all_projects=True)
-                race({"warm": search}, corpus.spare[-25:])
-                rows = {prompt: row for row, prompt in enumerate(prompts)}
+                rows = {prompt: row for row, prompt in enumerate([*prompts, *warming])}
+
+                def of_sort(sort: str) -> Search:
+                    return lambda query: search(corpus.queries[sort][rows[query] % len(corpus.queries[sort])])
+
                 systems: dict[str, Search] = {
                     "quiet": search,
                     "half of the records": partial(store.search, project="project-0"),
@@ -140,16 +143,18 @@ class Latency:
                     ),
                     "profile": lambda query: store.profile(session=f"p{rows[query]}", project="project-0"),
                     "deep": partial(search, deep=True),
+                    "short": of_sort("short"),
+                    "2,000 words": of_sort("2,000 words"),
                 }
-                search("loads the reranker", deep=True)
-                times = race(systems, prompts)
-                times |= race({"short": search}, corpus.queries["short"][:100])
-                times |= race({"2,000 words": search}, corpus.queries["2,000 words"])
-                times["just after a write"] = []
-                for text, prompt in zip(corpus.spare, prompts, strict=False):
+                race(systems, warming)
+                times = race(systems, prompts, turn=5)
+                writing: dict[str, list[float]] = {"quiet": [], "just after a write": []}
+                for text, prompt, other in zip(corpus.spare, prompts, prompts[::-1], strict=False):
                     store.remember(text, project="project-0")
-                    times["just after a write"].append(seconds(search, prompt) * 1000)
+                    writing["just after a write"].append(seconds(search, prompt) * 1000)
+                    writing["quiet"].append(seconds(search, other) * 1000)
         yield from costs(subject := f"{len(corpus.texts):,} records, conditions", times)
+        yield from costs(f"{len(corpus.texts):,} records, writing", writing)
         yield Figure(
             subject, "before_call", "to recall", median(times["before_call"]) / median(times["recall"]), "cost"
         )

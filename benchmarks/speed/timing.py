@@ -12,17 +12,17 @@ from harkback.benchmarks.figures import Figure
 
 Input = TypeVar("Input")
 
-_TURN = 25
 
-
-def race(systems: Mapping[str, Callable[[Input], object]], inputs: Sequence[Input]) -> dict[str, list[float]]:
-    """Each system's milliseconds for each input, which it is given once."""
+def race(
+    systems: Mapping[str, Callable[[Input], object]], inputs: Sequence[Input], *, turn: int = 25
+) -> dict[str, list[float]]:
+    """Each system's milliseconds for each input, which it is given once. It takes `turn` inputs at a time."""
     times: dict[str, list[float]] = {name: [] for name in systems}
-    for start in range(0, len(inputs), _TURN):
+    for start in range(0, len(inputs), turn):
         for name, system in systems.items():
             # Idle worker threads spin for a while, and would slow whoever comes next.
             time.sleep(0.05 if len(systems) > 1 else 0)
-            times[name] += [seconds(system, item) * 1000 for item in inputs[start : start + _TURN]]
+            times[name] += [seconds(system, item) * 1000 for item in inputs[start : start + turn]]
     return times
 
 

@@ -15,8 +15,6 @@ from harkback.core.vectors import Floats
 
 _PLACES, _PATIENCE_S = threads.FOR_BULK + 1, 2
 """The most interpreters at work: as many as bulk embedding takes, and one more, so that no query waits for that."""
-_KEPT = 2
-"""One for queries, and one for embedding in the background."""
 _LONG_TOKENS = 512
 """An interpreter keeps the memory that its longest text needed, so it is not kept after one this long."""
 
@@ -92,7 +90,7 @@ class LiteNetwork:
                 self._places.put(None)
 
     def rest(self) -> None:
-        del self._idle[_KEPT:]
+        del self._idle[1:]
 
     def _take(self) -> _Runner:
         with suppress(IndexError):

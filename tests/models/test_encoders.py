@@ -61,7 +61,7 @@ def test_reranker_matches_sentence_transformers(reference):
 def test_an_idle_reranker_is_let_go_and_comes_back(encoder, tmp_path, monkeypatch):
     load_reranker(folder := Settings().model_folder)
     compiled_folder(RERANKER, None, tmp_path).symlink_to(compiled_folder(RERANKER, None, folder))
-    monkeypatch.setattr("harkback.models.idle._IDLE_S", 0.3)
+    monkeypatch.setattr("harkback.models.idle.IDLE_S", 0.3)
     with harkback.open(encoder=encoder, model_cache=str(tmp_path)) as store:
         store.remember_many({"text": text} for text in SHORT)
         assert "deep" in store.search("billing job", deep=True)[0].why["boosts"]
@@ -69,7 +69,7 @@ def test_an_idle_reranker_is_let_go_and_comes_back(encoder, tmp_path, monkeypatc
         while gone() and time.monotonic() < deadline:
             time.sleep(0.05)
         assert gone() is None
-        monkeypatch.setattr("harkback.models.idle._IDLE_S", 60)
+        monkeypatch.setattr("harkback.models.idle.IDLE_S", 60)
         assert "deep" in store.search("billing job", deep=True)[0].why["boosts"]
 
 
