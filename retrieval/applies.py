@@ -38,10 +38,11 @@ class Ranked(Protocol):
 
 def to_work(table: Floats) -> Floats:
     """The chance that each row of the exchanges' evidence helps."""
-    under_way, since, is_reply, outcome_size = (
-        table[:, FEATURES.index(name)] for name in ("under_way", "since", "assistant", "outcome_size")
+    under_way, since, is_reply, outcome_size, cosine = (
+        table[:, FEATURES.index(name)] for name in ("under_way", "since", "assistant", "outcome_size", "cosine")
     )
-    is_remark = (is_reply == 0) & (outcome_size < math.log(_MERE_NOD_BYTES))
+    # The outcome is chosen by its vector, so without vectors its size is not known.
+    is_remark = (is_reply == 0) & (cosine != 0) & (outcome_size < math.log(_MERE_NOD_BYTES))
     stands_out = _shipped()["stands out"](table[:, : len(OF_THE_PAIR)]) - _CAUTION * under_way - _AGEING * since
     stands_out[is_remark] += _REMARK
     return probability(np.maximum(_shipped()["same work"](table), stands_out))

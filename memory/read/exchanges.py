@@ -1,5 +1,7 @@
 """Gives a recalled turn the other side of its exchange, so that a request comes with its outcome."""
 
+import re
+
 from harkback.core.records import Record
 from harkback.core.text.prompt_kinds import is_small_talk
 from harkback.core.text.relations import content_words
@@ -12,6 +14,8 @@ from harkback.retrieval.ranker import Found
 
 _LEAST_OUTCOME_WORDS = 4
 _SHOWN_CHARS = 4000
+_TEMPLATE_WORDS, _TEMPLATE_CHARS = 15, 600
+_NUMBER = re.compile(r"#\d+|\b[A-Z]{2,}-\d+|/(?:issues|pull)/\d+")
 
 
 def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None:
@@ -30,6 +34,8 @@ def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None
         other = exchanges.prompt_of(engine.db, turn)
         if other and (reason := visibility.left_out(engine, other, wanted)):
             return reason
+    if (request := turn if turn.role == "user" else other) and _is_another_run(prompt, request.text):
+        return "no news"
     if other and (reason := visibility.guarded(engine, other.text[:_SHOWN_CHARS])):
         return reason
     if other and not is_small_talk(other.text):
@@ -40,6 +46,17 @@ def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None
 def _outcome(engine: Engine, prompt: Record) -> Record | None:
     replies = exchanges.around(engine.db, prompt).after[-1:]
     return next((reply for reply in replies if len(content_words(reply.text[:400])) >= _LEAST_OUTCOME_WORDS), None)
+
+
+def _is_another_run(prompt: str, request: str) -> bool:
+    """Some people paste one template into every task, and change only the ticket's number."""
+    texts = prompt[:_TEMPLATE_CHARS], request[:_TEMPLATE_CHARS]
+    (words, earlier), (numbers, earlier_numbers) = (
+        [set(read(text)) for text in texts] for read in (content_words, _NUMBER.findall)
+    )
+    least = min(len(words), len(earlier))
+    is_template = least >= _TEMPLATE_WORDS and len(words & earlier) >= 0.8 * least
+    return is_template and bool(numbers - earlier_numbers and earlier_numbers - numbers)
 
 
 def _tells_nothing(prompt: str, item: Found) -> bool:

@@ -10,10 +10,12 @@ These can be searched, but are never recalled:
 
 - Tool output, and prompts that no person typed, such as a subagent's.
 - An earlier prompt that only asks, orders or complains, and got no outcome.
+- The exchange of a prompt that is the same template with another ticket's number.
 - A reply that you rejected or had reverted, a remark for the moment, and an agent's running commentary.
 - Any turn, for a prompt without a subject of its own, such as "commit and push".
 - A memory that the prompt restates word for word.
-- A memory that may have been meant for one task only, unless its own relevance is at least 0.5.
+- A learned memory whose own relevance is under 0.5, or under 0.8 if it may have been meant for one task only.
+- A learned memory that a newer one may contradict.
 - What the session has said or been given, until its context is compacted.
 - The older of two near-duplicates, and more than three experiences in a block.
 - Records under `recall_min_confidence`, unless they are pinned.
@@ -37,7 +39,7 @@ from harkback.memory.engine import Engine, retry_after_restore
 from harkback.memory.read import exchanges, given, last_session, search, visibility
 from harkback.memory.safety.private_spans import without_private
 from harkback.memory.safety.secrets.redact import redact
-from harkback.memory.write.approval_policy import is_in_passing
+from harkback.memory.write.approval_policy import is_in_passing, is_quoted
 from harkback.memory.write.capture import is_captured
 from harkback.memory.write.redaction import without_recent
 from harkback.retrieval import briefing, injection, prompt_heads, render
@@ -49,7 +51,8 @@ from harkback.retrieval.ranker import Found, Stopwatch
 RESUMES = 0.6
 _TOPICAL = 0.75
 _RESTATED_CHARS = 60
-_UNSURE = 0.5
+_LEARNED, _IN_PASSING = 0.5, 0.8
+"""A learned memory is in the user's own manner, and so resembles all their prompts. It must be relevant by itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,9 +154,14 @@ def _objection(engine: Engine, wanted: Filter, prompt: str, topical: float | Non
             return reason
     elif _is_restated(item.text, prompt):
         return "no news"
-    elif item.relevance < _UNSURE and is_in_passing(item.record):
+    elif is_quoted(item.record) and _is_doubtful(item):
         return "relevance"
     return visibility.guarded(engine, item.text)
+
+
+def _is_doubtful(learned: Found) -> bool:
+    least = _IN_PASSING if is_in_passing(learned.record) else _LEARNED
+    return learned.relevance < least or "outdated_by" in learned.why
 
 
 def _is_restated(text: str, prompt: str) -> bool:

@@ -64,3 +64,34 @@ def test_a_young_project_is_given_an_exchange_only_where_it_helps(store):
     assert "200 ms timer" in store.recall("the signup test fails sometimes in CI", project=PROJECT).text
     for prompt in ("add a dark mode toggle to the settings page", "update the readme with install steps"):
         assert not store.recall(prompt, project=PROJECT)
+
+
+def test_a_learned_rule_that_a_newer_one_may_contradict_is_not_recalled(store):
+    said = {"2026-01-05": "Always squash the commits of a pull request.", "2026-03-02": "Never rewrite a pull request."}
+    for day, text in said.items():
+        store.capture(day, [{"role": "user", "text": text, "at": day}], project=PROJECT)
+    older, newer = map(store.get, store.evolve("review").memories.added)
+
+    def recalled():
+        block = store.recall("should I squash the commits of this pull request?", project=PROJECT, dry_run=True)
+        return {hit.id for hit in block.hits}
+
+    assert older.conflicts or older.id in recalled()
+    store.mark_conflict(older.id, newer.id)
+    assert older.id not in recalled()
+
+
+def test_a_template_with_another_ticket_is_other_work(store):
+    template = (
+        "Implement issue #{}. It has a bounded scope, so make a simple plan, let the coding agents write it, verify "
+        "the result with the full suite, and open a pull request that closes the issue when it is merged."
+    )
+    reply = (
+        "Implemented the issue: the tile painter now has an undo stack. The suite passes, and the pull request is open."
+    )
+    turns = [{"role": "user", "text": template.format(42)}, {"role": "assistant", "text": reply}]
+    store.capture("old", turns, project=PROJECT)
+    store.evolve("review")
+    store.wait_indexed()
+    assert "undo stack" in store.recall(f"Again, please. {template.format(42)}", project=PROJECT).text
+    assert "undo stack" not in store.recall(f"Again, please. {template.format(52)}", project=PROJECT).text
