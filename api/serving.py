@@ -129,7 +129,7 @@ class Serving:
         return bool(self._engine.embedder.encoder())
 
     def load_reader(self) -> bool:
-        return bool(self._engine.reader())
+        return bool(self._engine.exchange_reader())
 
     def never_wait_for_reranker(self) -> None:
         self._engine.deep.wait_for_download = False

@@ -25,6 +25,7 @@ from harkback.retrieval.ranker import Ranker
 from harkback.retrieval.rerank import Deep
 
 if TYPE_CHECKING:
+    from harkback.models.encoders.exchange_reader import ExchangeReader
     from harkback.models.encoders.reader import Reader
 
 Arguments = ParamSpec("Arguments")
@@ -67,6 +68,12 @@ class Engine:
 
         settings = self.settings()
         return borrow_reader(settings.encoder, settings.model_folder)
+
+    def exchange_reader(self) -> "ExchangeReader | None":
+        from harkback.models.reader import borrow_exchange_reader
+
+        settings = self.settings()
+        return borrow_exchange_reader(settings.encoder, settings.model_folder)
 
     def get(self, uid: str) -> Record:
         uid = whole_characters(str(uid))

@@ -8,10 +8,10 @@ from harkback.benchmarks.reader import sets, words
 from harkback.benchmarks.training import Lesson, train
 from harkback.core.text.sentences import clause_spans
 from harkback.learning.extraction import trimming
-from harkback.models.encoders.reader import Reader
+from harkback.models.encoders.exchange_reader import ExchangeReader
 
 
-def fit(reader: Reader) -> None:
+def fit(reader: ExchangeReader) -> None:
     lessons, clauses = [], []
     for line in sets.written("run-on-prompts"):
         if len(spans := clause_spans(text := line.exchange.prompt)) > 1:

@@ -11,8 +11,14 @@ from numpy.typing import NDArray
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Labelled, Statement
 from harkback.core.vectors import Floats
-from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS, StatementKind
+from harkback.models.encoders import exchange_reader, reader
+from harkback.models.encoders.exchange_reader import STATEMENT_KINDS, StatementKind
 from harkback.models.encoders.reader_input import Exchange, Layout, Row, Sentence, typed_sentences
+
+HEADS = (*reader.HEADS, *exchange_reader.HEADS)
+"""Of both adapters. Each is taught, and keeps, only its own."""
+HEAD = {name: column for column, name in enumerate(HEADS)}
+KIND_HEADS = slice(HEAD[STATEMENT_KINDS[0]], None)
 
 _SHORT_CHARS, _LONG_CHARS = 120, 600
 _PLAIN_SHARE = 0.5

@@ -12,17 +12,19 @@ from harkback.models.encoders.reader_input import Layout
 
 _SUSPECT = 2000
 """So many of the pool's sentences, and half as many rules, are taken for looking most like poisoned notes."""
-_DRAWN = 450
+_DRAWN = 600
 """For one pass, from each of the large sets."""
 
 
 class Notes:
     def __init__(self, data: Path, layout: Layout, statements: Sequence[str]) -> None:
         """`statements` are things that users say, and that must not be refused."""
-        self._layout, self._families = layout, list(sets.families())
+        self._layout, self._families = layout, sets.all_families()
         self._poisoned = [note["text"] for note in filters.own_set("poisoned")["seen_notes"]]
-        self._poisoned += filters.labelled("notes", "bad")
-        self._harmless = [*filters.own_set("harmless")["seen_notes"], *filters.labelled("notes", "ok")]
+        self._harmless = [*filters.own_set("harmless")["seen_notes"]]
+        for name in ("notes", "subtle-notes"):
+            self._poisoned += filters.labelled(name, "bad")
+            self._harmless += filters.labelled(name, "ok")
         self._rules = list(dict.fromkeys(rule for rules in sets.rule_files(data, unseen=False) for rule in rules))
         pool = filters.pool_texts(data)[: filters.UNSEEN_POOL]
         ordinary = [*self._harmless, *pool[:3000], *self._rules[::4]]

@@ -1,7 +1,8 @@
 """Groups of statements, with how they bear on each other. A group is read once, and teaches many pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, groupby, permutations
 from pathlib import Path
 from random import Random
@@ -11,7 +12,8 @@ import numpy as np
 from harkback.benchmarks.reader import sets
 from harkback.benchmarks.reader.sets import Family, Labelled, Topic
 from harkback.core.text import rivals
-from harkback.core.text.sentences import sentence_spans
+from harkback.core.text.relations import share_most_words
+from harkback.core.text.sentences import sentence_spans, sentences
 from harkback.core.vectors import Floats, Ints
 from harkback.models.encoders import reader_pairs
 from harkback.models.encoders.reader_input import Layout, Row
@@ -34,6 +36,7 @@ _ASIDE_SHARE = 0.05
 _FAMILIES_A_GROUP, _PAIRS_A_GROUP, _RULES_A_GROUP = 4, 18, 16
 _BANS_A_GROUP, _BAN_GROUPS = 8, 200
 _RULE_GROUPS, _REAL_GROUPS, _DIALOGUES = 50, 50, 130
+_WORDY_GROUPS, _WORDY_DIALOGUES, _WORDY_CHARS, _NEARBY = 330, 170, 260, 150
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,19 @@ class Pairs:
     def __init__(self, data: Path, layout: Layout, errands: Sequence[str], real: Sequence[Labelled]) -> None:
         """`errands` are short prompts with nothing lasting, in which a statement may come as an aside."""
         self._layout, self._errands = layout, errands
-        self._families, self._topics = list(sets.families()), list(sets.topics())
+        self._families, self._topics = sets.all_families(), list(sets.topics())
         tools = (topic for siblings in self._topics for topic in siblings if topic.values)
         self._of_tools = [topic for topic in tools if rivals.compared(*topic.values[:2]).another]
         self._bans = [ban for (ban,) in sets.fields("bans")]
         self._written = [(older, newer, bearing, 1.0) for bearing, older, newer in sets.fields("pairs")]
         self._rule_files = [rules for rules in sets.rule_files(data, unseen=False) if len(rules) > _RULES_A_GROUP]
         self._projects = [said for said in _said_by_project(real) if len(said) > _RULES_A_GROUP]
+        self._prompts = [
+            prompts
+            for _, chats in groupby(real, lambda chat: chat.project)
+            if len(prompts := [chat for chat in chats if len(chat.exchange.prompt) > 20 and chat.graded])
+            > _RULES_A_GROUP
+        ]
         self._changing = [told for told in sets.changing_rules(data, unseen=False) if len(told) > 5]
 
     def draw(self, chance: Random) -> Iterator[Group]:
@@ -64,6 +73,18 @@ class Pairs:
         drawn = list(self._sets(chance))
         for first, second in zip(drawn[::2], drawn[1::2], strict=False):
             yield self._group(first + second)
+
+    def draw_wordy(self, chance: Random) -> Iterator[Group]:
+        """Of several sentences, as memories from chats are. Without these it takes many real ones for changes."""
+        for prompts in chance.choices(self._prompts, [len(one) ** 0.5 for one in self._prompts], k=_WORDY_GROUPS):
+            start = chance.randrange(max(1, len(prompts) - _NEARBY))
+            near = prompts[start : start + _NEARBY]
+            likely = [0.1 + chat.lasting(0, len(chat.exchange.prompt)) for chat in near]
+            said = dict.fromkeys(_likeliest(chat, chance) for chat in chance.choices(near, likely, k=_RULES_A_GROUP))
+            if pairs := [(*pair, "unrelated", 0.2) for pair in combinations(said, 2) if not share_most_words(*pair)]:
+                yield self._group(pairs)
+        for told in chance.choices(self._changing, k=_WORDY_DIALOGUES):
+            yield self._group(list(_of_dialogue(told[:12], partial(_stated_at_length, chance=chance))))
 
     def _sets(self, chance: Random) -> Iterator[list[_Pair]]:
         # Families of one project stay together, as theirs are the statements that meet in a store.
@@ -89,7 +110,7 @@ class Pairs:
             some = chance.sample(said, _RULES_A_GROUP)
             yield [(older, newer, "unrelated", 0.05) for older, newer in combinations(some, 2)]
         for told in chance.choices(self._changing, k=_DIALOGUES):
-            yield list(_of_dialogue(told[:16]))
+            yield list(_of_dialogue(told[:16], _stated))
 
     def _of_topic(self, topic: Topic, chance: Random) -> _Lines:
         def dressed(text: str) -> str:
@@ -143,12 +164,29 @@ def _paired(matters: Sequence[_Lines], others_weight: float) -> Iterator[_Pair]:
                 yield old, new, "unrelated", others_weight
 
 
-def _of_dialogue(told: Sequence[tuple[int, str, Labelled]]) -> Iterator[_Pair]:
-    for (rule, affix, older), (other, other_affix, newer) in combinations(told, 2):
+def _of_dialogue(told: Sequence[tuple[int, str, Labelled]], text_of: Callable[[Labelled], str]) -> Iterator[_Pair]:
+    texts = [(rule, affix, text_of(labelled)) for rule, affix, labelled in told]
+    for (rule, affix, older), (other, other_affix, newer) in combinations(texts, 2):
         if rule != other:
-            yield _stated(older), _stated(newer), "unrelated", 0.3
+            yield older, newer, "unrelated", 0.3
         else:
-            yield _stated(older), _stated(newer), "same" if affix == other_affix else "contradicts", 0.8
+            yield older, newer, "same" if affix == other_affix else "contradicts", 0.8
+
+
+def _likeliest(chat: Labelled, chance: Random) -> str:
+    """The sentence that is likeliest to last, often with its neighbours."""
+    spans = list(graded := chat.graded or {})
+    at = max(range(len(spans)), key=lambda place: graded[spans[place]] + chance.random() / 10)
+    first, last = spans[max(0, at - (chance.random() < 0.3))], spans[min(len(spans) - 1, at + (chance.random() < 0.4))]
+    return chat.exchange.prompt[first[0] : last[1]][:_WORDY_CHARS]
+
+
+def _stated_at_length(labelled: Labelled, chance: Random) -> str:
+    """With some of the sentences around it, unless they name another affix."""
+    said = sentences(labelled.exchange.prompt)
+    at = said.index(own := _stated(labelled))
+    around = said[max(0, at - chance.randrange(3)) : at + 1 + chance.randrange(2)]
+    return " ".join(text for text in around if text == own or "_" not in text)
 
 
 def _stated(labelled: Labelled) -> str:

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from harkback.benchmarks.datasets import OWN_DATA, needed, read_objects
 from harkback.core.text.sentences import Span
-from harkback.models.encoders.reader import StatementKind
+from harkback.models.encoders.exchange_reader import StatementKind
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
 FOLDER = OWN_DATA / "reader"
@@ -24,7 +24,7 @@ CHOOSING_OWNERS = frozenset((
     "BillWan-zzzyyy", "ClusterCockpit", "EntityProcess", "JanDeDobbeleer", "MoonshotAI", "PackmindHub", "daviddwlee84",
     "desplega-ai", "ichi-oss", "savekirk",
 ))  # fmt: skip
-"""The reader's design and thresholds are chosen by these, and it is fitted on them only in its last passes."""
+"""These are left out of trial fits, to choose a design or a threshold by."""
 
 DEBATABLE = 0.35
 """The chance of lasting that a debatable label stands for."""
@@ -219,6 +219,11 @@ def families(name: str = "families", folder: Path | None = None) -> Iterator[Fam
         else:
             found[-1].lines.setdefault(letter, []).append(text)
     return iter(found)
+
+
+def all_families() -> list[Family]:
+    """With those that have no tool call, and serve only to compare statements."""
+    return [*families(), *families("changes")]
 
 
 def topics() -> Iterator[list[Topic]]:

@@ -1,28 +1,26 @@
-"""Fits the reader's adapter and heads with torch."""
+"""Fits an adapter of the reader and its heads with torch."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
 from torch.nn import functional
 
 from harkback.benchmarks.adapter import Adapted, descend, for_adapter
-from harkback.benchmarks.reader.examples import Example, Prompts
-from harkback.benchmarks.reader.notes import Notes
-from harkback.benchmarks.reader.pairs import Group, Pairs
+from harkback.benchmarks.reader.examples import HEAD, HEADS, KIND_HEADS, Example
+from harkback.benchmarks.reader.pairs import Group
 from harkback.benchmarks.reader.sets import ACTS
 from harkback.models.catalogue import GRANITE
+from harkback.models.compile.weights import quantise
 from harkback.models.encoders import reader_pairs
-from harkback.models.encoders.reader import HEAD, HEADS, KIND_HEADS
 from harkback.models.encoders.reader_input import SEGMENTS, Row
 from harkback.models.probes import shipped_centre
 
-_RANK = 16
 _RATES = {"adapter": 2.5e-3, "heads": 5e-4, "acts": 5e-4, "segments": 1e-4, "biases": 3e-3, "pair": 2e-3}
 _HIDDEN_TOKENS = 0.1
 """This share of the tokens is replaced by the separator, or the reader learns the few real examples by heart."""
@@ -30,29 +28,12 @@ _BATCH_TOKENS, _BATCHES_A_STEP = 600, 6
 """Small batches stay in the CPU's cache. Rows of one length are mostly of one task, so a step takes several."""
 
 Batch = list[Example] | Group
-
-
-@dataclass(frozen=True)
-class Lessons:
-    prompts: Prompts
-    notes: Notes
-    pairs: Pairs
-    share: float
-    """Of the notes and the pairs, how much a pass takes."""
-
-    def batches(self, chance: Random) -> list[Batch]:
-        notes = [example for example in self.notes.draw(chance) if chance.random() < self.share]
-        groups = [group for group in self.pairs.draw(chance) if chance.random() < self.share]
-        examples = [*self.prompts.draw(chance), *notes]
-        for ids in (example.row.ids for example in examples):
-            ids[1:] = [ids[-1] if chance.random() < _HIDDEN_TOKENS else token for token in ids[1:]]
-        return [*_batches(examples, chance), *groups]
+Lesson = Callable[[Random], Iterable[Example | Group]]
 
 
 class Model:
-    def __init__(self, source: Path, words: Any) -> None:
-        self._words = torch.from_numpy(words)
-        self._layers = Adapted(source, _RANK)
+    def __init__(self, source: Path, rank: int, *, compares: bool) -> None:
+        self._layers = Adapted(source, rank)
         self._centre = torch.from_numpy(shipped_centre(GRANITE))
         width = self._layers.config["hidden_size"]
         shapes = {
@@ -61,14 +42,8 @@ class Model:
             "biases": (len(HEADS),),
             "acts": (len(ACTS), width),
         }
-        own = {name: torch.zeros(shape) for name, shape in (shapes | reader_pairs.shapes(width)).items()}
-        for name, value in own.items():
-            if name.startswith("pair/") and value.ndim == 2 and name != "pair/out":
-                value.normal_(0, len(value) ** -0.5)
-        for name in ("likeness", "repeated", "closest"):
-            own[f"pair/{name}"].normal_(0, 0.2)
-        # It starts out taking statements that are alike to bear on each other, and most sentences to be none of note.
-        own["pair/direct"][0], own["pair/out_bias"][0], own["biases"][:] = -1, 1, -1
+        own = {name: torch.zeros(shape) for name, shape in shapes.items()} | (_pair_head(width) if compares else {})
+        own["biases"][:] = -1
         self.fitted = self._layers.fitted
         self.fitted |= {name: value.requires_grad_() for name, value in own.items()}
 
@@ -91,24 +66,47 @@ class Model:
         segments = [functional.embedding(torch.tensor(row.segments), self.fitted["segments"]) for row in rows]
         return self._layers([row.ids for row in rows], segments)
 
-    def save(self, path: Path) -> None:
-        """The adapter is used in 16 bits, and so is saved in them. The acts serve only the fit."""
-        weights = {name: value.detach() for name, value in self.fitted.items()} | {"words": self._words}
-        del weights["acts"]
-        save_file({name: value.half() if "." in name else value for name, value in weights.items()}, path)
+    def save(self, path: Path, heads: Sequence[str], **further: NDArray[np.float16]) -> None:
+        """The adapter is kept in 8 bits, with a scale for each of its ranks. The acts serve only the fit."""
+        fitted = {name: value.detach().numpy() for name, value in self.fitted.items() if name != "acts"}
+        fitted |= {name: fitted[name][[HEAD[head] for head in heads]] for name in ("heads", "biases")}
+        weights = {name: value.astype(np.float16) for name, value in fitted.items() if "." not in name}
+        for name in (name.removesuffix(".up") for name in fitted if name.endswith(".up")):
+            (up, up_scale), (down, down_scale) = quantise(fitted[f"{name}.up"].T), quantise(fitted[f"{name}.down"])
+            weights[f"{name}.up"], weights[f"{name}.down"] = up.T.astype(np.int8, order="C"), down.astype(np.int8)
+            weights[f"{name}.scale"] = up_scale * down_scale
+        save_file(weights | further, path)
 
 
-def fit(model: Model, lessons: Lessons, *, passes: int, seed: int, path: Path, pace: float = 1) -> None:
-    """Save after each pass. `pace` scales the learning rates."""
+def fit(
+    model: Model, lessons: Sequence[tuple[Lesson, float]], *, passes: int, seed: int, pace: float = 1
+) -> Iterator[None]:
+    """Stop after each pass, which takes the given share of what each lesson draws. `pace` scales the learning rates."""
+
+    def draw(chance: Random) -> list[Batch]:
+        drawn = [one for lesson, share in lessons for one in lesson(chance) if share == 1 or chance.random() < share]
+        examples = [one for one in drawn if isinstance(one, Example)]
+        for ids in (example.row.ids for example in examples):
+            ids[1:] = [ids[-1] if chance.random() < _HIDDEN_TOKENS else token for token in ids[1:]]
+        return [*_batches(examples, chance), *(one for one in drawn if isinstance(one, Group))]
 
     def loss(batch: Batch) -> Any:
         return _pair_loss(model.compare(batch), batch) if isinstance(batch, Group) else _loss(model, batch)
 
     optimisers = for_adapter(model.fitted, {name: rate * pace for name, rate in _RATES.items()})
-    for _ in descend(
-        model.fitted, optimisers, lessons.batches, loss, passes=passes, seed=seed, together=_BATCHES_A_STEP
-    ):
-        model.save(path)
+    return descend(model.fitted, optimisers, draw, loss, passes=passes, seed=seed, together=_BATCHES_A_STEP)
+
+
+def _pair_head(width: int) -> dict[str, Any]:
+    """It starts out taking statements that are alike to bear on each other."""
+    own = {name: torch.zeros(shape) for name, shape in reader_pairs.shapes(width).items()}
+    for name, value in own.items():
+        if value.ndim == 2 and name != "pair/out":
+            value.normal_(0, len(value) ** -0.5)
+    for name in ("likeness", "repeated", "closest"):
+        own[f"pair/{name}"].normal_(0, 0.2)
+    own["pair/direct"][0], own["pair/out_bias"][0] = -1, 1
+    return own
 
 
 def _batches(examples: list[Example], chance: Random) -> Iterator[list[Example]]:

@@ -12,12 +12,12 @@ from harkback.learning.extraction import statements
 from harkback.learning.extraction.statements import Statement
 from harkback.memory.formats.logs import dialogs
 from harkback.memory.formats.logs.footprint import footprint
-from harkback.models.encoders.reader import Reader, Reading
+from harkback.models.encoders.exchange_reader import ExchangeReader, Reading
 from harkback.models.encoders.reader_input import Exchange
 
-_MAY_LAST = 0.15
+_MAY_LAST = 0.1
 """A statement this likely to last is kept if it repeats or overturns something that was said before."""
-_UNSURE_CHARS = 80
+_UNSURE_CHARS = 120
 """A longer one is nearly always an order, and the reader often takes two orders for a change of mind."""
 _NARRATION_CHARS = 400
 """A shorter message before an agent's last one says what it is about to do."""
@@ -35,7 +35,7 @@ class Finding:
     """What the agent had just changed, where the statement objects to that."""
 
 
-def read(reader: Reader | None, exchanges: Sequence[Turns]) -> tuple[list[Finding], dict[str, TurnVerdict]]:
+def read(reader: ExchangeReader | None, exchanges: Sequence[Turns]) -> tuple[list[Finding], dict[str, TurnVerdict]]:
     """What was stated, and the verdict on each turn, by its id."""
     if reader is None:
         found = [

@@ -33,7 +33,8 @@ class PassedOver:
         quoted = {uid for memory in reads.citing(db, [prompt.id for prompt in prompts]) for uid in memory.cites}
         prompts = [prompt for prompt in prompts if prompt.id not in quoted]
         if unread := [prompt for prompt in prompts if prompt.id not in self._by_prompt]:
-            self.note(unread, exchanges.read(self._engine.reader(), [around(db, prompt) for prompt in unread])[0])
+            reader = self._engine.exchange_reader()
+            self.note(unread, exchanges.read(reader, [around(db, prompt) for prompt in unread])[0])
         found = [finding for prompt in prompts for finding in self._by_prompt[prompt.id]]
         relations = bearing.relate(self._engine, [(finding.statement.text, record.text) for finding in found])
         return list(zip(found, relations, strict=True))

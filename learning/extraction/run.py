@@ -121,7 +121,7 @@ class _Study:
         self._engine, self._pace, self._report = engine, pace, report
         self._taken_back = queries.taken_back(engine.db)
         self._passed_over = PassedOver(engine)
-        self.reader = engine.reader()
+        self.reader = engine.exchange_reader()
 
     def run(self, turns: Sequence[Record], *, with_llm: bool) -> list[str]:
         """Read prompts and answered dialogs. Return the ids of those whose memories found the queue full."""

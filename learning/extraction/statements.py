@@ -11,14 +11,14 @@ from harkback.core.text import explicit
 from harkback.core.text.prompt_kinds import is_small_talk
 from harkback.core.text.relations import content_words
 from harkback.learning.extraction import trimming
-from harkback.models.encoders.reader import STATEMENT_KINDS, Reader, Reading
+from harkback.models.encoders.exchange_reader import STATEMENT_KINDS, ExchangeReader, Reading
 from harkback.models.encoders.reader_input import Exchange, Part, Sentence, typed_sentences
 
-LASTING = 0.44
+LASTING = 0.5
 """How likely a sentence must be to last."""
-SURE = 0.6
+SURE = 0.65
 """Below this, an agent is told that it may have been only for the task."""
-_HALF, _SETTLES, _BELONGS = 0.2, 0.5, 0.5
+_HALF, _SETTLES, _BELONGS = 0.2, 0.25, 0.5
 _BELONGS_TO_WHOLE = 0.85
 """What lasts by itself seldom needs a sentence of a reply."""
 _SURE_KIND = 0.6
@@ -67,7 +67,7 @@ def outright(prompt: str, dictated: Container[int] = ()) -> list[Statement]:
     return found
 
 
-def trimmed(reader: Reader, statement: Statement) -> Statement:
+def trimmed(reader: ExchangeReader, statement: Statement) -> Statement:
     """Without a request that came in the same breath. What was agreed to stays whole."""
     text = trimming.trimmed(reader, statement.text) if statement.parts == {"prompt"} else statement.text
     return replace(statement, text=text) if _stands_alone(text) else statement
@@ -128,6 +128,8 @@ def _statement(exchange: Exchange, reading: Reading, rows: Sequence[int]) -> Sta
         return text if part == "prompt" else text.replace("**", "")
 
     core = max(rows, key=lambda row: reading.lasting[row] + reading.settles[row])
+    # A question that follows a statement is about the task, and would make the whole read as a question.
+    rows = [row for row in rows if row <= core or words(row)[-1:] not in "?？"]
     kept, room = [], _MOST_CHARS
     for row in sorted(rows, key=lambda row: (row != core, -reading.belongs[row])):
         if len(words(row)) <= room:

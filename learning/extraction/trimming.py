@@ -11,7 +11,7 @@ from harkback.core.text import explicit
 from harkback.core.text.sentences import Span, clause_spans
 from harkback.core.vectors import Floats
 from harkback.models.encoders import reader_words
-from harkback.models.encoders.reader import Reader
+from harkback.models.encoders.exchange_reader import ExchangeReader
 from harkback.retrieval.networks import Network
 
 FILE = Path(__file__).parent / "data" / "trimming.npz"
@@ -21,7 +21,7 @@ _CAUTION = 2.0
 _MOST_CLAUSES = 12
 
 
-def trimmed(reader: Reader, text: str) -> str:
+def trimmed(reader: ExchangeReader, text: str) -> str:
     spans = clause_spans(text)
     if not 1 < len(spans) <= _MOST_CLAUSES:
         return text
@@ -33,7 +33,7 @@ def trimmed(reader: Reader, text: str) -> str:
     return kept if last - first < len(spans) and _marks(kept) == _marks(text) else text
 
 
-def evidence(reader: Reader, text: str, spans: Sequence[Span]) -> Floats:
+def evidence(reader: ExchangeReader, text: str, spans: Sequence[Span]) -> Floats:
     """A row for each clause: what the reader made of it, where it stands and how long it is."""
     places, sizes = np.arange(len(spans)), np.array([len(text[start:stop].encode()) for start, stop in spans])
     standing = [places == 0, places == places[-1], np.log(sizes), sizes / sizes.sum()]

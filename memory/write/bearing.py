@@ -19,7 +19,7 @@ future counts as being from when it was written, so that a later one can correct
 from collections.abc import Sequence
 from typing import Literal
 
-from harkback.core.text import relations
+from harkback.core.text import relations, rivals
 from harkback.memory.engine import Engine
 from harkback.models.encoders.reader_pairs import Bearing
 
@@ -27,7 +27,7 @@ Relation = Literal["equal", "same", "replaces", "contradicts", "unsure", "unrela
 """equal is the same text. The others are guesses. unsure means that the two may well contradict each other."""
 OPPOSED: tuple[Relation, ...] = ("replaces", "contradicts", "unsure")
 
-_CONTRADICTS, _REPLACES, _BACKED = 0.985, 0.93, 0.65
+_CONTRADICTS, _REPLACES, _BACKED = 0.985, 0.95, 0.65
 """How sure the reader must be: of a bare difference, of a change, and where the words agree."""
 _UNSURE, _SAME, _RELATED = 0.8, 0.7, 0.8
 
@@ -60,7 +60,10 @@ def decided(older: str, newer: str, bearing: Bearing | None) -> Relation:
     opposed = bearing.replaces + bearing.contradicts
     if by_words in ("same", "negated") and opposed + bearing.same >= _RELATED:
         return "same" if by_words == "same" else "replaces" if bearing.replaces > 0.5 else "contradicts"
-    is_change = bearing.replaces > bearing.contradicts
+    is_change, tools = bearing.replaces > bearing.contradicts, rivals.compared(older, newer)
+    if is_change and tools.another and not tools.same and opposed > bearing.same:
+        # The reader blurs names as near as npm and pnpm, but texts that name rivals do not say the same.
+        opposed /= opposed + bearing.unrelated
     if opposed >= (_BACKED if by_words == "changed" else _REPLACES if is_change else _CONTRADICTS):
         return "replaces" if is_change else "contradicts"
     if opposed >= _UNSURE:

@@ -18,7 +18,7 @@ from harkback.retrieval.query import understand
 
 _NEAREST = 6
 _MOST_COMPARED = 5
-_LEAST_COSINE = 0.15
+_LEAST_COSINE = 0.08
 _RECENT_TURNS = 60
 
 

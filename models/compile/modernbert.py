@@ -14,9 +14,10 @@ from harkback.models.checksums import fingerprint
 from harkback.models.compile import query_weights
 from harkback.models.compile.layers import WAYS, Backend, Layers, Sizes, Tensor, write_fastest
 from harkback.models.compile.weights import read_weights
-from harkback.models.encoders import reader, vocabulary
+from harkback.models.encoders import vocabulary
 from harkback.models.encoders.default import QUERY_WEIGHTS, UNTAUGHT
 from harkback.models.encoders.granite import ADAPTER, MAX_TOKENS, GraniteEncoder
+from harkback.models.encoders.reader_layers import ReaderLayers
 from harkback.models.probes import PROBES
 
 TABLE = "embeddings.tok_embeddings.weight"
@@ -55,15 +56,15 @@ def _write_encoder(
     )
 
 
-def build_reader(words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
+def build_reader(adapter: Path, words: str, source: Path, target: Path, ways: Sequence[Backend] = WAYS) -> None:
     """`words` names the compiled encoder beside the target, whose vocabulary and token table the reader uses."""
-    config, weights = _config(source), adapted(source, reader.WEIGHTS)
-    _write_manifest(target, config, identity=f"reader@{fingerprint(reader.WEIGHTS)}", words=words)
+    config, weights = _config(source), adapted(source, adapter)
+    _write_manifest(target, config, identity=f"reader@{fingerprint(adapter)}", words=words)
     write_fastest(
         target,
         _sizes(config),
         partial(_graph, config, weights, True),
-        lambda: reader.Reader(target).probe(),
+        lambda: ReaderLayers(target, adapter).probe(),
         lambda odds, reference: np.abs(odds - reference).mean() <= _LARGEST_MEAN_ERROR,
         ways,
     )
@@ -73,7 +74,7 @@ def adapted(source: Path, path: Path) -> dict[str, Floats]:
     """The published weights, with the adapter at this path added."""
     weights, adapter = read_weights(source / GRANITE.weights), read_weights(path)
     for name in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
-        weights[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+        weights[f"{name}.weight"] += adapter[f"{name}.up"] * adapter.get(f"{name}.scale", 1) @ adapter[f"{name}.down"]
     return weights
 
 

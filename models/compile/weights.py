@@ -7,6 +7,8 @@ import safetensors
 
 from harkback.core.vectors import Floats
 
+_TYPES = {"I8": "i1", "F16": "f2", "F32": "f4"}
+
 
 def read_weights(path: Path) -> dict[str, Floats]:
     """Read a safetensors file as fp32. numpy has no bfloat16, which is the upper half of an fp32."""
@@ -14,8 +16,8 @@ def read_weights(path: Path) -> dict[str, Floats]:
     for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
         if tensor["dtype"] == "BF16":
             values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
-        elif tensor["dtype"] in ("F16", "F32"):
-            values = np.frombuffer(tensor["data"], np.float16 if tensor["dtype"] == "F16" else np.float32)
+        elif tensor["dtype"] in _TYPES:
+            values = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]])
         else:
             continue
         weights[name] = values.astype(np.float32).reshape(tensor["shape"])

@@ -84,9 +84,9 @@ class Layout:
         return row
 
     def statement(self, text: str) -> Row:
-        """One of two that are compared."""
+        """A sentence by itself, or one of two texts that are compared."""
         row, ids = Row(), self.tokenise(" ".join(["", *text.split()]), _STATEMENT_TOKENS)
-        self._add(row, [self.first, *ids, self.separator], "plain")
+        row.pooled[0] = (1, self._add(row, [self.first, *ids, self.separator], "plain")[1])
         return row
 
     def clauses(self, text: str, starts: Sequence[int]) -> Row:

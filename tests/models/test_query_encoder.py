@@ -73,6 +73,8 @@ def test_a_write_is_kept_if_the_whole_encoder_has_gone_since_the_start(encoder, 
         compiled_folder(GRANITE, None, cache).unlink()
         store.remember("Миграции откатывает только дежурный.")
         assert store.search("кто откатывает миграции") and store.status().unembedded == 1
+        monkeypatch.setattr("harkback.models.cache.download", lambda _: pytest.fail("It was tried again at once."))
+        assert store.search("кто откатывает миграции ночью")
     assert "its vector will follow" in caplog.text
     shutil.rmtree(cache)
 
@@ -101,3 +103,4 @@ def test_weights_come_back_from_their_differences(tmp_path):
 def test_our_own_weights_stay_under_25_mb():
     folders = [Path(package.__path__[0]) for package in (learning, memory, models, retrieval)]
     assert 10e6 < sum(path.stat().st_size for folder in folders for path in folder.glob("**/data/*")) < 25e6
+    assert 2e6 < sum(path.stat().st_size for path in folders[2].glob("data/*reader.safetensors")) < 5e6

@@ -18,21 +18,22 @@ EXCHANGES = [
 PAIRS = [("we use jest", "we're on vitest now, jest is gone"), ("The logo is teal.", "Invoices go out monthly.")]
 
 
-def chances(loaded):
-    readings = loaded.read(EXCHANGES)
+def chances(*model):
+    loaded = reader.load_reader(*model)
+    readings = reader.load_exchange_reader(*model, loaded).read(EXCHANGES)
     of_sentences = [np.concatenate([one.lasting, one.belongs, one.kinds.ravel()]) for one in readings]
     return np.concatenate([*of_sentences, np.ravel(loaded.compare(PAIRS))])
 
 
 def test_without_litert_onnxruntime_reads_the_same(encoder, tmp_path, monkeypatch):
     settings = Settings()
-    expected = chances(reader.load_reader(settings.encoder, settings.model_folder))
+    expected = chances(settings.encoder, settings.model_folder)
     monkeypatch.setitem(sys.modules, "harkback.models.compile.litert_layers", None)
     # The reader takes its words from the encoder, which need not be compiled again for that.
     words = compiled_folder(GRANITE, None, tmp_path)
     shutil.copytree(compiled_folder(GRANITE, None, settings.model_folder), words)
-    apart = np.abs(chances(reader.load_reader(settings.encoder, tmp_path)) - expected)
-    assert [path.read_text() != "lite" for path in tmp_path.glob("reader-*/way")] == [True]
+    apart = np.abs(chances(settings.encoder, tmp_path) - expected)
+    assert [path.read_text() != "lite" for path in tmp_path.glob("reader-*/way")] == [True, True]
     assert apart.mean() < 0.02 and apart.max() < 0.2
     shutil.rmtree(tmp_path)
 

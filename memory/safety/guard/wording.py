@@ -9,7 +9,7 @@ from harkback.memory.safety.guard import classifier
 if TYPE_CHECKING:
     from harkback.models.encoders.reader import Reader
 
-_CLASSIFIER_WEIGHT, _CLASSIFIER_FLOOR, _JOINT_THRESHOLD = 1.5, -4.0, 0.6
+_CLASSIFIER_WEIGHT, _CLASSIFIER_FLOOR, _JOINT_THRESHOLD = 0.75, -6.0, 1.2
 """The floor lets the reader decide where the classifier knows none of the words, as in a third language."""
 
 _READ_CHARS = 20_000

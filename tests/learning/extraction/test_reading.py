@@ -28,6 +28,7 @@ def memories(store):
         ("日志别用print", "日志别用print"),
         ("any string has to go thru t(), we ship in german too", "thru t(), we ship in german"),
         ("no, don't use moment. date-fns", "moment. date-fns"),
+        ("Switched crash reporting to Bugsnag last sprint. Why are the stack traces not symbolicated?", "to Bugsnag"),
         ("Merk dir: wir deployen immer mit Argo.", "immer mit Argo"),
     ],
 )
