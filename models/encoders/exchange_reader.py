@@ -31,6 +31,8 @@ _HEAD = {name: column for column, name in enumerate(HEADS)}
 _VOTES = np.array([0.15, 0.25, 0.4, 0.2], np.float32)
 """On whether a sentence lasts, as read with the replies, in its prompt, by itself, and by its letters. Each errs in its
 own way."""
+_HOPELESS = -4.5
+"""Most sentences are this unlikely in their prompt, and are not read by themselves."""
 _FRAGMENT_WORDS, _FRAGMENT_BYTES = 2, 20
 
 
@@ -60,14 +62,19 @@ class ExchangeReader:
         whole = layers.odds(rows, workers)
         again = [place for place, exchange in enumerate(exchanges) if exchange.before or exchange.after]
         bare = [layers.layout.exchange(Exchange("", exchanges[place].prompt, "")) for place in again]
-        in_prompt = dict(enumerate(whole)) | dict(zip(again, layers.odds(bare, workers), strict=True))
-        typed = [list(_typed(exchange.prompt, row)) for exchange, row in zip(exchanges, rows, strict=True)]
-        alone = self._reader.lasting({text for texts in typed for text in texts}, workers=workers)
-        readings = []
-        for place, (exchange, row, texts) in enumerate(zip(exchanges, rows, typed, strict=True)):
-            by_letters = [reader_words.odds(layers.weights["words"], text)[0] for text in texts]
-            opinions = [in_prompt[place][1:, _HEAD["lasting"]], [alone[text] for text in texts], by_letters]
-            readings.append(self._reading(exchange.prompt, row, whole[place], np.array(opinions, np.float32)))
+        without = dict(enumerate(whole)) | dict(zip(again, layers.odds(bare, workers), strict=True))
+        typed = [
+            list(zip(_typed(exchange.prompt, row), without[place][1:, _HEAD["lasting"]].tolist(), strict=True))
+            for place, (exchange, row) in enumerate(zip(exchanges, rows, strict=True))
+        ]
+        hopeful = {text for sentences in typed for text, odds in sentences if odds > _HOPELESS}
+        alone, readings = self._reader.lasting(hopeful, workers=workers), []
+        for exchange, row, found, sentences in zip(exchanges, rows, whole, typed, strict=True):
+            opinions = [
+                (odds, alone[text] if odds > _HOPELESS else odds, reader_words.odds(layers.weights["words"], text)[0])
+                for text, odds in sentences
+            ]
+            readings.append(self._reading(exchange.prompt, row, found, np.array(opinions, np.float32).reshape(-1, 3).T))
         return readings
 
     def clauses(self, text: str, starts: Sequence[int]) -> Floats:
