@@ -2,11 +2,11 @@ import json
 
 
 def test_evolve_reports_and_its_results_can_be_shown_and_edited(cli, store, say, tmp_path):
-    say(store, "Always verify Stripe webhook signatures.", "Never trust a Stripe webhook twice.", project=tmp_path)
+    say(store, "Always verify Stripe webhook signatures.", "Always log each Stripe webhook event.", project=tmp_path)
     report = cli("evolve").stdout
     assert "Read 2 new prompts." in report and "Always verify Stripe" in report and "harkback rollback" in report
     (scene,) = json.loads(cli("scenes", "list", "--json").stdout)
-    assert "Never trust" in cli("scenes", "show", scene["id"]).stdout
+    assert "Always log" in cli("scenes", "show", scene["id"]).stdout
     assert "--yes" in cli("persona", "edit", "Terse.", check=False).stderr
     assert "edited by you" in cli("persona", "edit", "-", "--yes", stdin="Terse.\x1b[2J").stdout
     assert "Terse.\ufffd[2J" in cli("persona").stdout
