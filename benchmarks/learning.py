@@ -1,6 +1,6 @@
 """What learning keeps of real chats, and whether a changed rule gives way, through `capture` and `evolve`.
 
-Nothing was fitted on, or chosen by, what is read here.
+Nothing was fitted on what is read here, but thresholds were chosen with the real chats in view.
 """
 
 import time

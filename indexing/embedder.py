@@ -205,9 +205,10 @@ class Embedder:
             found: Floats = np.nan_to_num(centred(encoder, encoder.encode(list(distinct), workers=workers)))
             return found[[distinct[text] for text in wanted]]
 
-        ahead = self._ahead
-        is_ahead = ahead and (encoder.identity, *texts.values()) == ahead[:2]
-        found = ahead[2][None] if ahead and is_ahead else embed(list(texts.values()))
+        if (ahead := self._ahead) and (encoder.identity, *texts.values()) == ahead[:2]:
+            found = ahead[2][None]
+        else:
+            found = embed(list(texts.values()))
         apart = asides.find(self._db, texts, found, embed)
         with self._db.unsynced(), self._db.transaction():
             # After a restore, the same ids may stand for other texts.

@@ -19,7 +19,7 @@ FOLDER = OWN_DATA / "reader"
 UNSEEN_OWNERS = frozenset(
     ("139QQ", "ChiMechMcp", "IngoS11", "armelhbobdad", "melagiri", "obsessiondb", "pc035860", "roo-oliv", "tslateman")
 )
-"""A third of the prompts. Nothing is fitted on their chats, and nothing is chosen by them."""
+"""A third of the prompts. Nothing is fitted on their chats."""
 CHOOSING_OWNERS = frozenset((
     "BillWan-zzzyyy", "ClusterCockpit", "EntityProcess", "JanDeDobbeleer", "MoonshotAI", "PackmindHub", "daviddwlee84",
     "desplega-ai", "ichi-oss", "savekirk",

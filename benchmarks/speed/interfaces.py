@@ -159,15 +159,15 @@ class _Bench:
 
     def jobs(self, *, learn: bool) -> Iterator[Figure]:
         """Each is set against `reindex`, which also goes over the whole store."""
-        subject, sizes, times = f"{self._sample.size:,} records, the service", {"at first": self._resident_mb()}, {}
+        subject, sizes, times = f"{self._sample.size:,} records, the service", {"at first": self._settled_mb()}, {}
         self._deep([self._text() for _ in range(10)])
-        sizes["after a deep search"] = self._resident_mb()
+        sizes["after a deep search"] = self._settled_mb()
         if learn:
             times["evolve, the first time"] = seconds(self._post, "evolve")
             self._deep([self._text()])
-            sizes["after learning and a deep search"] = self._resident_mb()
+            sizes["after learning and a deep search"] = self._settled_mb()
             time.sleep(idle.IDLE_S)
-            sizes["a minute later"] = self._resident_mb()
+            sizes["a minute later"] = self._settled_mb()
             times["evolve again"] = min(seconds(self._post, "evolve") for _ in range(3))
             times["purge one record"] = seconds(self._store.purge, self._sample.records[0].id)
             times["reindex"] = seconds(self._store.reindex)
@@ -286,9 +286,12 @@ class _Bench:
             self._over_http(" ".join(self._text() for _ in range(lines)))
         return self._resident_mb() or 0
 
-    def _resident_mb(self) -> float | None:
+    def _settled_mb(self) -> float | None:
         """Once the service has given back what it freed."""
         time.sleep(malloc_trim.EVERY_S + 1)
+        return self._resident_mb()
+
+    def _resident_mb(self) -> float | None:
         self._http.request("GET", "/metrics", headers=self._headers)
         found = re.search(r"^process_resident_memory_bytes (\S+)", self._http.getresponse().read().decode(), re.M)
         return float(found[1]) / 1e6 if found else None

@@ -15,7 +15,7 @@ from harkback.retrieval.ranker import Found
 _LEAST_OUTCOME_WORDS = 4
 _SHOWN_CHARS = 4000
 _TEMPLATE_WORDS, _TEMPLATE_CHARS = 15, 600
-_NUMBER = re.compile(r"#\d+|\b[A-Z]{2,}-\d+|/(?:issues|pull)/\d+")
+_TICKET = re.compile(r"#\d+|\b[A-Z]{2,}-\d+|/(?:issues|pull)/\d+")
 
 
 def pair(engine: Engine, wanted: Filter, prompt: str, item: Found) -> str | None:
@@ -50,13 +50,13 @@ def _outcome(engine: Engine, prompt: Record) -> Record | None:
 
 def _is_another_run(prompt: str, request: str) -> bool:
     """Some people paste one template into every task, and change only the ticket's number."""
-    texts = prompt[:_TEMPLATE_CHARS], request[:_TEMPLATE_CHARS]
-    (words, earlier), (numbers, earlier_numbers) = (
-        [set(read(text)) for text in texts] for read in (content_words, _NUMBER.findall)
-    )
+    prompt, request = prompt[:_TEMPLATE_CHARS], request[:_TEMPLATE_CHARS]
+    tickets, earlier_tickets = set(_TICKET.findall(prompt)), set(_TICKET.findall(request))
+    if tickets <= earlier_tickets or earlier_tickets <= tickets:
+        return False
+    words, earlier = set(content_words(prompt)), set(content_words(request))
     least = min(len(words), len(earlier))
-    is_template = least >= _TEMPLATE_WORDS and len(words & earlier) >= 0.8 * least
-    return is_template and bool(numbers - earlier_numbers and earlier_numbers - numbers)
+    return least >= _TEMPLATE_WORDS and len(words & earlier) >= 0.8 * least
 
 
 def _tells_nothing(prompt: str, item: Found) -> bool:

@@ -225,3 +225,9 @@ def test_what_may_have_been_only_for_the_task_is_no_rule_for_the_team_until_the_
     store.feedback(memory.id, "helpful")
     store.export_rules(rules, project="shop")
     assert "mock" in rules.read_text()
+
+
+@pytest.mark.xfail(strict=True, reason="The reader takes these two for a possible contradiction.")
+def test_an_always_and_a_never_on_one_subject_both_hold(store):
+    talk(store, "Always verify Stripe webhook signatures.", "Done.", "Never trust a Stripe webhook twice.", "Done.")
+    assert len(memories(store)) == 2 and store.conflicts() == []
